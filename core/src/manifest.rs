@@ -1,0 +1,180 @@
+//! What synth tells other programs: `manifest.json`, the source map and `--explain`.
+//!
+//! Tools that run stacks, the `terrane` command among them, read these and never link a blueprint.
+
+use std::{collections::BTreeMap, fs, io, path::Path};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The manifest format that this release writes and reads.
+pub const VERSION: u32 = 1;
+/// The manifest's name in the output folder.
+pub const MANIFEST_FILE: &str = "manifest.json";
+/// The source map's name in the output folder. It holds one [`SourceMap`] per line.
+pub const SOURCE_MAP_FILE: &str = "_sources.jsonl";
+/// The name of the generated configuration in each stack's folder.
+pub const STACK_FILE: &str = "main.tf.json";
+
+/// Every stack in an output folder.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The format, [`VERSION`].
+    pub version: u32,
+    /// The folder that holds `stacks.lock` and local state, relative to the output folder.
+    pub home: String,
+    /// The live tree, relative to the output folder. It need not exist.
+    pub live: String,
+    /// Files that synth wrote outside any stack's folder, relative to the output folder.
+    pub files: Vec<String>,
+    /// Stacks by `org/env/stack`, which is also each one's folder.
+    pub stacks: BTreeMap<String, StackEntry>,
+}
+
+/// One stack of a [`Manifest`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StackEntry {
+    /// The blueprint's registered name.
+    pub blueprint: String,
+    /// The version of the crate that defines the blueprint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// Changes whenever any file of the stack does: its JSON, assets or modules.
+    pub hash: String,
+    /// How much the environment matters.
+    pub tier: Tier,
+    /// Whether the stack is an empty configuration, kept so that its resources can be destroyed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub retired: bool,
+    /// Where the state is, as `stacks.lock` records it: `local:terrane.state/…`, `s3://bucket/key`.
+    pub state: String,
+    /// Version constraints by provider source, as in `required_providers`.
+    pub providers: BTreeMap<String, String>,
+    /// The contracts that the stack reads from stacks of this manifest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub imports: Vec<Import>,
+    /// The contracts that the stack offers, by the name of the output that holds each.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub exports: BTreeMap<String, Fields>,
+    /// Variables that need a value at plan time. Secret settings are among them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<Variable>,
+    /// The blueprint's settings as the live tree gives them. Never holds a secret.
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    pub settings: serde_json::Map<String, serde_json::Value>,
+    /// Policy findings that were waived.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waived: Vec<Waived>,
+    /// Whether the stack holds modules or HCL, so that policies must also see its plan (`synth --check-plan`).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub check_plan: bool,
+    /// The stack's place in the promotion order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub promote: Option<Promote>,
+    /// Files that synth wrote beside [`STACK_FILE`], relative to the stack's folder.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+}
+
+/// The fields of a contract, each with its Terraform type.
+pub type Fields = BTreeMap<String, String>;
+
+/// A contract that a stack reads.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Import {
+    /// The path of the stack that exports it.
+    pub stack: String,
+    /// The name of the output that holds it.
+    pub export: String,
+    /// The fields that the reader expects.
+    pub fields: Fields,
+}
+
+/// A variable with no default.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variable {
+    /// The name, so the engine reads it from `TF_VAR_<name>`.
+    pub name: String,
+    /// Whether its value must not be shown.
+    pub sensitive: bool,
+}
+
+/// A policy finding that a waiver let through.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Waived {
+    /// The policy's name.
+    pub policy: String,
+    /// The block's address.
+    pub address: String,
+    /// Why it is allowed.
+    pub reason: String,
+}
+
+/// How much an environment matters. Blueprints take availability, backups and deletion protection from it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    /// Cheap and disposable.
+    Development,
+    /// Shaped like production, with nothing that cannot be lost.
+    Staging,
+    /// The safe choice, and so the default.
+    #[default]
+    Production,
+}
+
+/// An environment's place in the promotion order.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Promote {
+    /// Environments are promoted from the lowest stage to the highest.
+    pub stage: u32,
+    /// Whether a person confirms before apply. Unstated, production asks and other tiers do not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirm: Option<bool>,
+    /// A program and its arguments, run after apply. Promotion goes on only if it succeeds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accept: Vec<String>,
+}
+
+/// Where in Rust each block of one stack was added.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceMap {
+    /// The stack's path.
+    pub stack: String,
+    /// For each block: its first byte in [`STACK_FILE`], the byte after its last, its address and its `file:line`.
+    pub blocks: Vec<(usize, usize, String, String)>,
+}
+
+/// One setting of a stack. `synth --explain STACK` prints a JSON array of these.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Explained {
+    /// The dotted key, such as `replicas` or `terrane.backend.bucket`.
+    pub key: String,
+    /// Each value that the key was given and its origin (`file:line` or `default`), the one in force first.
+    /// Null stands for an `unset`.
+    pub values: Vec<(serde_json::Value, String)>,
+}
+
+impl Manifest {
+    /// Reads the manifest of the output folder `out`.
+    pub fn read(out: &Path) -> io::Result<Self> {
+        let manifest: Self = serde_json::from_slice(&fs::read(out.join(MANIFEST_FILE))?)?;
+        if manifest.version != VERSION {
+            let found = manifest.version;
+            return Err(io::Error::other(format!("its format is {found}, and this release reads format {VERSION}")));
+        }
+        Ok(manifest)
+    }
+}
+
+/// Takes the lock that keeps synth and engine runs out of each other's way in the output folder `out`.
+///
+/// The lock lasts until the file is dropped. If another process holds it, the error is [`io::ErrorKind::WouldBlock`].
+pub fn lock_output(out: &Path) -> io::Result<fs::File> {
+    let file = fs::File::options().create(true).append(true).open(out.join(LOCK_FILE))?;
+    file.try_lock()?;
+    Ok(file)
+}
+
+pub(crate) const LOCK_FILE: &str = ".lock";
