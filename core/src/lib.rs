@@ -1,6 +1,75 @@
 //! Typed Terraform in Rust.
+//!
+//! A [`Blueprint`] adds blocks to a [`Stack`], an [`App`] makes one stack for each file of the live tree, and
+//! `cargo run --bin synth` writes each as plain Terraform JSON. Resources come from a provider's bindings crate, such as
+//! `terrane-aws`; the one below is built into the engine.
+//!
+//! ```
+//! use terrane::prelude::*;
+//!
+//! #[derive(serde::Deserialize, schemars::JsonSchema)]
+//! struct Greeter {
+//!     /// Whom to greet.
+//!     name: String,
+//! }
+//!
+//! impl Blueprint for Greeter {
+//!     fn build(&self, stack: &Stack) -> Result<()> {
+//!         let name = stack.add("name", TerraformData::builder().input(&self.name).build());
+//!         stack.output("greeting", format_expr!("Hello from {}, {}", stack.env(), name.output()));
+//!         Ok(())
+//!     }
+//! }
+//!
+//! // `main` returns `app.run()`, and `live/acme/dev/greeter.toml` holds `name = "Ada"`.
+//! let app = App::new().blueprint::<Greeter>("greeter");
+//!
+//! let stack = app.settings("acme/dev/greeter", json_expr!({ "name": "Ada" })).preview("acme/dev/greeter").unwrap();
+//! assert_eq!(stack.json()["output"]["greeting"]["value"], "Hello from dev, ${terraform_data.name.output}");
+//! ```
 
+mod app;
+#[doc(hidden)]
+pub mod bindings;
+mod blocks;
+mod error;
+mod expr;
+pub mod func;
+mod live;
 pub mod manifest;
+mod policy;
 mod selector;
+mod stack;
+mod synth;
+pub mod testing;
+mod write;
 
+pub use app::App;
+pub use blocks::{
+    ActionEvent, Arguments, Asset, AssetRef, Block, BlockKind, Check, Connection, Dependency, Instances, Keyed, Local,
+    Managed, Output, ProviderConfig, ProviderType, Provisioner, Removed, Resource, ResourceType, TerraformData,
+    TerraformDataBuilder, Untyped, Variable, count, for_each,
+};
+pub use error::{Error, Errors, Result};
+pub use expr::{
+    Any, Collection, Contract, Empty, Expr, IntoExpr, Json, List, Map, Null, Number, Primitive, Record, Repeat, Set,
+    Type, Value, not_secret,
+};
+pub use live::Secret;
+pub use manifest::Tier;
+pub use policy::{Policy, Review};
 pub use selector::Selector;
+pub use stack::{Blueprint, Component, Scope, Scoped, Site, Stack};
+pub use synth::Summary;
+pub use terrane_macros::{Contract, Record, format_expr, json_expr, raw_expr};
+
+/// What nearly every blueprint needs, for one `use` line.
+pub mod prelude {
+    pub use std::process::ExitCode;
+
+    pub use crate::{
+        Any, App, Asset, Blueprint, Check, Component, Connection, Contract, Empty, Error, Expr, IntoExpr, Json, List,
+        Local, Map, Null, Number, Output, Policy, Provisioner, Record, Removed, Result, Scope, Secret, Set, Stack,
+        TerraformData, Tier, Untyped, Variable, count, for_each, format_expr, func, json_expr, not_secret, raw_expr,
+    };
+}

@@ -159,6 +159,13 @@ pub struct Explained {
 impl Manifest {
     /// Reads the manifest of the output folder `out`.
     pub fn read(out: &Path) -> io::Result<Self> {
+        if out.join(JOURNAL_FILE).exists() {
+            return Err(io::Error::other("the last synth was interrupted; run it again"));
+        }
+        Self::read_as_left(out)
+    }
+
+    pub(crate) fn read_as_left(out: &Path) -> io::Result<Self> {
         let manifest: Self = serde_json::from_slice(&fs::read(out.join(MANIFEST_FILE))?)?;
         if manifest.version != VERSION {
             let found = manifest.version;
@@ -178,3 +185,5 @@ pub fn lock_output(out: &Path) -> io::Result<fs::File> {
 }
 
 pub(crate) const LOCK_FILE: &str = ".lock";
+/// Exists while synth moves files into place, and lists them.
+pub(crate) const JOURNAL_FILE: &str = ".journal";

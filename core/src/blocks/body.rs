@@ -1,0 +1,138 @@
+//! The one body behind every generated builder.
+
+use crate::{
+    Expr, IntoExpr, Repeat,
+    bindings::flag,
+    expr::node::{Field, Item, Kind, Name, Node},
+};
+
+/// Arguments and nested blocks in the order they were set.
+#[derive(Clone, Default)]
+pub struct Body {
+    fields: Vec<Field>,
+    groups: Vec<Group>,
+}
+
+/// The members of one nested block type, or of one list that grows call by call.
+#[derive(Clone)]
+struct Group {
+    name: Name,
+    flags: u16,
+    items: Vec<Item>,
+}
+
+impl Body {
+    /// An empty body.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The body of an object type, of which Terraform wants every attribute, if only as null.
+    pub fn padded(names: &[&'static str]) -> Self {
+        Self { fields: names.iter().map(|name| Field::new(*name, 0, Node::Null)).collect(), groups: Vec::new() }
+    }
+
+    /// Sets an argument.
+    pub fn set<T>(self, name: &'static str, flags: u16, value: impl IntoExpr<T>) -> Self {
+        self.with(name.into(), flags, value.into_expr().0)
+    }
+
+    /// Adds a nested block or object.
+    pub fn nest(mut self, name: &'static str, flags: u16, key: Option<Expr<String>>, body: Body) -> Self {
+        self.items(name.into(), flags).push(Item { key: key.map(|key| key.0), body: body.seal(), each: None });
+        self
+    }
+
+    /// Adds a nested block or object for each of `items`.
+    pub fn repeat<C: Repeat>(
+        mut self,
+        name: &'static str,
+        flags: u16,
+        items: C,
+        mut make: impl FnMut(C::Item) -> (Option<Expr<String>>, Body),
+    ) -> Self {
+        let made = self.items(name.into(), flags);
+        items.repeat(&mut |item, each| {
+            let (key, body) = make(item);
+            made.push(Item { key: key.map(|key| key.0), body: body.seal(), each: each.map(|each| (each.0, each.1)) });
+        });
+        self
+    }
+
+    /// The body as an object.
+    pub fn into_object<T>(self) -> Expr<T> {
+        Expr::of(self.seal())
+    }
+
+    pub(crate) fn with(mut self, name: Name, flags: u16, value: Node) -> Self {
+        self.put(name, flags, value);
+        self
+    }
+
+    pub(crate) fn put(&mut self, name: impl Into<Name>, flags: u16, value: Node) {
+        let value = if flags & flag::SEQUENCE == 0 { value } else { value.unconverted().clone() };
+        self.fields.push(Field::new(name, flags, value));
+    }
+
+    /// Adds a member to the list, or a block of the type, `name`.
+    pub(crate) fn push(&mut self, name: impl Into<Name>, flags: u16, member: Node) {
+        self.items(name.into(), flags).push(Item { key: None, body: member, each: None });
+    }
+
+    /// Takes over what `other` sets. Its lists are added to these.
+    pub(crate) fn extend(&mut self, other: Body) {
+        self.fields.extend(other.fields);
+        for group in other.groups {
+            self.items(group.name, group.flags).extend(group.items);
+        }
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.fields.iter().any(|field| field.name == name) || self.groups.iter().any(|group| group.name == name)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.fields.is_empty() && self.groups.is_empty()
+    }
+
+    pub(crate) fn into_fields(mut self) -> Vec<Field> {
+        self.fields.extend(self.groups.into_iter().map(Group::seal));
+        Field::normalize(&mut self.fields);
+        self.fields
+    }
+
+    pub(crate) fn seal(self) -> Node {
+        Node::new(Kind::Object(self.into_fields()))
+    }
+
+    fn items(&mut self, name: Name, flags: u16) -> &mut Vec<Item> {
+        let index = self.groups.iter().position(|group| group.name == name).unwrap_or_else(|| {
+            self.groups.push(Group { name, flags, items: Vec::new() });
+            self.groups.len() - 1
+        });
+        &mut self.groups[index].items
+    }
+}
+
+impl Group {
+    fn seal(self) -> Field {
+        let Self { name, flags, mut items } = self;
+        let is = |flag| flags & flag != 0;
+        let fixed = items.iter().filter(|item| item.each.is_none()).count();
+        let value = if fixed > 1 && is(flag::SINGLE | flag::AT_MOST_ONE) {
+            Node::invalid(format!(
+                "`{name}` is given {fixed} times, but the provider allows one; join them in one call"
+            ))
+        } else if fixed < items.len() {
+            let dynamic = Node::new(Kind::Dynamic(items));
+            if is(flag::SINGLE) { Node::call("one", vec![dynamic]) } else { dynamic }
+        } else if is(flag::SINGLE) {
+            items.pop().map_or(Node::Null, |item| item.body)
+        } else if is(flag::MAP) {
+            Node::map(items.into_iter().map(|item| (item.key.unwrap_or(Node::Null), item.body)).collect())
+        } else {
+            Node::list(items.into_iter().map(|item| item.body).collect())
+        };
+        Field::new(name, flags, value)
+    }
+}

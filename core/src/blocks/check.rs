@@ -1,0 +1,91 @@
+//! `check` and `removed` blocks.
+
+use std::panic::Location;
+
+use super::{Block, BlockKind, Dependency, address, body::Body};
+use crate::{Component, IntoExpr, Scope, Value, bindings::flag::LITERAL, expr::node::Node};
+
+/// Conditions that every plan and apply tests. One that fails is a warning.
+#[derive(Default)]
+#[must_use = "a check does nothing until it is given to `add`"]
+pub struct Check {
+    assertions: Body,
+    data: Option<Node>,
+}
+
+/// Takes a resource that is no longer declared out of state, and says whether the real object goes with it.
+#[must_use = "this does nothing until it is given to `add`"]
+pub struct Removed {
+    address: String,
+    destroy: bool,
+}
+
+impl Check {
+    /// A check with no assertion yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Warns with `message` unless `condition` holds.
+    pub fn assert(mut self, condition: impl IntoExpr<bool>, message: impl IntoExpr<String>) -> Self {
+        self.assertions.assert("assert", condition.into_expr(), message.into_expr());
+        self
+    }
+
+    /// Moves a data source into the check, so that failing to read it is a warning too. Nothing else may use it,
+    /// and no plan is empty while it exists, since it is read again on every apply.
+    pub fn owns(self, data: &(impl Dependency + Value + Clone)) -> Self {
+        Self { data: Some(data.into_value().0), ..self }
+    }
+}
+
+impl Component for Check {
+    type Handle = ();
+    const NAMESPACE: BlockKind = BlockKind::Check;
+
+    fn add_to(self, scope: &Scope) {
+        if !self.assertions.has("assert") {
+            scope.fail("a check needs at least one `assert`");
+        }
+        let check = scope.place(Block::new(BlockKind::Check, "", self.assertions, Location::caller()), 0);
+        let (Some(data), Some(check)) = (self.data.as_ref().and_then(Node::instance_of), check.instance_of()) else {
+            return;
+        };
+        let mut contents = scope.contents();
+        match contents.blocks.get_mut(data.index).filter(|_| data.stack == check.stack) {
+            Some(block) if block.kind == BlockKind::Data => block.meta.within = Some(check.index),
+            _ => {
+                drop(contents);
+                scope.fail("a check can own only a data source of its own stack");
+            }
+        }
+    }
+}
+
+impl Removed {
+    /// Forgets the resource or module at `address` and leaves the real object as it is.
+    pub fn forget(address: &str) -> Self {
+        Self { address: address.to_owned(), destroy: false }
+    }
+
+    /// Destroys the resource or module at `address`.
+    pub fn destroy(address: &str) -> Self {
+        Self { address: address.to_owned(), destroy: true }
+    }
+}
+
+impl Component for Removed {
+    type Handle = ();
+    const NAMESPACE: BlockKind = BlockKind::Removed;
+
+    fn add_to(self, scope: &Scope) {
+        let Self { address, destroy } = self;
+        if !address::is_address(&address) || address.contains('[') {
+            return scope.fail(format!("`{address}` is not the address of a whole resource, such as `aws_vpc.main`"));
+        }
+        let arguments = Body::new().set::<String>("from", LITERAL, &address);
+        let mut block = Block { name: address, ..Block::new(BlockKind::Removed, "", arguments, Location::caller()) };
+        block.meta.lifecycle.put("destroy", LITERAL, Node::Bool(destroy));
+        scope.place(block, 0);
+    }
+}

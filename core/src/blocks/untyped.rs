@@ -1,0 +1,93 @@
+//! Escape hatch: blocks that have no bindings.
+
+use super::{BlockKind, Managed, Resource, ResourceType, address, body::Body};
+use crate::{
+    Any, Expr, IntoExpr, Value,
+    bindings::{Object, ResourceInfo, flag},
+    expr::node::Node,
+};
+
+/// Escape hatch: a resource or data source by its Terraform name, which only the engine checks.
+///
+/// Its provider is the one that the name starts with. `[terrane.providers.<name>]` gives the source and version of
+/// one that has no bindings.
+#[derive(Clone)]
+#[repr(transparent)]
+pub struct Untyped(Expr<Any>);
+
+/// The arguments and nested blocks of an [`Untyped`] block.
+#[must_use]
+pub struct Arguments(Body);
+
+impl Untyped {
+    /// A managed resource.
+    pub fn resource(type_name: &str, arguments: impl FnOnce(Arguments) -> Arguments) -> Resource<Self> {
+        Self::block(BlockKind::Resource, type_name, arguments(Self::editor()))
+    }
+
+    /// A data source.
+    pub fn data(type_name: &str, arguments: impl FnOnce(Arguments) -> Arguments) -> Resource<Self> {
+        Self::block(BlockKind::Data, type_name, arguments(Self::editor()))
+    }
+
+    /// An ephemeral resource.
+    pub fn ephemeral(type_name: &str, arguments: impl FnOnce(Arguments) -> Arguments) -> Resource<Self> {
+        Self::block(BlockKind::Ephemeral, type_name, arguments(Self::editor()))
+    }
+
+    /// The attribute `name`.
+    pub fn attribute(&self, name: &str) -> Expr<Any> {
+        self.0.attribute(name)
+    }
+
+    fn block(kind: BlockKind, type_name: &str, arguments: Arguments) -> Resource<Self> {
+        let mut resource = Resource::new(arguments.0);
+        resource.block.kind = kind;
+        resource.block.type_name = type_name.to_owned().into();
+        resource
+    }
+}
+
+impl Arguments {
+    /// Sets an argument. One whose name ends in `_wo` is taken to be write-only.
+    pub fn set(mut self, name: &str, value: impl IntoExpr<Any>) -> Self {
+        self.0.put(name.to_owned(), flag::guess(name), named(name, value.into_expr().0));
+        self
+    }
+
+    /// Adds a nested block.
+    pub fn block(mut self, name: &str, arguments: impl FnOnce(Self) -> Self) -> Self {
+        self.0.push(name.to_owned(), flag::BLOCK, named(name, arguments(Self(Body::new())).0.seal()));
+        self
+    }
+}
+
+fn named(name: &str, value: Node) -> Node {
+    if address::is_name(name) { value } else { Node::invalid(format!("`{name}` cannot be the name of an argument")) }
+}
+
+// SAFETY: the type is transparent over `Expr<Any>`.
+unsafe impl Object for Untyped {}
+impl Managed for Untyped {}
+
+impl ResourceType for Untyped {
+    type Builder = Arguments;
+    type Provider = ();
+    const INFO: &'static ResourceInfo =
+        &ResourceInfo { kind: BlockKind::Resource, type_name: "", provider: None, tags: "", holds_sensitive: false };
+
+    fn editor() -> Arguments {
+        Arguments(Body::new())
+    }
+
+    fn handle(reference: Expr<Any>) -> Self {
+        Self(reference)
+    }
+}
+
+impl Value for Untyped {
+    type Type = Self;
+    fn into_value(self) -> Expr<Self> {
+        self.0.cast()
+    }
+}

@@ -1,0 +1,115 @@
+//! Typed Terraform expressions.
+
+mod collections;
+mod convert;
+mod document;
+mod evaluate;
+pub(crate) mod node;
+mod operators;
+mod record;
+mod types;
+
+use std::{fmt, marker::PhantomData, ops::Deref};
+
+pub use collections::{Collection, Repeat};
+pub use convert::{Empty, IntoExpr, Null, Value};
+pub use document::{Fragment, Json};
+use node::{Kind, Node, mark};
+pub use record::{Contract, Record};
+pub use types::{Any, Fits, List, Map, Nominal, Number, Object, Primitive, Set, Type};
+
+/// A Terraform value of type `T`: a literal, a reference to a block's attribute, or anything computed from them.
+///
+/// Cloning is cheap, and setters take `&Expr<T>` too. An expression of an object type has that type's getters.
+#[repr(transparent)]
+pub struct Expr<T>(pub(crate) Node, PhantomData<fn() -> T>);
+
+impl<T> Expr<T> {
+    /// Turns a Rust value or another expression into one of type `T`.
+    pub fn new(value: impl IntoExpr<T>) -> Self {
+        value.into_expr()
+    }
+
+    /// Escape hatch: HCL source text, written as it is. [`raw_expr!`](crate::raw_expr) can hold references as well.
+    pub fn raw(source: &str) -> Self {
+        Self::of(Node::raw(vec![Node::text(source)]))
+    }
+
+    /// The same value with its type forgotten, for a list or map of mixed types.
+    pub fn untyped(&self) -> Expr<Any> {
+        Expr::of(self.0.clone())
+    }
+
+    /// The value, if synth can tell it without running Terraform.
+    pub fn known(&self) -> Option<serde_json::Value> {
+        self.0.evaluate()
+    }
+
+    /// Whether the value is sensitive, or holds a part that is.
+    pub fn is_sensitive(&self) -> bool {
+        self.0.has(mark::SECRET)
+    }
+
+    pub(crate) fn of(node: Node) -> Self {
+        Self(node, PhantomData)
+    }
+}
+
+impl Expr<Any> {
+    /// Declares the type of an untyped value. Terraform checks it where the value is used.
+    pub fn cast<T>(&self) -> Expr<T> {
+        Expr::of(self.0.clone())
+    }
+
+    /// The attribute `name` of an untyped object.
+    pub fn attribute(&self, name: &str) -> Expr<Any> {
+        Expr::of(self.0.attribute(name.to_owned().into(), None))
+    }
+
+    /// The member of an untyped list or map at `key`.
+    pub fn index(&self, key: impl IntoExpr<Any>) -> Expr<Any> {
+        Expr::of(Node::new(Kind::Index(self.0.clone(), key.into_expr().0)))
+    }
+}
+
+/// Declares that `value` is no secret, so that it may be written into an argument that the provider calls sensitive.
+pub fn not_secret<V: Value>(value: V) -> Expr<V::Type> {
+    Expr::of(Node::marked(Kind::Public(value.into_value().0), |marks| marks | mark::OUTSIDE))
+}
+
+impl<T> Clone for Expr<T> {
+    fn clone(&self) -> Self {
+        Self::of(self.0.clone())
+    }
+}
+
+impl<T> fmt::Debug for Expr<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Expr(..)")
+    }
+}
+
+impl<T: Object> Deref for Expr<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        // SAFETY: `Expr<T>` is transparent over `Node` whatever `T` is, and `Object` promises that `T` is transparent
+        // over `Expr<Any>`.
+        unsafe { &*std::ptr::from_ref(self).cast::<T>() }
+    }
+}
+
+/// Implemented by nothing. It exists so that the compiler names `format_expr!` when an expression meets `format!`.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "a Terraform expression has no text until it is applied",
+    label = "use `format_expr!` in place of `format!`"
+)]
+pub trait KnownText {}
+
+#[doc(hidden)]
+impl<T: KnownText> fmt::Display for Expr<T> {
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Err(fmt::Error)
+    }
+}

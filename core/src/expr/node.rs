@@ -1,0 +1,416 @@
+//! The untyped tree behind every [`Expr`](super::Expr).
+
+use std::{
+    borrow::Cow,
+    panic::Location,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use crate::bindings::{ProviderInfo, flag};
+
+pub(crate) type Name = Cow<'static, str>;
+
+/// The deepest that an expression or nested block may be. It bounds every recursion over the tree.
+pub(crate) const MAX_DEPTH: u16 = 400;
+/// The most terms that one expression may have once shared parts are written out.
+pub(crate) const MAX_TERMS: u32 = 5_000_000;
+
+/// What is known of a value without evaluating it. A node has the marks of its children.
+pub(crate) mod mark {
+    pub const SENSITIVE: u8 = 1;
+    /// An object with some sensitive attribute. Reading another of its attributes drops the mark.
+    pub const HOLDS_SENSITIVE: u8 = 2;
+    pub const EPHEMERAL: u8 = 4;
+    /// Something that is not written in the JSON goes into the value, or the user vouches for its text.
+    pub const OUTSIDE: u8 = 8;
+    /// A provider's function is called, so the stack needs that provider.
+    pub const PROVIDER_CALL: u8 = 16;
+    pub const SECRET: u8 = SENSITIVE | HOLDS_SENSITIVE;
+}
+
+#[derive(Clone)]
+pub(crate) enum Node {
+    Null,
+    Bool(bool),
+    Int(i64),
+    /// Any other number, as decimal text, so that no digit is lost.
+    Decimal(Arc<str>),
+    Text(Arc<str>),
+    Branch(Arc<Branch>),
+}
+
+pub(crate) struct Branch {
+    pub kind: Kind,
+    marks: u8,
+    depth: u16,
+    terms: u32,
+}
+
+pub(crate) enum Kind {
+    /// A mistake, reported with the place of the block that uses it.
+    Invalid(String),
+    List(Vec<Node>),
+    /// A map with literal keys, or a block's body. Sorted by name.
+    Object(Vec<Field>),
+    /// A map with computed keys.
+    Entries(Vec<(Node, Node)>),
+    /// Nested blocks of one type, some of them dynamic.
+    Dynamic(Vec<Item>),
+    /// At least two parts, with no two literals side by side.
+    Template(Vec<Node>),
+    /// HCL source text, with expressions between its pieces.
+    Raw(Vec<Node>),
+    Call(Function, Vec<Node>),
+    Attribute(Node, Name),
+    Index(Node, Node),
+    Unary(&'static str, Node),
+    Binary(&'static str, Node, Node),
+    Select(Node, Node, Node),
+    For(For),
+    /// The key or value of an enclosing loop, `count`, `for_each` or condition.
+    Bound(Binding, Part, Option<Arc<Target>>),
+    Reference(Arc<Target>),
+    /// A secret setting, by the name of its variable.
+    Secret(Arc<str>),
+    /// Text that the user declared to be no secret.
+    Public(Node),
+}
+
+#[derive(Clone)]
+pub(crate) struct Field {
+    pub name: Name,
+    pub flags: u16,
+    pub value: Node,
+}
+
+/// One nested block, or one for each member of a collection.
+#[derive(Clone)]
+pub(crate) struct Item {
+    pub key: Option<Node>,
+    pub body: Node,
+    pub each: Option<(Node, Binding)>,
+}
+
+pub(crate) struct For {
+    pub over: Node,
+    pub binding: Binding,
+    pub key: Option<Node>,
+    pub value: Node,
+    pub condition: Option<Node>,
+    pub style: Style,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    Plain,
+    Grouped,
+    Splat,
+}
+
+#[derive(Clone)]
+pub(crate) struct Function {
+    pub provider: Option<&'static ProviderInfo>,
+    pub name: &'static str,
+}
+
+/// The identity of a loop's variables. Their names come from nesting depth, so it never reaches the output.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Binding(u64);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    Key,
+    Value,
+}
+
+/// The block that a reference points at. Its address is looked up when it is written, since an edit may pin another.
+pub(crate) struct Target {
+    pub stack: Arc<str>,
+    pub index: usize,
+    pub id: Arc<str>,
+    pub location: &'static Location<'static>,
+    /// Arguments that were given sensitive values, which makes the attributes of those names sensitive too.
+    pub sensitive: Vec<Name>,
+    /// The value, if the block is a local and synth can tell.
+    pub value: Option<serde_json::Value>,
+}
+
+impl Binding {
+    pub fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub fn key(self) -> Node {
+        Node::marked(Kind::Bound(self, Part::Key, None), |_| mark::OUTSIDE)
+    }
+
+    /// One member of `collection`.
+    pub fn value(self, collection: &Node) -> Node {
+        let kind = Kind::Bound(self, Part::Value, collection.instance_of().cloned());
+        Node::marked(kind, |_| collection.marks() | mark::OUTSIDE)
+    }
+}
+
+impl Field {
+    pub fn new(name: impl Into<Name>, flags: u16, value: Node) -> Self {
+        Self { name: name.into(), flags, value }
+    }
+
+    pub fn is(&self, flag: u16) -> bool {
+        self.flags & flag != 0
+    }
+
+    /// Sorts `fields` by name and keeps the last of each.
+    pub fn normalize(fields: &mut Vec<Field>) {
+        fields.sort_by(|a, b| a.name.cmp(&b.name));
+        fields.dedup_by(|later, earlier| {
+            let same = later.name == earlier.name;
+            if same {
+                std::mem::swap(later, earlier);
+            }
+            same
+        });
+    }
+
+    pub fn find<'a>(fields: &'a [Field], name: &str) -> Option<&'a Field> {
+        fields.binary_search_by(|field| field.name.as_ref().cmp(name)).ok().map(|index| &fields[index])
+    }
+}
+
+impl Kind {
+    pub fn for_each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Node)) {
+        match self {
+            Self::Invalid(_) | Self::Bound(..) | Self::Reference(_) | Self::Secret(_) => {}
+            Self::List(nodes) | Self::Template(nodes) | Self::Raw(nodes) | Self::Call(_, nodes) => {
+                nodes.iter().for_each(visit);
+            }
+            Self::Object(fields) => fields.iter().for_each(|field| visit(&field.value)),
+            Self::Entries(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
+            Self::Dynamic(items) => {
+                for item in items {
+                    item.each.iter().map(|(over, _)| over).chain(&item.key).chain([&item.body]).for_each(&mut *visit);
+                }
+            }
+            Self::Attribute(node, _) | Self::Unary(_, node) | Self::Public(node) => visit(node),
+            Self::Index(a, b) | Self::Binary(_, a, b) => [a, b].into_iter().for_each(visit),
+            Self::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Self::For(each) => {
+                [&each.over, &each.value].into_iter().chain(&each.key).chain(&each.condition).for_each(visit)
+            }
+        }
+    }
+}
+
+impl Node {
+    pub fn new(kind: Kind) -> Self {
+        Self::marked(kind, |marks| marks)
+    }
+
+    /// A node whose marks are `adjust` of its children's.
+    pub fn marked(kind: Kind, adjust: impl FnOnce(u8) -> u8) -> Self {
+        let mut branch = Branch::measure(kind);
+        branch.marks = adjust(branch.marks);
+        Self::Branch(Arc::new(branch))
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Kind::Invalid(message.into()))
+    }
+
+    pub fn text(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+
+    pub fn list(items: Vec<Node>) -> Self {
+        Self::new(Kind::List(items))
+    }
+
+    pub fn object(mut fields: Vec<Field>) -> Self {
+        Field::normalize(&mut fields);
+        Self::new(Kind::Object(fields))
+    }
+
+    pub fn map(entries: Vec<(Node, Node)>) -> Self {
+        if entries.iter().any(|(key, _)| key.as_text().is_none()) {
+            return Self::new(Kind::Entries(entries));
+        }
+        let field = |(key, value): (Node, Node)| Field::new(key.as_text().unwrap_or_default().to_owned(), 0, value);
+        Self::object(entries.into_iter().map(field).collect())
+    }
+
+    pub fn call(name: &'static str, arguments: Vec<Node>) -> Self {
+        Self::new(Kind::Call(Function { provider: None, name }, arguments))
+    }
+
+    pub fn raw(parts: Vec<Node>) -> Self {
+        Self::marked(Kind::Raw(parts), |marks| marks | mark::OUTSIDE)
+    }
+
+    /// A list as a set. Literal strings are sorted, so that the order of a Rust `HashSet` does not reach the output.
+    pub fn set(mut items: Vec<Node>) -> Self {
+        if items.iter().all(|item| item.as_text().is_some()) {
+            items.sort_by(|a, b| a.as_text().cmp(&b.as_text()));
+        }
+        Self::call("toset", vec![Self::list(items)])
+    }
+
+    pub fn template(parts: Vec<Node>) -> Self {
+        let mut merged = Vec::with_capacity(parts.len());
+        let mut text = String::new();
+        for part in &parts {
+            let pieces = match part.kind() {
+                Some(Kind::Template(pieces)) => pieces.as_slice(),
+                _ => std::slice::from_ref(part),
+            };
+            for piece in pieces {
+                match piece {
+                    Self::Text(literal) => text.push_str(literal),
+                    _ if text.is_empty() => merged.push(piece.clone()),
+                    _ => merged.extend([Self::text(&std::mem::take(&mut text)), piece.clone()]),
+                }
+            }
+        }
+        if !text.is_empty() || merged.is_empty() {
+            merged.push(Self::text(&text));
+        }
+        match merged.as_slice() {
+            [only @ Self::Text(_)] => only.clone(),
+            // A lone interpolation would keep its own type.
+            [_] => Self::call("tostring", merged),
+            _ => Self::new(Kind::Template(merged)),
+        }
+    }
+
+    pub fn from_json(value: &serde_json::Value) -> Self {
+        Self::from_json_within(value, MAX_DEPTH)
+    }
+
+    fn from_json_within(value: &serde_json::Value, depth: u16) -> Self {
+        use serde_json::Value;
+        let child = |value| Self::from_json_within(value, depth - 1);
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(value) => Self::Bool(*value),
+            Value::Number(number) => {
+                number.as_i64().map_or_else(|| Self::Decimal(number.to_string().into()), Self::Int)
+            }
+            Value::String(text) => Self::text(text),
+            _ if depth == 0 => Self::new(Kind::too_deep()),
+            Value::Array(items) => Self::list(items.iter().map(child).collect()),
+            Value::Object(fields) => {
+                Self::object(fields.iter().map(|(name, value)| Field::new(name.clone(), 0, child(value))).collect())
+            }
+        }
+    }
+
+    /// The attribute `name`. `flags` are the schema's for it, or `None` where there is no schema.
+    pub fn attribute(&self, name: Name, flags: Option<u16>) -> Self {
+        match self.kind() {
+            Some(Kind::Object(fields)) => return Field::find(fields, &name).map_or(Self::Null, |f| f.value.clone()),
+            None if self.is_null() => return Self::Null,
+            _ => {}
+        }
+        let given_secret = self.instance_of().is_some_and(|target| target.sensitive.contains(&name));
+        Self::marked(Kind::Attribute(self.clone(), name), |marks| match flags {
+            _ if given_secret => marks | mark::SENSITIVE,
+            Some(flags) if flags & flag::SENSITIVE != 0 => marks | mark::SENSITIVE,
+            Some(flags) if flags & flag::HOLDS_SENSITIVE != 0 => marks | mark::HOLDS_SENSITIVE,
+            Some(_) => marks & !mark::HOLDS_SENSITIVE,
+            None => marks,
+        })
+    }
+
+    /// The block, if this is a reference to it or to one of its instances.
+    pub fn instance_of(&self) -> Option<&Arc<Target>> {
+        match self.kind()? {
+            Kind::Reference(target) | Kind::Bound(_, _, Some(target)) => Some(target),
+            Kind::Index(node, _) => node.instance_of(),
+            _ => None,
+        }
+    }
+
+    /// The collection beneath a conversion between list and set.
+    pub fn unconverted(&self) -> &Self {
+        match self.kind() {
+            Some(Kind::Call(Function { provider: None, name: "toset" | "tolist" }, arguments)) => {
+                arguments[0].unconverted()
+            }
+            _ => self,
+        }
+    }
+
+    /// Whether `test` holds for this node or any beneath it.
+    pub fn contains(&self, test: &dyn Fn(&Kind) -> bool) -> bool {
+        let Some(kind) = self.kind() else { return false };
+        let mut found = test(kind);
+        kind.for_each_child(&mut |child| found = found || child.contains(test));
+        found
+    }
+
+    pub fn kind(&self) -> Option<&Kind> {
+        match self {
+            Self::Branch(branch) => Some(&branch.kind),
+            _ => None,
+        }
+    }
+
+    pub fn marks(&self) -> u8 {
+        match self {
+            Self::Branch(branch) => branch.marks,
+            _ => 0,
+        }
+    }
+
+    pub fn has(&self, mark: u8) -> bool {
+        self.marks() & mark != 0
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+}
+
+impl Kind {
+    fn too_deep() -> Self {
+        Self::Invalid(format!("an expression is nested more than {MAX_DEPTH} deep; keep a part of it in a `Local`"))
+    }
+}
+
+impl Branch {
+    fn measure(kind: Kind) -> Self {
+        let (mut marks, mut depth, mut terms) = (0, 0, 1_u32);
+        kind.for_each_child(&mut |child| match child {
+            Node::Branch(child) => {
+                marks |= child.marks;
+                depth = depth.max(child.depth);
+                terms = terms.saturating_add(child.terms);
+            }
+            _ => terms = terms.saturating_add(1),
+        });
+        if let Kind::For(each) = &kind {
+            // What the members hold matters only where the loop's body reads it.
+            let body = [&each.value].into_iter().chain(&each.key).chain(&each.condition);
+            marks = body.fold(each.over.marks() & !mark::HOLDS_SENSITIVE, |marks, node| marks | node.marks());
+        }
+        let refused = |kind| Self { kind, marks, depth: 0, terms: 1 };
+        if depth >= MAX_DEPTH {
+            return refused(Kind::too_deep());
+        }
+        if terms > MAX_TERMS {
+            let message = format!("an expression has more than {MAX_TERMS} terms; keep a repeated part in a `Local`");
+            return refused(Kind::Invalid(message));
+        }
+        Self { kind, marks, depth: depth + 1, terms }
+    }
+}

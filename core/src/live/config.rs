@@ -1,0 +1,91 @@
+//! The `[terrane]` table. The comments on its fields are what editors show.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{backend::Backend, engines::Engines};
+use crate::manifest::{Promote, Tier};
+
+/// Terrane's own settings. Every other key of the file is a blueprint's.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Config {
+    /// The blueprint that this stack is made from. Unstated, it is the one with the stack's name.
+    pub blueprint: Option<String>,
+    /// Stacks that each environment here runs, even without a file of their own.
+    #[serde(default)]
+    pub stacks: Vec<String>,
+    /// How much the environment matters. Unstated, it is production, which has the safest defaults.
+    #[serde(default)]
+    pub tier: Tier,
+    /// The owning team, for the `team` tag.
+    pub team: Option<String>,
+    /// Tags for every resource, besides the conventional ones.
+    #[serde(default)]
+    pub tags: BTreeMap<String, String>,
+    /// Whether resources get these tags and the conventional ones. Turn it off to adopt resources with no change.
+    #[serde(default = "yes")]
+    pub tagging: bool,
+    /// Cloud names to use in place of conventional ones, by the kind of thing: `bucket = "acme-old-receipts"`.
+    #[serde(default)]
+    pub names: BTreeMap<String, String>,
+    /// Writes an empty configuration, whose plan destroys every resource of the stack.
+    #[serde(default)]
+    pub retired: bool,
+    /// Where state is kept.
+    #[serde(default)]
+    pub backend: Backend,
+    /// The backends of other projects and of foreign states, by a name that imports use.
+    #[serde(default)]
+    pub remotes: BTreeMap<String, Backend>,
+    /// Each provider's version and configuration, by its name.
+    #[serde(default)]
+    pub providers: BTreeMap<String, ProviderSettings>,
+    /// The engines that the output must work on. Unstated, Terraform and OpenTofu from 1.11.
+    #[serde(default)]
+    pub engines: Engines,
+    /// Policies that may be broken, by name.
+    #[serde(default)]
+    pub waivers: BTreeMap<String, Waiver>,
+    /// The environment's place in the promotion order.
+    pub promote: Option<Promote>,
+    /// Dotted keys that lose what earlier layers gave them, before this file's own values apply.
+    #[serde(default)]
+    #[expect(dead_code, reason = "each layer takes out its own; the field is here for the editors' schema")]
+    unset: Vec<String>,
+}
+
+/// A provider's version, and the arguments of its configuration.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ProviderSettings {
+    /// A version constraint. Unstated, it is exactly the version that the bindings were made from.
+    pub version: Option<String>,
+    /// The source address of a provider that has no bindings. Unstated, it is `hashicorp/<name>`.
+    pub source: Option<String>,
+    #[serde(flatten)]
+    pub arguments: BTreeMap<String, serde_json::Value>,
+}
+
+/// Leave to break one policy.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Waiver {
+    /// Why it is allowed.
+    pub reason: String,
+    /// The addresses that it covers, where `*` is any text. Unstated, it covers all.
+    addresses: Option<Vec<String>>,
+}
+
+impl Waiver {
+    pub fn covers(&self, address: &str) -> bool {
+        let matches = |pattern: &String| {
+            let escaped: Vec<_> = pattern.split('*').map(glob::Pattern::escape).collect();
+            glob::Pattern::new(&escaped.join("*")).is_ok_and(|pattern| pattern.matches(address))
+        };
+        self.addresses.as_ref().is_none_or(|patterns| patterns.iter().any(matches))
+    }
+}
+
+fn yes() -> bool {
+    true
+}

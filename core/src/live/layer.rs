@@ -1,0 +1,214 @@
+//! Settings that remember where they were written, and how layers of them merge.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::{Error, error::Place};
+
+/// The table that holds Terrane's own keys. Every other key is a blueprint's.
+pub(crate) const TERRANE: &str = "terrane";
+
+#[derive(Clone)]
+pub(crate) struct Setting {
+    pub shape: Shape,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub(crate) enum Shape {
+    Scalar(Value),
+    List(Vec<Setting>),
+    Table(BTreeMap<String, Setting>),
+}
+
+/// The layers, in the order they apply.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Global,
+    Org,
+    Env,
+    Service,
+    Stack,
+}
+
+/// One file of the live tree, or its like in Rust.
+pub(crate) struct Layer {
+    pub level: Level,
+    pub settings: Setting,
+    /// The dotted keys that lose what earlier layers gave them.
+    pub unset: Vec<(String, Place)>,
+}
+
+impl Layer {
+    pub fn new(level: Level, mut settings: Setting) -> Result<Self, Error> {
+        let listed = settings.remove(&[TERRANE, "unset"]);
+        let not_keys =
+            |place: &Place| Error::at(place, "`terrane.unset` must be a list of keys, such as `[\"db.size\"]`");
+        let key = |member: Setting| match member.shape {
+            Shape::Scalar(Value::String(key)) => Ok((key, member.place)),
+            _ => Err(not_keys(&member.place)),
+        };
+        let unset = match listed {
+            None => Vec::new(),
+            Some(Setting { shape: Shape::List(members), .. }) => {
+                members.into_iter().map(key).collect::<Result<_, _>>()?
+            }
+            Some(other) => return Err(not_keys(&other.place)),
+        };
+        Ok(Self { level, settings, unset })
+    }
+
+    /// Whether it serves every blueprint, so that each takes only the keys that it has.
+    pub fn is_shared(&self) -> bool {
+        self.level < Level::Service
+    }
+
+    /// Whether it changes any of Terrane's own keys.
+    pub fn configures(&self) -> bool {
+        self.settings.get(TERRANE).is_some() || self.unset.iter().any(|(key, _)| key.split('.').next() == Some(TERRANE))
+    }
+
+    /// Lays the top-level keys that `wanted` accepts over `merged`.
+    pub fn apply(&self, merged: &mut Setting, wanted: &dyn Fn(&str) -> bool) {
+        for (key, _) in &self.unset {
+            merged.remove(&key.split('.').collect::<Vec<_>>());
+        }
+        if let Shape::Table(table) = &mut merged.shape {
+            self.settings.entries().filter(|(key, _)| wanted(key)).for_each(|(key, over)| merge_key(table, key, over));
+        }
+    }
+}
+
+/// Tables merge key by key. Anything else, a list too, is replaced whole.
+fn merge_key(table: &mut BTreeMap<String, Setting>, key: &str, over: &Setting) {
+    match (table.get_mut(key), &over.shape) {
+        (Some(Setting { shape: Shape::Table(under), place }), Shape::Table(entries)) => {
+            entries.iter().for_each(|(key, over)| merge_key(under, key, over));
+            *place = over.place.clone();
+        }
+        _ => drop(table.insert(key.to_owned(), over.clone())),
+    }
+}
+
+impl Setting {
+    pub fn empty(place: Place) -> Self {
+        Self { shape: Shape::Table(BTreeMap::new()), place }
+    }
+
+    /// `value`, with every part of it at `place`.
+    pub fn from_json(value: &Value, place: &Place) -> Self {
+        let shape = match value {
+            Value::Array(members) => Shape::List(members.iter().map(|member| Self::from_json(member, place)).collect()),
+            Value::Object(entries) => {
+                Shape::Table(entries.iter().map(|(key, value)| (key.clone(), Self::from_json(value, place))).collect())
+            }
+            scalar => Shape::Scalar(scalar.clone()),
+        };
+        Self { shape, place: place.clone() }
+    }
+
+    pub fn to_json(&self) -> Value {
+        match &self.shape {
+            Shape::Scalar(value) => value.clone(),
+            Shape::List(members) => members.iter().map(Self::to_json).collect(),
+            Shape::Table(entries) => entries.iter().map(|(key, setting)| (key.clone(), setting.to_json())).collect(),
+        }
+    }
+
+    /// The entries of a table. Anything else has none.
+    pub fn entries(&self) -> impl Iterator<Item = (&String, &Setting)> {
+        let table = match &self.shape {
+            Shape::Table(table) => Some(table),
+            _ => None,
+        };
+        table.into_iter().flatten()
+    }
+
+    /// The entry `key` of a table, or the member of a list at that number.
+    pub fn get(&self, key: &str) -> Option<&Setting> {
+        match &self.shape {
+            Shape::Table(table) => table.get(key),
+            Shape::List(members) => members.get(key.parse::<usize>().ok()?),
+            Shape::Scalar(_) => None,
+        }
+    }
+
+    /// The setting that `path` leads to, or the last one on the way, and how many steps were taken.
+    pub fn nearest(&self, path: &[impl AsRef<str>]) -> (&Setting, usize) {
+        let mut found = (self, 0);
+        while let Some(next) = path.get(found.1).and_then(|step| found.0.get(step.as_ref())) {
+            found = (next, found.1 + 1);
+        }
+        found
+    }
+
+    /// Takes out the entry at `path`, which leads through tables only.
+    pub fn remove(&mut self, path: &[impl AsRef<str>]) -> Option<Setting> {
+        match (&mut self.shape, path) {
+            (Shape::Table(table), [last]) => table.remove(last.as_ref()),
+            (Shape::Table(table), [first, rest @ ..]) => table.get_mut(first.as_ref())?.remove(rest),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection, prelude::*, test_runner::RngSeed};
+    use serde_json::json;
+
+    use super::*;
+
+    fn table() -> impl Strategy<Value = Value> {
+        let leaf =
+            prop_oneof![any::<u8>().prop_map(Value::from), collection::vec(any::<u8>(), 0..3).prop_map(Value::from)];
+        let entries = |value| collection::btree_map("[abc]", value, 0..3).prop_map(|entries| json!(entries));
+        entries(leaf.prop_recursive(3, 12, 3, move |value| entries(value)))
+    }
+
+    fn merged(layers: &[(Value, Vec<String>)]) -> Value {
+        let place = Place { file: "test".into(), line: 1 };
+        let mut merged = Setting::empty(place.clone());
+        for (settings, unset) in layers {
+            let unset = unset.iter().map(|key| (key.clone(), place.clone())).collect();
+            Layer { level: Level::Stack, settings: Setting::from_json(settings, &place), unset }
+                .apply(&mut merged, &|_| true);
+        }
+        merged.to_json()
+    }
+
+    /// The value at a path that is not a table, found by asking the layers from the last to the first.
+    fn expected<'a>(layers: &'a [(Value, Vec<String>)], path: &[&str]) -> Option<&'a Value> {
+        for (settings, unset) in layers.iter().rev() {
+            let at = |steps: usize| path[..steps].iter().try_fold(settings, |value, step| value.get(step));
+            if let Some(value) = at(path.len()) {
+                return Some(value).filter(|value| !value.is_object());
+            }
+            let is_cut =
+                |steps| at(steps).is_some_and(|value| !value.is_object()) || unset.contains(&path[..steps].join("."));
+            if (1..=path.len()).any(is_cut) {
+                return None;
+            }
+        }
+        None
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), cases: 1000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn each_value_comes_from_the_last_layer_that_speaks_of_it(
+            layers in collection::vec((table(), collection::vec("[abc](\\.[abc])?", 0..2)), 1..6),
+        ) {
+            let merged = merged(&layers);
+            let keys = ["a", "b", "c"];
+            for path in keys.iter().flat_map(|a| keys.iter().flat_map(move |b| keys.map(|c| [*a, *b, c]))) {
+                for path in [&path[..1], &path[..2], &path[..]] {
+                    let found = path.iter().try_fold(&merged, |value, step| value.get(step));
+                    prop_assert_eq!(found.filter(|value| !value.is_object()), expected(&layers, path));
+                }
+            }
+        }
+    }
+}

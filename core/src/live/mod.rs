@@ -1,0 +1,20 @@
+//! The live tree: layers of settings that say where each blueprint runs and what differs there.
+
+mod backend;
+mod config;
+mod engines;
+mod layer;
+mod parse;
+pub(crate) mod reference;
+pub(crate) mod schema;
+mod secret;
+pub(crate) mod settings;
+mod tree;
+
+pub(crate) use backend::State;
+pub(crate) use config::{Config, ProviderSettings};
+pub(crate) use engines::Feature;
+pub(crate) use layer::{Layer, Level, Setting, Shape, TERRANE};
+pub(crate) use parse::{parse_toml, read_text};
+pub use secret::Secret;
+pub(crate) use tree::{Tree, check_path};

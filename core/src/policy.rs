@@ -1,0 +1,211 @@
+//! Rules that every stack is held to, after all edits and transforms.
+
+use std::sync::Arc;
+
+use crate::{
+    Any, Block, BlockKind, Error, Expr, IntoExpr, ResourceType, Site,
+    blocks::address,
+    expr::node::{Kind, Node},
+    manifest::Waived,
+    stack::{Contents, Rule},
+    synth::Slot,
+};
+
+/// A named rule. [`App::policy`](crate::App::policy) holds every stack to it.
+#[derive(Clone)]
+pub struct Policy {
+    name: String,
+    check: Arc<dyn Fn(&mut Review<'_>) + Send + Sync>,
+}
+
+/// One stack's final blocks, and what a policy finds in them.
+pub struct Review<'a> {
+    site: &'a Site,
+    blocks: &'a [Block],
+    findings: Vec<Finding<'a>>,
+}
+
+struct Finding<'a> {
+    block: &'a Block,
+    message: String,
+    /// The condition, if only Terraform can tell whether it holds.
+    unknown: Option<Node>,
+}
+
+/// Policies that are on in every [`App`](crate::App) that links the crate which declares them.
+#[doc(hidden)]
+pub struct DefaultPolicies(pub fn() -> Vec<Policy>);
+inventory::collect!(DefaultPolicies);
+
+/// Turns policies on in every [`App`](crate::App) that uses this crate. It takes a `fn() -> Vec<Policy>`.
+#[macro_export]
+macro_rules! default_policies {
+    ($policies:expr) => {
+        $crate::bindings::inventory::submit! { $crate::bindings::DefaultPolicies($policies) }
+    };
+}
+
+impl Policy {
+    /// A policy called `name`, which is how findings and waivers refer to it.
+    pub fn new(name: &str, check: impl Fn(&mut Review<'_>) + Send + Sync + 'static) -> Self {
+        Self { name: name.to_owned(), check: Arc::new(check) }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn defaults() -> Vec<Self> {
+        let mut policies: Vec<_> = inventory::iter::<DefaultPolicies>().flat_map(|policies| policies.0()).collect();
+        policies.sort_by(|a, b| a.name.cmp(&b.name));
+        policies
+    }
+}
+
+impl<'a> Review<'a> {
+    /// Where the stack runs.
+    pub fn site(&self) -> &'a Site {
+        self.site
+    }
+
+    /// Every block, provider configurations included.
+    pub fn blocks(&self) -> impl Iterator<Item = &'a Block> + use<'a> {
+        self.blocks.iter().filter(|block| !block.meta.dropped)
+    }
+
+    /// The managed resources of one Terraform type, typed or not.
+    pub fn named<'b>(&self, type_name: &'b str) -> impl Iterator<Item = &'a Block> + use<'a, 'b> {
+        self.blocks().filter(move |block| block.kind == BlockKind::Resource && block.type_name == type_name)
+    }
+
+    /// Each block of type `T`, with its [`arguments`](Block::arguments).
+    pub fn all<T: ResourceType>(&self) -> impl Iterator<Item = (&'a Block, Expr<T>)> + use<'a, T> {
+        self.blocks().filter_map(|block| Some((block, block.arguments()?)))
+    }
+
+    /// The block whose attribute `value` is, such as the bucket that a `bucket` argument refers to.
+    pub fn referent<T>(&self, value: &Expr<T>) -> Option<&'a Block> {
+        let object = match value.0.kind()? {
+            Kind::Attribute(object, _) => object,
+            _ => &value.0,
+        };
+        self.blocks.get(object.instance_of().filter(|target| target.stack == self.site.path)?.index)
+    }
+
+    /// Reports `message` about `block` unless `condition` holds.
+    ///
+    /// A condition that synth cannot decide becomes a precondition of the block, so Terraform decides it before any
+    /// change. Where the block cannot have one, it is reported.
+    pub fn require(&mut self, block: &'a Block, condition: impl IntoExpr<bool>, message: impl Into<String>) {
+        let condition = condition.into_expr().0;
+        match condition.evaluate() {
+            Some(serde_json::Value::Bool(true)) => {}
+            known => self.findings.push(Finding {
+                block,
+                message: message.into(),
+                unknown: known.is_none().then_some(condition),
+            }),
+        }
+    }
+
+    /// Like [`require`](Self::require), with the test written in Rust. A value that synth cannot tell is reported.
+    pub fn require_known(
+        &mut self,
+        block: &'a Block,
+        value: impl IntoExpr<Any>,
+        test: impl FnOnce(&serde_json::Value) -> bool,
+        message: impl Into<String>,
+    ) {
+        match value.into_expr().known() {
+            Some(value) => self.require(block, test(&value), message),
+            None => self.findings.push(Finding { block, message: message.into(), unknown: Some(Node::Null) }),
+        }
+    }
+
+    /// Reports `message` about `block`.
+    pub fn deny(&mut self, block: &'a Block, message: impl Into<String>) {
+        self.require(block, false, message);
+    }
+}
+
+/// Runs `policies`. Each finding becomes an error, a precondition or one of the waived findings that are returned.
+pub(crate) fn enforce(contents: &mut Contents, policies: &[Policy], slot: &Slot) -> Vec<Waived> {
+    check_waivers(contents, policies);
+    let (mut waived, mut preconditions) = (Vec::new(), Vec::new());
+    for policy in policies {
+        let mut review = Review { site: &slot.site, blocks: &contents.blocks, findings: Vec::new() };
+        (policy.check)(&mut review);
+        for Finding { block, message, unknown } in review.findings {
+            let (name, address) = (&policy.name, block.address());
+            if let Some(reason) = waiver(contents, slot, name, block) {
+                waived.push(Waived { policy: name.clone(), address, reason: reason.to_owned() });
+                continue;
+            }
+            let index = (std::ptr::from_ref(block).addr() - contents.blocks.as_ptr().addr()) / size_of::<Block>();
+            let message = match unknown {
+                Some(condition) if can_be_precondition(block, index, &condition) => {
+                    preconditions.push((index, condition, format!("Policy {name}: {message}")));
+                    continue;
+                }
+                Some(_) => {
+                    format!("`{address}` cannot be shown to meet policy `{name}` before it is applied: {message}")
+                }
+                None => format!("`{address}` breaks policy `{name}`: {message}"),
+            };
+            let help = format!("change it, or give a reason in `.waive(\"{name}\", …)` or `[terrane.waivers.{name}]`");
+            contents.errors.push(block.error(message).help(help));
+        }
+    }
+    for (index, condition, message) in preconditions {
+        contents.blocks[index].meta.lifecycle.assert("precondition", Expr::of(condition), Expr::new(message));
+    }
+    waived.dedup_by(|a, b| (&a.policy, &a.address) == (&b.policy, &b.address));
+    waived
+}
+
+fn check_waivers(contents: &mut Contents, policies: &[Policy]) {
+    for (rule, call) in contents.rules.values().flatten() {
+        if let Rule::Waive { policy, reason } = rule {
+            contents.errors.extend(waiver_problem(policy, reason, policies, |message| Error::at(*call, message)));
+        }
+    }
+}
+
+/// What is wrong with a waiver, if anything.
+pub(crate) fn waiver_problem(
+    name: &str,
+    reason: &str,
+    policies: &[Policy],
+    error: impl Fn(String) -> Error,
+) -> Option<Error> {
+    if policies.iter().all(|policy| policy.name != name) {
+        return Some(
+            error(format!("there is no policy `{name}` to waive")).suggest(name, policies.iter().map(Policy::name)),
+        );
+    }
+    reason.trim().is_empty().then(|| error(format!("the waiver of `{name}` needs a reason")))
+}
+
+fn waiver<'a>(contents: &'a Contents, slot: &'a Slot, name: &str, block: &Block) -> Option<&'a str> {
+    let mut rules = address::scopes_of(&block.id).filter_map(|scope| contents.rules.get(scope)).flatten();
+    let in_rust = rules.find_map(|(rule, _)| match rule {
+        Rule::Waive { policy, reason } if policy == name => Some(reason.as_str()),
+        _ => None,
+    });
+    in_rust
+        .or_else(|| Some(&slot.site.config.waivers.get(name).filter(|waiver| waiver.covers(&block.address()))?.reason))
+}
+
+/// Terraform wants a precondition to refer to something, and that something cannot wait for the block itself.
+fn can_be_precondition(block: &Block, index: usize, condition: &Node) -> bool {
+    let is_own = |kind: &Kind| matches!(kind, Kind::Reference(target) if target.index == index);
+    let is_unplanned = |kind: &Kind| matches!(kind, Kind::Raw(parts) if parts.is_empty());
+    let refers = |kind: &Kind| match kind {
+        Kind::Bound(binding, ..) => block.meta.bindings.iter().any(|(own, _)| own == binding),
+        kind => matches!(kind, Kind::Reference(_) | Kind::Secret(_)),
+    };
+    matches!(block.kind, BlockKind::Resource | BlockKind::Data | BlockKind::Ephemeral)
+        && condition.contains(&refers)
+        && !condition.contains(&|kind| is_own(kind) || is_unplanned(kind))
+}

@@ -1,0 +1,189 @@
+//! The steps from what a blueprint added to the files of a stack.
+
+use std::collections::BTreeMap;
+
+use super::{Contents, Export, Import, Rule, moves, providers::Requirements, tags, verify};
+use crate::{
+    Block, BlockKind, Error,
+    bindings::flag::{BARE, BLOCK, LITERAL, SINGLE},
+    blocks::{Content, address, body::Body},
+    expr::node::{Field, Function, Kind, Node},
+    live::Feature,
+    manifest::{STACK_FILE, Waived},
+    policy,
+    synth::{Fleet, Slot},
+    write,
+};
+
+/// A stack that has passed every check of its own.
+pub(crate) struct Finished {
+    /// Its JSON first, then any other files.
+    pub files: Vec<(String, Content)>,
+    pub blocks: Vec<Block>,
+    /// The start, end and index of each block in the JSON.
+    pub spans: Vec<(usize, usize, usize)>,
+    pub providers: Requirements,
+    pub imports: Vec<Import>,
+    pub exports: Vec<Export>,
+    pub waived: Vec<Waived>,
+}
+
+pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Result<Finished, Vec<Error>> {
+    let (site, app) = (&slot.site, &fleet.app);
+    apply_rules(&mut contents);
+    if site.config.tagging {
+        let tags: BTreeMap<_, _> = (app.tagging)(site).into_iter().chain(site.config.tags.clone()).collect();
+        tags::apply(&mut contents.blocks, &tags);
+    }
+    let mut providers = Requirements::default();
+    providers.require_for(&contents.blocks, &site.config);
+    for source in &slot.earlier_providers {
+        providers.require_source(source, &site.config);
+    }
+    require_function_providers(&mut providers, &contents.blocks, slot);
+    providers.configure(&mut contents.blocks, slot, &mut contents.errors);
+    for transform in &app.transforms {
+        contents.blocks.iter_mut().for_each(|block| transform(block, site));
+    }
+    if site.config.retired {
+        retire(&mut contents);
+    }
+    let waived = policy::enforce(&mut contents, &app.policies, slot);
+    providers.assign_names(&mut contents.blocks);
+    moves::add(&mut contents, site);
+
+    for block in &mut contents.blocks {
+        block.arguments = block.take_fields();
+        let is_unconfigured = block.kind == BlockKind::Provider && block.name.is_empty() && block.arguments.is_empty();
+        block.meta.dropped |= is_unconfigured;
+    }
+    let kept = |blocks: &[Block]| (0..blocks.len()).filter(|&index| !blocks[index].meta.dropped).collect::<Vec<_>>();
+    let secrets = verify::verify(site, &contents.blocks, &kept(&contents.blocks), &mut contents.errors);
+    let can_be_ephemeral = site.config.engines.support(Feature::EPHEMERAL).is_ok();
+    for (name, usage) in secrets {
+        let mut body = Body::new().set::<String>("type", LITERAL, "string").set::<bool>("sensitive", LITERAL, true);
+        if can_be_ephemeral && !usage.stored {
+            body = body.set::<bool>("ephemeral", LITERAL, true);
+        }
+        let variable = Block::new(BlockKind::Variable, "", body, usage.source.call);
+        contents.blocks.push(Block { name: name.to_string(), source: usage.source, ..variable });
+    }
+
+    let mut order = kept(&contents.blocks);
+    order.sort_by(|&a, &b| contents.blocks[a].sort_key().cmp(&contents.blocks[b].sort_key()));
+    refuse_repeated_addresses(&mut contents, &order);
+    refuse_readable_secrets(&mut contents, &order);
+    let Contents { blocks, errors, imports, exports, mut files, .. } = contents;
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+
+    let written = write::stack(&settings_block(slot, &providers), &blocks, &order, &providers);
+    let file = |text: String| Content::File { bytes: text.into_bytes(), executable: false };
+    files.extend(site.config.engines.opentofu_override().map(|(name, text)| (name.to_owned(), file(text))));
+    files.sort_by(|a, b| a.0.cmp(&b.0));
+    files.insert(0, (STACK_FILE.to_owned(), file(written.json)));
+    Ok(Finished { files, blocks, spans: written.spans, providers, imports, exports, waived })
+}
+
+/// Hands the provider aliases and dependencies of scopes down to their blocks.
+fn apply_rules(contents: &mut Contents) {
+    if contents.rules.is_empty() {
+        return;
+    }
+    for block in contents.blocks.iter_mut().filter(|block| block.kind != BlockKind::Provider) {
+        for (rule, _) in address::scopes_of(&block.id).filter_map(|scope| contents.rules.get(scope)).flatten() {
+            match rule {
+                Rule::Provider(info, alias) if block.provider.is_some_and(|own| own.source == info.source) => {
+                    if block.meta.field("provider").is_none() {
+                        block.meta.fields.push(Field::new("provider", BARE, alias.clone()));
+                    }
+                }
+                Rule::DependsOn(other) if matches!(block.kind, BlockKind::Resource | BlockKind::Module) => {
+                    block.meta.depend_on(other.clone());
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn require_function_providers(providers: &mut Requirements, blocks: &[Block], slot: &Slot) {
+    for block in blocks {
+        block.for_each_node(crate::expr::node::mark::PROVIDER_CALL, &mut |kind| {
+            if let Kind::Call(Function { provider: Some(info), .. }, _) = kind {
+                providers.require(info, block.source.call, &slot.site.config);
+            }
+        });
+    }
+}
+
+/// Drops everything but the provider configurations and what they refer to, so that a plan destroys the rest.
+fn retire(contents: &mut Contents) {
+    let blocks = &mut contents.blocks;
+    blocks.iter_mut().for_each(|block| block.meta.dropped = true);
+    let mut pending: Vec<usize> =
+        (0..blocks.len()).filter(|&index| blocks[index].kind == BlockKind::Provider).collect();
+    while let Some(index) = pending.pop() {
+        let Some(block) = blocks.get_mut(index).filter(|block| block.meta.dropped) else { continue };
+        if matches!(block.kind, BlockKind::Resource | BlockKind::Module) {
+            let error =
+                block.error(format!("the stack cannot be retired, since a provider needs `{}`", block.address()));
+            contents
+                .errors
+                .push(error.help("run `terrane destroy` on it, then remove it and run synth with `--forget`"));
+            continue;
+        }
+        block.meta.dropped = false;
+        block.for_each_node(u8::MAX, &mut |kind| {
+            if let Kind::Reference(target) = kind {
+                pending.push(target.index);
+            }
+        });
+    }
+    contents.imports.retain(|import| !blocks[import.block].meta.dropped);
+    contents.exports.clear();
+}
+
+fn refuse_repeated_addresses(contents: &mut Contents, order: &[usize]) {
+    for pair in order.windows(2) {
+        let [first, second] = [&contents.blocks[pair[0]], &contents.blocks[pair[1]]];
+        // A repeated id has been reported already.
+        let is_new = first.id != second.id || first.id.is_empty() || contents.errors.is_empty();
+        if first.sort_key() == second.sort_key() && is_new {
+            let message = match second.kind {
+                BlockKind::Moved => format!("`{}` is moved to two places", second.name),
+                _ => format!("`{}` is declared twice", second.address()),
+            };
+            contents.errors.push(second.error(message).see(first.source.call, "the other is here"));
+        }
+    }
+}
+
+/// A reader copies every output of a state into its own, and they lose their sensitivity on the way.
+fn refuse_readable_secrets(contents: &mut Contents, order: &[usize]) {
+    let Some(export) = contents.exports.first() else { return };
+    let outputs = order.iter().map(|&index| &contents.blocks[index]).filter(|block| block.kind == BlockKind::Output);
+    for output in outputs.filter(|output| output.is_marked("sensitive")) {
+        let error =
+            output.error(format!("`{}` is sensitive, and other stacks read this one's outputs", output.address()));
+        let help = "every reader gets a plain copy; store the secret in a secret manager and pass its id";
+        contents.errors.push(error.see(export.call, "the stack exports a contract here").help(help));
+    }
+}
+
+fn settings_block(slot: &Slot, providers: &Requirements) -> Block {
+    let mut body = Body::new().set::<String>("required_version", LITERAL, slot.site.config.engines.required_version());
+    if let Some(providers) = providers.declaration() {
+        body.put("required_providers", LITERAL, providers);
+    }
+    let (name, backend): (_, Node) = slot.state.declaration();
+    body.put(name, LITERAL | BLOCK | SINGLE, backend);
+    Block::new(BlockKind::Provider, "", body, slot.call)
+}
+
+impl Block {
+    fn sort_key(&self) -> (BlockKind, &str, &str) {
+        (self.kind, &self.type_name, &self.name)
+    }
+}

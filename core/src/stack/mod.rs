@@ -1,0 +1,18 @@
+//! One stack: what a blueprint adds to it, and the steps from there to JSON.
+
+mod component;
+mod contracts;
+pub(crate) mod finish;
+mod moves;
+pub(crate) mod providers;
+mod scope;
+mod site;
+mod tags;
+mod verify;
+
+pub(crate) use component::Rule;
+pub use component::{Blueprint, Component, Scoped};
+pub(crate) use contracts::{Export, Import};
+pub(crate) use scope::Contents;
+pub use scope::{Scope, Stack};
+pub use site::Site;

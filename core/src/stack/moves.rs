@@ -1,0 +1,135 @@
+//! The `moved` and `import` blocks that resources ask for.
+
+use std::collections::HashMap;
+
+use super::{Contents, Rule, Site};
+use crate::{
+    Block, BlockKind, Error,
+    bindings::flag::{BARE, LITERAL},
+    blocks::{
+        address,
+        block::{Role, Source},
+        body::Body,
+    },
+    error::Caller,
+    expr::node::{Field, Kind, Node},
+};
+
+/// A resource's earlier places multiply with those of each scope around it.
+const MAX_EARLIER_ADDRESSES: usize = 256;
+
+/// Adds a `moved` block for each earlier address of each resource, and an `import` block for each that is adopted.
+pub(super) fn add(contents: &mut Contents, site: &Site) {
+    let mut added = Vec::new();
+    for (index, block) in contents.blocks.iter().enumerate() {
+        if block.meta.dropped || !matches!(block.kind, BlockKind::Resource | BlockKind::Module) {
+            continue;
+        }
+        if let Some(id) = &block.meta.import {
+            added.push(import(block, block.reference(site, index, 0), id));
+        }
+        if contents.rules.is_empty() && block.meta.moved_from.is_empty() {
+            continue;
+        }
+        // Terraform lets only one move end at an address, so the earlier addresses form a chain. A state holds at
+        // most one of them, and follows the chain from there.
+        let mut to = block.address();
+        let earlier = earlier_addresses(block, contents).unwrap_or_else(|error| {
+            contents.errors.push(error);
+            Vec::new()
+        });
+        for (from, call) in earlier {
+            let body = Body::new().set::<String>("from", LITERAL, &from).set::<String>("to", LITERAL, to);
+            let source = Source { call, ..block.source };
+            added.push(Block { name: from.clone(), source, ..Block::new(BlockKind::Moved, "", body, call) });
+            to = from;
+        }
+    }
+    contents.blocks.extend(added);
+    refuse_declared_sources(contents);
+}
+
+fn earlier_addresses(block: &Block, contents: &Contents) -> Result<Vec<(String, Caller)>, Error> {
+    // A pinned address does not change with the scopes around it.
+    let pinned = block.name != address::name_of(&block.id);
+    let mut ids = vec![(block.id.to_string(), block.source.call)];
+    let mut addresses = Vec::new();
+    for scope in address::scopes_of(&block.id).take(if pinned { 1 } else { usize::MAX }) {
+        let is_own = scope.len() == block.id.len();
+        let own = block.meta.moved_from.iter().filter(|_| is_own).map(|(old, call)| (old, *call));
+        let inherited = contents.rules.get(scope).into_iter().flatten().filter_map(|(rule, call)| match rule {
+            Rule::MovedFrom(old) => Some((old, *call)),
+            _ => None,
+        });
+        let inner = ids.clone();
+        for (old, call) in own.chain(inherited) {
+            if is_own && address::is_address(old) {
+                addresses.push((old.clone(), call));
+                continue;
+            }
+            let parent = address::scopes_of(scope).nth(1).unwrap_or_default();
+            let old = address::resolve(parent, old).map_err(|problem| {
+                Error::at(call, problem)
+                    .help("give the earlier ids, joined with `/`; only a single resource takes an address")
+            })?;
+            let rests = inner.iter().filter_map(|(id, _)| id.strip_prefix(scope));
+            let rests = rests.filter(|rest| rest.is_empty() || rest.starts_with('/'));
+            ids.extend(rests.map(|rest| (format!("{old}{rest}").trim_start_matches('/').to_owned(), call)));
+        }
+        if ids.len() > MAX_EARLIER_ADDRESSES {
+            let message = format!("`{}` has more than {MAX_EARLIER_ADDRESSES} earlier addresses", block.id);
+            return Err(block.error(message).help("remove each `moved_from` that every state has applied"));
+        }
+    }
+    let current = block.address();
+    let prefix = &current[..current.len() - block.name.len()];
+    let by_id = ids.into_iter().skip(1).filter(|(id, _)| !id.is_empty());
+    let mut earlier: Vec<(String, Caller)> = Vec::new();
+    for (old, call) in by_id.map(|(id, call)| (format!("{prefix}{}", address::name_of(&id)), call)).chain(addresses) {
+        if old != current && earlier.iter().all(|(seen, _)| *seen != old) {
+            earlier.push((old, call));
+        }
+    }
+    Ok(earlier)
+}
+
+fn import(block: &Block, reference: Node, id: &Field) -> Block {
+    let mut body = Body::new().with(id.name.clone(), id.flags, id.value.clone());
+    let mut bindings = Vec::new();
+    let mut to = reference;
+    for &(binding, role) in &block.meta.bindings {
+        let (role, over) = match (role, block.meta.field("for_each"), block.meta.field("count")) {
+            (Role::Each, Some(collection), _) => (Role::Each, collection.clone()),
+            (Role::Count, _, Some(count)) => (Role::ImportIndex, Node::call("range", vec![count.clone()])),
+            _ => continue,
+        };
+        body.put("for_each", 0, over);
+        bindings.push((binding, role));
+        to = Node::new(Kind::Index(to, binding.key()));
+    }
+    let mut import = Block::new(BlockKind::Import, "", body.with("to".into(), BARE, to), block.source.call);
+    import.meta.bindings = bindings;
+    Block { name: block.address(), source: block.source, ..import }
+}
+
+fn refuse_declared_sources(contents: &mut Contents) {
+    let blocks = || contents.blocks.iter().filter(|block| !block.meta.dropped);
+    let is_source = |block: &&Block| matches!(block.kind, BlockKind::Moved | BlockKind::Removed);
+    if !blocks().any(|block| is_source(&block)) {
+        return;
+    }
+    let stored = blocks().filter(|block| matches!(block.kind, BlockKind::Resource | BlockKind::Module));
+    let declared: HashMap<String, &Block> = stored.map(|block| (block.address(), block)).collect();
+    // A resource that gains `for_each` is moved from its own address to one of its instances.
+    let stays = |block: &Block| {
+        let to = Field::find(&block.arguments, "to").and_then(|to| to.value.instance_of());
+        to.and_then(|to| contents.blocks.get(to.index)).is_some_and(|target| target.address() == block.name)
+    };
+    for block in blocks().filter(is_source).filter(|block| !stays(block)) {
+        if let Some(declared) = declared.get(&block.name) {
+            let verb = if block.kind == BlockKind::Moved { "moved away" } else { "removed" };
+            let error = block.error(format!("`{}` cannot be {verb}, since it is still declared", block.name));
+            contents.errors.push(error.see(declared.source.call, "declared here").help("give that one another id"));
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Which providers a stack needs, what it calls them and how it configures them.
+
+use crate::{
+    Block, BlockKind, Error,
+    bindings::{ProviderInfo, flag},
+    blocks::body::Body,
+    error::Caller,
+    expr::node::{Field, Node},
+    live::{Config, ProviderSettings},
+    synth::Slot,
+};
+
+/// The providers of one stack.
+#[derive(Default)]
+pub(crate) struct Requirements(Vec<Requirement>);
+
+pub(crate) struct Requirement {
+    pub local_name: String,
+    pub source: String,
+    pub version: String,
+    /// The key of its table in `terrane.providers`, if it has one.
+    pub configured_as: Option<String>,
+    info: Option<&'static ProviderInfo>,
+    first_use: Option<Caller>,
+}
+
+impl Requirements {
+    pub fn iter(&self) -> impl Iterator<Item = &Requirement> {
+        self.0.iter()
+    }
+
+    pub fn local_name(&self, provider: &ProviderInfo) -> &str {
+        self.find(provider.source).map_or("", |requirement| &requirement.local_name)
+    }
+
+    /// Requires a provider that has bindings.
+    pub fn require(&mut self, info: &'static ProviderInfo, call: Caller, config: &Config) {
+        if self.find(info.source).is_none_or(|known| known.info.is_none()) {
+            self.0.retain(|known| known.source != info.source);
+            self.add(info.source, Some(info), Some(call), config);
+        }
+    }
+
+    /// Requires the provider at `source`.
+    pub fn require_source(&mut self, source: &str, config: &Config) {
+        if self.find(source).is_none() {
+            self.add(source, None, None, config);
+        }
+    }
+
+    /// Requires the providers of `blocks`. That of an untyped block is the one its type starts with.
+    pub fn require_for(&mut self, blocks: &[Block], config: &Config) {
+        for block in blocks {
+            if let Some(info) = block.provider {
+                self.require(info, block.source.call, config);
+            }
+        }
+        for name in blocks.iter().filter(|block| block.provider.is_none() && block.kind.has_type()).map(implied_name) {
+            if name != "terraform" && !self.0.iter().any(|known| known.local_name == name) {
+                let source = config.providers.get(name).and_then(|settings| settings.source.clone());
+                self.require_source(&source.unwrap_or_else(|| format!("hashicorp/{name}")), config);
+            }
+        }
+    }
+
+    /// Gives each provider a local name of its own, and points each block at it where Terraform would guess another.
+    pub fn assign_names(&mut self, blocks: &mut [Block]) {
+        let names: Vec<String> = self.0.iter().map(|requirement| requirement.local_name.clone()).collect();
+        for requirement in &mut self.0 {
+            if names.iter().filter(|name| **name == requirement.local_name).count() > 1 {
+                requirement.local_name = requirement.source.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            }
+        }
+        for block in blocks {
+            let Some(name) = block.provider.map(|provider| self.local_name(provider)) else { continue };
+            if block.kind == BlockKind::Provider {
+                block.type_name = name.to_owned().into();
+            } else if implied_name(block) != name && block.meta.field("provider").is_none() {
+                block.meta.fields.push(Field::new("provider", flag::LITERAL, Node::text(name)));
+            }
+        }
+    }
+
+    /// Puts the live tree's settings beneath each configuration in `blocks`, and adds the default ones.
+    pub fn configure(&self, blocks: &mut Vec<Block>, slot: &Slot, errors: &mut Vec<Error>) {
+        for requirement in &self.0 {
+            let inherited = requirement.arguments(slot, errors);
+            let mut has_default = false;
+            let is_own = |block: &&mut Block| {
+                block.kind == BlockKind::Provider
+                    && block.provider.is_some_and(|info| info.source == requirement.source)
+            };
+            for block in blocks.iter_mut().filter(is_own) {
+                has_default |= block.name.is_empty();
+                block.arguments.splice(..0, inherited.iter().cloned());
+                Field::normalize(&mut block.arguments);
+            }
+            if !has_default {
+                let call = requirement.first_use.unwrap_or(slot.call);
+                let block = Block::new(BlockKind::Provider, requirement.local_name.clone(), Body::new(), call);
+                blocks.push(Block { arguments: inherited, provider: requirement.info, ..block });
+            }
+        }
+    }
+
+    /// The body of `required_providers`.
+    pub fn declaration(&self) -> Option<Node> {
+        let entry = |requirement: &Requirement| {
+            let mut entry = Body::new().set::<String>("source", 0, &requirement.source);
+            if !requirement.version.is_empty() {
+                entry = entry.set::<String>("version", 0, &requirement.version);
+            }
+            Field::new(requirement.local_name.clone(), 0, entry.seal())
+        };
+        (!self.0.is_empty()).then(|| Node::object(self.0.iter().map(entry).collect()))
+    }
+
+    fn find(&self, source: &str) -> Option<&Requirement> {
+        self.0.iter().find(|requirement| requirement.source == source)
+    }
+
+    fn add(&mut self, source: &str, info: Option<&'static ProviderInfo>, first_use: Option<Caller>, config: &Config) {
+        let name = source.rsplit('/').next().unwrap_or_default();
+        let is_for = |key: &str, settings: &ProviderSettings| {
+            settings.source.as_deref().map_or(key == name, |own| own == source)
+        };
+        let settings = config
+            .providers
+            .get_key_value(source)
+            .or_else(|| config.providers.iter().find(|(key, settings)| is_for(key, settings)));
+        let pinned = settings.and_then(|(_, settings)| settings.version.as_deref());
+        // A provider with no bindings goes by the name that the live tree gives it.
+        let local_name = settings.map(|(key, _)| key.as_str()).filter(|key| info.is_none() && !key.contains('/'));
+        self.0.push(Requirement {
+            local_name: local_name.unwrap_or(name).to_owned(),
+            source: source.to_owned(),
+            version: pinned.or(info.map(|info| info.version)).unwrap_or_default().to_owned(),
+            configured_as: settings.map(|(key, _)| key.clone()),
+            info,
+            first_use,
+        });
+    }
+}
+
+impl Requirement {
+    /// What the live tree gives the provider, checked against its schema.
+    fn arguments(&self, slot: &Slot, errors: &mut Vec<Error>) -> Vec<Field> {
+        let known = self.info.map(|info| info.arguments);
+        let needed = known
+            .unwrap_or_default()
+            .iter()
+            .filter(|(_, flags)| flags & flag::REQUIRED != 0 && flags & flag::BLOCK != 0);
+        let mut fields: Vec<_> =
+            needed.map(|(name, _)| Field::new(*name, flag::BLOCK, Node::object(Vec::new()))).collect();
+        let Some(key) = &self.configured_as else { return fields };
+        for (name, value) in &slot.site.config.providers[key].arguments {
+            let error = |message: String| Error::at(slot.place_of(&format!("terrane.providers.{key}.{name}")), message);
+            match known.map(|known| (known, known.iter().find(|(known, _)| known == name))) {
+                Some((known, None)) => {
+                    let names = known.iter().map(|(name, _)| *name).chain(["source", "version"]);
+                    errors.push(
+                        error(format!("the provider `{}` has no argument `{name}`", self.source)).suggest(name, names),
+                    );
+                }
+                Some((_, Some((_, flags)))) if flags & flag::SENSITIVE != 0 => errors.push(
+                    error(format!("`{name}` is a secret, and would be written into the JSON"))
+                        .help("give it to the provider through its environment variable, or as a `Secret` setting"),
+                ),
+                _ => fields.push(Field::new(name.clone(), 0, Node::from_json(value))),
+            }
+        }
+        Field::normalize(&mut fields);
+        fields
+    }
+}
+
+/// The provider that Terraform takes a block to have if it names none.
+fn implied_name(block: &Block) -> &str {
+    block.type_name.split('_').next().unwrap_or_default()
+}

@@ -1,0 +1,274 @@
+//! Refuses, at the user's line, what Terraform would refuse later or should never be given.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::Site;
+use crate::{
+    Block, BlockKind, Error,
+    bindings::flag::{BARE, LITERAL, REQUIRED, SENSITIVE, TRANSIENT, WRITE_ONLY},
+    blocks::{address, block::Source},
+    expr::node::{Binding, Field, Function, Kind, Node, mark},
+    live::Feature,
+};
+
+/// Names that Terraform keeps for the arguments of a module call.
+const RESERVED_VARIABLES: [&str; 9] =
+    ["count", "depends_on", "for_each", "lifecycle", "locals", "provider", "providers", "source", "version"];
+
+/// How the stack uses one secret setting.
+pub(super) struct SecretUse {
+    pub source: Source,
+    /// Whether it goes anywhere that is kept in state, which rules out an ephemeral variable.
+    pub stored: bool,
+}
+
+pub(super) struct Verifier<'a> {
+    site: &'a Site,
+    blocks: &'a [Block],
+    block: &'a Block,
+    /// The argument being visited.
+    argument: &'a str,
+    loops: Vec<Binding>,
+    errors: &'a mut Vec<Error>,
+    secrets: BTreeMap<Arc<str>, SecretUse>,
+}
+
+#[derive(Clone, Copy)]
+struct Position {
+    stored: bool,
+    /// Inside an expression whose ephemeral mark has been judged as a whole.
+    judged: bool,
+}
+
+/// Checks the blocks at `order`, and returns the secret settings that they use.
+pub(super) fn verify(
+    site: &Site,
+    blocks: &[Block],
+    order: &[usize],
+    errors: &mut Vec<Error>,
+) -> BTreeMap<Arc<str>, SecretUse> {
+    let Some(block) = blocks.first() else { return BTreeMap::new() };
+    let mut verifier =
+        Verifier { site, blocks, block, argument: "", loops: Vec::new(), errors, secrets: BTreeMap::new() };
+    for &index in order {
+        verifier.block(&blocks[index]);
+    }
+    verifier.secrets
+}
+
+impl<'a> Verifier<'a> {
+    fn block(&mut self, block: &'a Block) {
+        self.block = block;
+        // A bad id has been reported already, so this is about a pinned name.
+        let needs_name = !block.kind.is_anonymous() && block.kind != BlockKind::Provider;
+        if needs_name
+            && !address::is_name(&block.name)
+            && (block.id.is_empty() || block.name != address::name_of(&block.id))
+        {
+            let help = "an address is the block's own type, a dot, and a name of letters, digits, `_` and `-`";
+            self.errors.push(block.error(format!("`{}` is not a valid address", block.address())).help(help));
+        }
+        match block.kind {
+            BlockKind::Variable if RESERVED_VARIABLES.contains(&block.name.as_str()) => {
+                self.errors.push(block.error(format!("Terraform does not allow a variable named `{}`", block.name)));
+            }
+            BlockKind::Variable if block.is_marked("ephemeral") => self.feature(Feature::EPHEMERAL),
+            BlockKind::Ephemeral => self.feature(Feature::EPHEMERAL),
+            BlockKind::Action => self.feature(Feature::ACTIONS),
+            BlockKind::Removed => self.feature(Feature::REMOVED),
+            BlockKind::Import if Field::find(&block.arguments, "identity").is_some() => self.feature(Feature::IDENTITY),
+            BlockKind::Import if !block.meta.bindings.is_empty() => self.feature(Feature::IMPORT_EACH),
+            _ => {}
+        }
+        if Field::find(&block.arguments, "lifecycle").is_some() && !block.get("lifecycle.enabled").0.is_null() {
+            self.feature(Feature::ENABLED);
+        }
+        let stored = !matches!(block.kind, BlockKind::Provider | BlockKind::Ephemeral | BlockKind::Check);
+        self.fields(&block.arguments, Position { stored, judged: false });
+    }
+
+    fn fields(&mut self, fields: &'a [Field], position: Position) {
+        let outer = self.argument;
+        for field in fields {
+            // The keys of a map are data, and say less than the name of the argument that holds it.
+            self.argument = if field.flags != 0 || outer.is_empty() { &field.name } else { outer };
+            if field.flags != 0 {
+                self.flags(field);
+            }
+            let stored = position.stored && !field.is(WRITE_ONLY | TRANSIENT | BARE);
+            self.node(&field.value, Position { stored, ..position });
+        }
+        self.argument = outer;
+    }
+
+    fn flags(&mut self, field: &Field) {
+        let value = &field.value;
+        if field.is(REQUIRED) && value.is_null() {
+            self.fail("is required, but is null", "give it a value");
+        }
+        if field.is(SENSITIVE) && holds_literal_text(value) {
+            let help = "use a `Secret` setting, a sensitive variable or a generated value; wrap text that is no secret in `not_secret(…)`";
+            self.fail("is sensitive, and its text would be written into the JSON", help);
+        }
+        if field.is(WRITE_ONLY) && !value.is_null() {
+            self.feature(Feature::WRITE_ONLY);
+        }
+        if field.is(LITERAL) && !is_literal(value) {
+            self.fail("must be a literal", "Terraform evaluates no expression here; compute it in Rust");
+        }
+        if !field.is(BARE) {
+            return;
+        }
+        let members = match value.kind() {
+            Some(Kind::List(members)) => members.as_slice(),
+            _ => std::slice::from_ref(value),
+        };
+        let is_kind = |root: Option<&Kind>, kinds: &[BlockKind]| {
+            let Some(Kind::Reference(target)) = root else { return false };
+            target.stack != self.site.path || kinds.contains(&self.blocks[target.index].kind)
+        };
+        let (valid, wanted): (&dyn Fn(&Node) -> bool, _) = match &*field.name {
+            "ignore_changes" => (
+                &|member| member.as_text().is_some() || matches!(root(member), Some(Kind::Bound(..))),
+                "attributes of the resource itself, with nothing computed from them",
+            ),
+            "replace_triggered_by" => (
+                &|member| is_kind(root(member), &[BlockKind::Resource]),
+                "managed resources or their attributes; put any other value in a `TerraformData`",
+            ),
+            "to" => (
+                &|member| is_kind(root(member), &[BlockKind::Resource, BlockKind::Module]),
+                "a resource or one instance",
+            ),
+            "actions" => (&|member| is_kind(root(member), &[BlockKind::Action]), "actions"),
+            "depends_on" => (
+                &|member| matches!(root(member), Some(Kind::Reference(_) | Kind::Raw(_))),
+                "handles that `add` returned",
+            ),
+            _ => return,
+        };
+        if !members.iter().all(valid) {
+            self.fail("is given something that is not a plain reference", &format!("it takes {wanted}"));
+        }
+    }
+
+    fn node(&mut self, node: &'a Node, mut position: Position) {
+        let Some(kind) = node.kind() else { return };
+        let is_structure = |kind: &Kind| matches!(kind, Kind::Object(_) | Kind::List(_) | Kind::Dynamic(_));
+        let is_structure = match kind {
+            Kind::Call(Function { name: "one", .. }, only) => {
+                only.first().and_then(Node::kind).is_some_and(is_structure)
+            }
+            _ => is_structure(kind),
+        };
+        if !is_structure && !position.judged {
+            position.judged = true;
+            if position.stored && node.has(mark::EPHEMERAL) {
+                let help =
+                    "only providers, provisioners, ephemeral resources and write-only arguments (`…_wo`) take one";
+                self.fail("is stored in state, but is given an ephemeral value", help);
+            }
+        }
+        match kind {
+            Kind::Object(fields) => return self.fields(fields, position),
+            Kind::Dynamic(items) => {
+                for item in items {
+                    let each = item.each.as_ref().map(|(over, binding)| (over, *binding));
+                    self.within(each, [item.key.as_ref(), Some(&item.body), None], position);
+                }
+                return;
+            }
+            Kind::For(each) => {
+                let body = [each.key.as_ref(), Some(&each.value), each.condition.as_ref()];
+                return self.within(Some((&each.over, each.binding)), body, position);
+            }
+            Kind::Invalid(message) => {
+                let error =
+                    self.block.error(format!("in `{}` of `{}`: {message}", self.argument, self.block.address()));
+                self.errors.push(error);
+            }
+            Kind::Bound(binding, ..) => {
+                if !self.loops.contains(binding) && self.block.meta.bindings.iter().all(|(own, _)| own != binding) {
+                    self.fail("uses a closure's parameter outside that closure", "use the handle that `add` returns");
+                }
+            }
+            Kind::Reference(target) if target.stack != self.site.path => {
+                let message = format!(
+                    "`{}` refers to `{}` of another stack, `{}`",
+                    self.block.address(),
+                    target.id,
+                    target.stack
+                );
+                let error = self.block.error(message).see(target.location, "added to that stack here");
+                self.errors.push(error.help("export a `Contract` there and import it here"));
+            }
+            Kind::Secret(name) => {
+                let usage =
+                    self.secrets.entry(name.clone()).or_insert(SecretUse { source: self.block.source, stored: false });
+                usage.stored |= position.stored || self.block.kind == BlockKind::Local;
+            }
+            Kind::Call(function, _) => {
+                Feature::of_function(function).into_iter().for_each(|feature| self.feature(feature))
+            }
+            _ => {}
+        }
+        kind.for_each_child(&mut |child| self.node(child, position));
+    }
+
+    fn within(&mut self, each: Option<(&'a Node, Binding)>, body: [Option<&'a Node>; 3], position: Position) {
+        let depth = self.loops.len();
+        if let Some((over, binding)) = each {
+            self.node(over, position);
+            self.loops.push(binding);
+        }
+        body.into_iter().flatten().for_each(|node| self.node(node, position));
+        self.loops.truncate(depth);
+    }
+
+    fn feature(&mut self, feature: Feature) {
+        if let Err((message, help)) = self.site.config.engines.support(feature) {
+            self.errors.push(self.block.error(message).help(help));
+        }
+    }
+
+    fn fail(&mut self, problem: &str, help: &str) {
+        let error = self.block.error(format!("`{}` of `{}` {problem}", self.argument, self.block.address()));
+        self.errors.push(error.help(help));
+    }
+}
+
+/// What a chain of attributes and indexes starts from.
+fn root(node: &Node) -> Option<&Kind> {
+    match node.kind()? {
+        Kind::Attribute(inner, _) | Kind::Index(inner, _) => root(inner),
+        kind => Some(kind),
+    }
+}
+
+fn is_literal(node: &Node) -> bool {
+    !node.contains(&|kind| {
+        !matches!(
+            kind,
+            Kind::List(_)
+                | Kind::Object(_)
+                | Kind::Public(_)
+                | Kind::Call(Function { name: "toset" | "tolist", .. }, _)
+        )
+    })
+}
+
+/// Whether some whole value in `node` can be read off the JSON.
+fn holds_literal_text(node: &Node) -> bool {
+    match node.unconverted().kind() {
+        None => node.as_text().is_some_and(|text| !text.is_empty()),
+        Some(Kind::List(members)) => members.iter().any(holds_literal_text),
+        Some(Kind::Object(fields)) => fields.iter().any(|field| holds_literal_text(&field.value)),
+        Some(Kind::Entries(entries)) => entries.iter().any(|(_, value)| holds_literal_text(value)),
+        Some(Kind::Select(_, a, b)) => holds_literal_text(a) || holds_literal_text(b),
+        Some(Kind::Call(Function { name: "coalesce" | "try" | "merge" | "concat", .. }, choices)) => {
+            choices.iter().any(holds_literal_text)
+        }
+        Some(Kind::Invalid(_)) => false,
+        Some(_) => !node.has(mark::OUTSIDE),
+    }
+}

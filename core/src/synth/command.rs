@@ -1,0 +1,98 @@
+//! The command line of a `synth` binary.
+
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use lexopt::{Arg, ValueExt};
+
+use crate::{App, Errors, Selector};
+
+const USAGE: &str = "\
+Writes each stack as Terraform JSON.
+
+Usage: synth [SELECTOR…] [OPTIONS]
+
+  SELECTOR           Stacks to write, by path or glob: `staging/dev`, `*/*/orders`. All by default
+  --out DIR          The output folder. `terrane.out` by default
+  --live DIR         The live tree. `live` by default
+  --lock FILE        The lock file. `stacks.lock` beside the live tree by default
+  --locked           Fail if the lock file would change
+  --forget SELECTOR  Let these stacks vanish, or their state change place, with nothing migrated
+  --explain STACK    Print, as JSON, where each of a stack's settings comes from. Writes nothing
+  -q, --quiet        Print only errors
+  -h, --help         Print this
+";
+
+#[derive(Default)]
+pub(crate) struct Options {
+    pub selectors: Vec<Selector>,
+    pub out: Option<PathBuf>,
+    pub live: Option<PathBuf>,
+    pub lock: Option<PathBuf>,
+    pub locked: bool,
+    pub forget: Vec<Selector>,
+    quiet: bool,
+    task: Task,
+}
+
+#[derive(Default)]
+enum Task {
+    #[default]
+    Synthesize,
+    Explain(String),
+    Help,
+}
+
+impl Options {
+    pub fn parse(arguments: Vec<OsString>) -> Result<Self, lexopt::Error> {
+        let mut options = Self::default();
+        let mut parser = lexopt::Parser::from_args(arguments);
+        while let Some(argument) = parser.next()? {
+            match argument {
+                Arg::Value(selector) => options.selectors.push(selector.parse()?),
+                Arg::Long("out") => options.out = Some(parser.value()?.into()),
+                Arg::Long("live") => options.live = Some(parser.value()?.into()),
+                Arg::Long("lock") => options.lock = Some(parser.value()?.into()),
+                Arg::Long("locked") => options.locked = true,
+                Arg::Long("forget") => options.forget.push(parser.value()?.parse()?),
+                Arg::Long("explain") => options.task = Task::Explain(parser.value()?.string()?),
+                Arg::Long("quiet") | Arg::Short('q') => options.quiet = true,
+                Arg::Long("help") | Arg::Short('h') => options.task = Task::Help,
+                _ => return Err(argument.unexpected()),
+            }
+        }
+        Ok(options)
+    }
+}
+
+pub(crate) fn run(app: App, arguments: Vec<OsString>) -> ExitCode {
+    // A reader that has closed its pipe is no reason to panic.
+    let options = match Options::parse(arguments) {
+        Ok(options) => options,
+        Err(problem) => {
+            _ = write!(io::stderr(), "error: {problem}\n\n{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    let printed: Result<String, Errors> = match &options.task {
+        Task::Help => Ok(USAGE.to_owned()),
+        Task::Explain(stack) => super::explain::explain(app, &options, stack),
+        Task::Synthesize if options.quiet => super::synthesize(app, &options).map(|_| String::new()),
+        Task::Synthesize => super::synthesize(app, &options).map(|summary| summary.to_string()),
+    };
+    match printed {
+        Ok(text) => {
+            _ = io::stdout().write_all(text.as_bytes());
+            ExitCode::SUCCESS
+        }
+        Err(errors) => {
+            let text = format!("{errors}Synth stopped with {}.\n", super::counted(errors.len(), "error"));
+            _ = io::stderr().write_all(text.as_bytes());
+            ExitCode::FAILURE
+        }
+    }
+}

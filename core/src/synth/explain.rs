@@ -1,0 +1,85 @@
+//! `synth --explain`: where each of a stack's settings comes from.
+
+use serde_json::Value;
+
+use super::{Slot, command::Options};
+use crate::{
+    App, Error, Errors,
+    live::{Setting, Shape, TERRANE, schema::View},
+    manifest::Explained,
+};
+
+pub(super) fn explain(app: App, options: &Options, path: &str) -> Result<String, Errors> {
+    let fleet = std::sync::Arc::new(super::load(app, options)?);
+    let index = fleet.index_of(path)?;
+    // Building refuses a secret that was written in a file, before it could be shown.
+    super::build::build(&fleet, index).map_err(|found| Errors::of(Some(path), found))?;
+    let slot = &fleet.slots[index];
+    let view = slot.recipe.as_ref().and_then(|recipe| recipe.schema()).map(|schema| schema.view());
+
+    let mut keys = std::collections::BTreeSet::new();
+    keys.extend(view.iter().flat_map(|view| defaulted(view, &[])));
+    let is_known = |key: &str| key == TERRANE || view.as_ref().is_some_and(|view| view.entry(key).is_some());
+    for layer in &slot.layers {
+        layer
+            .settings
+            .entries()
+            .filter(|(key, _)| is_known(key))
+            .for_each(|(key, given)| leaves(given, vec![key.clone()], &mut keys));
+    }
+    let explained: Vec<_> = keys.iter().map(|key| history(slot, view.as_ref(), key)).collect();
+    Ok(serde_json::to_string_pretty(&explained).map_err(Error::from)? + "\n")
+}
+
+/// The keys whose defaults the schema tells.
+fn defaulted(view: &View<'_>, prefix: &[String]) -> Vec<Vec<String>> {
+    const MAX_DEPTH: usize = 4;
+    let keys = view.keys().filter(|_| prefix.len() < MAX_DEPTH && !view.is_enum());
+    let entries = keys.filter_map(|key| Some(([prefix, &[key.to_owned()]].concat(), view.entry(key)?)));
+    let below = |(key, entry): (Vec<String>, View<'_>)| match entry.keyword("default") {
+        Some(Value::Null) => Vec::new(),
+        Some(default) if !default.is_object() => vec![key],
+        _ => defaulted(&entry, &key),
+    };
+    entries.flat_map(below).collect()
+}
+
+fn leaves(setting: &Setting, key: Vec<String>, found: &mut std::collections::BTreeSet<Vec<String>>) {
+    match &setting.shape {
+        Shape::Table(table) => {
+            table.iter().for_each(|(name, inner)| leaves(inner, [&key[..], std::slice::from_ref(name)].concat(), found))
+        }
+        _ => drop(found.insert(key)),
+    }
+}
+
+fn history(slot: &Slot, view: Option<&View<'_>>, key: &[String]) -> Explained {
+    // A table's default goes before the defaults of its fields.
+    let (mut default, mut is_secret) = (None, false);
+    let mut entry = view.and_then(|view| view.entry(&key[0]));
+    for steps in 1..=key.len() {
+        let Some(current) = entry else { break };
+        let own =
+            current.keyword("default").and_then(|own| key[steps..].iter().try_fold(own, |value, step| value.get(step)));
+        default = default.or(own.filter(|own| !own.is_null()));
+        is_secret |= current.is_secret();
+        entry = key.get(steps).and_then(|step| current.entry(step));
+    }
+    let mut values: Vec<_> = default.map(|default| (default.clone(), "default".to_owned())).into_iter().collect();
+    let dotted = key.join(".");
+    for layer in &slot.layers {
+        let covers =
+            |unset: &str| dotted.strip_prefix(unset).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let (given, steps) = layer.settings.nearest(key);
+        let unset = layer.unset.iter().find(|(unset, _)| covers(unset)).map(|(_, place)| place);
+        // Something that is no table replaces the table that this key was in.
+        let replaced = (steps < key.len() && !matches!(given.shape, Shape::Table(_))).then_some(&given.place);
+        if steps == key.len() {
+            values.push((if is_secret { "(secret)".into() } else { given.to_json() }, given.place.to_string()));
+        } else if let Some(place) = unset.or(replaced).filter(|_| !values.is_empty()) {
+            values.push((Value::Null, place.to_string()));
+        }
+    }
+    values.reverse();
+    Explained { key: dotted, values }
+}

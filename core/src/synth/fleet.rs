@@ -1,0 +1,278 @@
+//! Every stack of a project, with its layers, blueprint and state, before any is built.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::paths::Paths;
+use crate::{
+    App, Error, Site,
+    app::Recipe,
+    error::{Caller, Place},
+    live::{Config, Feature, Layer, Level, Setting, State, TERRANE, Tree, check_path, schema::Schema, settings},
+    policy,
+};
+
+pub(crate) struct Fleet {
+    pub app: App,
+    pub paths: Paths,
+    /// Sorted by path.
+    pub slots: Vec<Slot>,
+    pub config_schema: Schema,
+    /// Whether an import from a stack that does not exist is let through, as it is in a test of one blueprint.
+    pub assume_producers: bool,
+}
+
+/// One stack that is yet to be built.
+pub(crate) struct Slot {
+    pub site: Site,
+    /// What declares the stack.
+    pub place: Place,
+    /// The Rust that stands for the stack, in errors about blocks that no one added.
+    pub call: Caller,
+    pub layers: Vec<Arc<Layer>>,
+    /// None only for a retired stack whose blueprint is gone.
+    pub recipe: Option<Arc<Recipe>>,
+    pub state: State,
+    /// Providers that the lock file says it has used. They stay configured, so that what they made can be destroyed.
+    pub earlier_providers: Vec<String>,
+}
+
+/// What declares a stack: a place, and a blueprint's value if that is in Rust.
+type Declared = BTreeMap<String, (Place, Option<Arc<Recipe>>)>;
+
+impl Fleet {
+    /// The stacks of the app and its tree. One that has an error is left out.
+    pub fn new(mut app: App, paths: Paths, errors: &mut Vec<Error>) -> Self {
+        errors.append(&mut app.errors);
+        let mut fleet =
+            Self { app, paths, slots: Vec::new(), config_schema: Schema::of::<Config>(), assume_producers: false };
+        for layer in fleet.app.tree.0.values().flatten() {
+            fleet.check_layer(layer, errors);
+        }
+        let mut environments = BTreeMap::new();
+        let declared = fleet.declared(&mut environments, errors);
+        refuse_same_but_for_case(&declared, errors);
+        for (path, (place, recipe)) in declared {
+            match fleet.slot(&path, place, recipe, &mut environments) {
+                Ok(slot) => fleet.slots.push(slot),
+                Err(found) => errors.extend(found),
+            }
+        }
+        fleet
+    }
+
+    pub fn find(&self, path: &str) -> Option<usize> {
+        self.slots.binary_search_by(|slot| slot.site.path().cmp(path)).ok()
+    }
+
+    /// Like [`find`](Self::find), for a path that the user gave.
+    pub fn index_of(&self, path: &str) -> Result<usize, Error> {
+        let paths = self.slots.iter().map(|slot| slot.site.path());
+        self.find(path).ok_or_else(|| Error::nowhere(format!("there is no stack `{path}`")).suggest(path, paths))
+    }
+
+    /// Checks what can be told from one layer alone.
+    fn check_layer(&self, layer: &Layer, errors: &mut Vec<Error>) {
+        if let Some(config) = layer.settings.get(TERRANE) {
+            errors.extend(settings::unknown_keys(config.clone(), &self.config_schema, TERRANE));
+            let (key, belongs) = if layer.is_shared() {
+                ("blueprint", "a stack's or service's")
+            } else {
+                ("stacks", "an environment's")
+            };
+            errors.extend(
+                config
+                    .get(key)
+                    .map(|given| Error::at(&given.place, format!("`terrane.{key}` belongs in {belongs} file"))),
+            );
+        }
+        if !layer.is_shared() {
+            return;
+        }
+        let views: Vec<_> = self.app.blueprints.values().filter_map(|recipe| Some(recipe.schema()?.view())).collect();
+        for (key, given) in layer.settings.entries() {
+            if key != TERRANE && !views.iter().any(|view| view.declares(key)) {
+                let error = Error::at(&given.place, format!("no blueprint has a setting `{key}`"));
+                errors.push(match self.config_schema.view().declares(key) {
+                    true => error.help("this is one of Terrane's own keys, so it goes under `[terrane]`"),
+                    false => error.suggest(key, views.iter().flat_map(|view| view.keys()).chain([TERRANE])),
+                });
+            }
+        }
+    }
+
+    fn declared(&self, environments: &mut Environments, errors: &mut Vec<Error>) -> Declared {
+        let (app, mut declared) = (&self.app, Declared::new());
+        for (path, recipe) in &app.stacks {
+            if let Err(problem) = check_path(path) {
+                errors.push(Error::at(recipe.call, problem));
+            } else if let Some((earlier, _)) = declared.insert(path.clone(), (recipe.call.into(), Some(recipe.clone())))
+            {
+                errors.push(
+                    Error::at(recipe.call, format!("the stack `{path}` is declared twice")).see(earlier, "first here"),
+                );
+            }
+        }
+        let mut seen = std::collections::BTreeSet::new();
+        for (target, layer) in app.tree.0.iter().filter_map(|(target, layers)| Some((target, layers.last()?))) {
+            match layer.level {
+                Level::Env => drop(seen.insert(target.as_str())),
+                Level::Stack => {
+                    declared.entry(target.clone()).or_insert((layer.settings.place.clone(), None));
+                    seen.insert(environment_of(target));
+                }
+                _ => {}
+            }
+        }
+        for environment in seen {
+            let (layers, config) = self.environment(environment, environments);
+            match config {
+                Err(found) => errors.extend(found),
+                Ok(config) => {
+                    for name in &config.stacks {
+                        let (path, place) =
+                            (format!("{environment}/{name}"), place_in(&layers, "terrane.stacks", &app.call.into()));
+                        match check_path(&path) {
+                            Ok(()) => drop(declared.entry(path).or_insert((place, None))),
+                            Err(problem) => errors.push(Error::at(place, problem)),
+                        }
+                    }
+                }
+            }
+        }
+        if errors.is_empty() {
+            refuse_unused_services(&app.tree, &declared, errors);
+        }
+        declared
+    }
+
+    /// The layers and configuration that every stack of `org/env` starts from.
+    fn environment(&self, environment: &str, known: &mut Environments) -> Environment {
+        let resolve = || {
+            let org = environment_of(environment);
+            let layers: Vec<_> =
+                ["", org, environment].iter().flat_map(|target| self.app.tree.layers(target)).cloned().collect();
+            let config = self.config(&layers);
+            (layers, config)
+        };
+        known.entry(environment.to_owned()).or_insert_with(resolve).clone()
+    }
+
+    fn config(&self, layers: &[Arc<Layer>]) -> Result<Arc<Config>, Vec<Error>> {
+        let fallback = self.app.call.into();
+        let mut merged = merge(layers, &fallback, &|_, key| key == TERRANE);
+        let given = merged.remove(&[TERRANE]).unwrap_or(merged);
+        let config: Config = settings::load(given, &self.config_schema, &[TERRANE], &settings::deserialize)?;
+        let at =
+            |key: &str, message: String| Error::at(place_in(layers, &format!("terrane.{key}"), &fallback), message);
+        let mut errors = Vec::new();
+        for (name, waiver) in &config.waivers {
+            let error = |message| at(&format!("waivers.{name}"), message);
+            errors.extend(policy::waiver_problem(name, &waiver.reason, &self.app.policies, error));
+        }
+        if config.engines.is_empty() {
+            errors.push(at("engines", "`terrane.engines` must name `terraform`, `opentofu` or both".to_owned()));
+        }
+        if errors.is_empty() { Ok(Arc::new(config)) } else { Err(errors) }
+    }
+
+    fn slot(
+        &self,
+        path: &str,
+        place: Place,
+        value: Option<Arc<Recipe>>,
+        known: &mut Environments,
+    ) -> Result<Slot, Vec<Error>> {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        let (mut layers, mut config) = self.environment(environment_of(path), known);
+        let shared = layers.len();
+        layers.extend([&format!("*/*/{name}"), path].iter().flat_map(|target| self.app.tree.layers(target)).cloned());
+        if layers[shared..].iter().any(|layer| layer.configures()) {
+            config = self.config(&layers);
+        }
+        let config = config?;
+        let at = |key: &str, message: String| Error::at(place_in(&layers, &format!("terrane.{key}"), &place), message);
+
+        let blueprint = config.blueprint.as_deref().unwrap_or(name);
+        let recipe = value.or_else(|| self.app.blueprints.get(blueprint).cloned());
+        if recipe.is_none() && !config.retired {
+            let message = format!("there is no blueprint `{blueprint}` for the stack `{path}`");
+            let error = if config.blueprint.is_some() { at("blueprint", message) } else { Error::at(&place, message) };
+            let error = error.help("register it with `App::blueprint`, or name another in `terrane.blueprint`");
+            return Err(vec![error.suggest(blueprint, self.app.blueprints.keys().map(String::as_str))]);
+        }
+        let state = config.backend.state(Some(path), &self.paths);
+        let state = state.map_err(|problem| vec![at(&format!("backend.{}", problem.key), problem.message)])?;
+        if let (true, Err((message, help))) = (state.uses_lock_file(), config.engines.support(Feature::LOCK_FILE)) {
+            return Err(vec![at("engines", message).help(help)]);
+        }
+        let call = recipe.as_ref().map_or(self.app.call, |recipe| recipe.call);
+        let site = Site { path: path.into(), config };
+        Ok(Slot { site, place, call, layers, recipe, state, earlier_providers: Vec::new() })
+    }
+}
+
+type Environment = (Vec<Arc<Layer>>, Result<Arc<Config>, Vec<Error>>);
+type Environments = BTreeMap<String, Environment>;
+
+impl Slot {
+    /// The line that last set the dotted `key`, or else the nearest table around it, or else the stack's own place.
+    pub fn place_of(&self, key: &str) -> Place {
+        place_in(&self.layers, key, &self.place)
+    }
+
+    /// The settings for its blueprint. From a shared layer, it takes only keys that the blueprint has.
+    pub fn settings(&self) -> Setting {
+        let view = self.recipe.as_ref().and_then(|recipe| recipe.schema()).map(Schema::view);
+        let is_known = |key: &str| view.as_ref().is_some_and(|view| view.declares(key));
+        merge(&self.layers, &self.place, &|layer, key| key != TERRANE && (!layer.is_shared() || is_known(key)))
+    }
+}
+
+fn merge(layers: &[Arc<Layer>], place: &Place, wanted: &dyn Fn(&Layer, &str) -> bool) -> Setting {
+    let mut merged = Setting::empty(place.clone());
+    for layer in layers {
+        layer.apply(&mut merged, &|key| wanted(layer, key));
+    }
+    merged
+}
+
+fn place_in(layers: &[Arc<Layer>], key: &str, fallback: &Place) -> Place {
+    let path: Vec<_> = key.split('.').collect();
+    let own_table = usize::from(path[0] == TERRANE);
+    let found = layers.iter().map(|layer| layer.settings.nearest(&path)).max_by_key(|(_, steps)| *steps);
+    found.filter(|(_, steps)| *steps > own_table).map_or(fallback, |(setting, _)| &setting.place).clone()
+}
+
+/// `path` without its last part.
+fn environment_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(environment, _)| environment)
+}
+
+fn refuse_unused_services(tree: &Tree, declared: &Declared, errors: &mut Vec<Error>) {
+    let names: std::collections::BTreeSet<_> = declared.keys().filter_map(|path| path.rsplit('/').next()).collect();
+    for (target, layers) in &tree.0 {
+        if let Some(name) = target.strip_prefix("*/*/").filter(|name| !names.contains(name)) {
+            let error =
+                Error::at(&layers[0].settings.place, format!("no environment has a stack `{name}` for these settings"));
+            errors.push(error.suggest(name, names.iter().copied()));
+        }
+    }
+}
+
+/// Such names are one folder on macOS and Windows.
+fn refuse_same_but_for_case(declared: &Declared, errors: &mut Vec<Error>) {
+    if !declared.keys().any(|path| path.contains(|c: char| c.is_ascii_uppercase())) {
+        return;
+    }
+    let mut seen = BTreeMap::new();
+    for (path, (place, _)) in declared {
+        for folder in crate::blocks::address::scopes_of(path) {
+            let (other, other_place) = *seen.entry(folder.to_ascii_lowercase()).or_insert((folder, place));
+            if other != folder {
+                let error = Error::at(place, format!("`{folder}` and `{other}` differ only in case"));
+                errors.push(error.see(other_place, "the other is here").help("rename one of them"));
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! `stacks.lock`: the record of where each stack's state is, so that none is lost by an edit.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fmt::Write,
+    sync::Arc,
+};
+
+use serde::Deserialize;
+
+use super::{Fleet, command::Options, paths::Paths};
+use crate::{
+    Error,
+    error::Place,
+    live::{parse_toml, read_text},
+};
+
+const VERSION: u32 = 1;
+/// The most mebibytes in the file.
+const MAX_SIZE: u64 = 64;
+const HEADER: &str =
+    "# Where each stack's state is, and the configured providers that it has used. Synth writes this; commit it.\n";
+
+pub(super) struct Lock {
+    /// What the file held when it was read.
+    found: BTreeMap<String, (Entry, Place)>,
+    pub entries: BTreeMap<String, Entry>,
+    file: Arc<str>,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Entry {
+    state: String,
+    #[serde(default)]
+    pub providers: Vec<String>,
+}
+
+impl Lock {
+    pub fn read(paths: &Paths) -> Result<Self, Error> {
+        let file: Arc<str> = paths.shown(&paths.lock).to_string_lossy().into();
+        let mut lock = Self { found: BTreeMap::new(), entries: BTreeMap::new(), file };
+        if !paths.lock.exists() {
+            return Ok(lock);
+        }
+        let restore = |error: Error| {
+            error.help("restore the file from version control; after a merge, keep the lines of both sides")
+        };
+        let settings = parse_toml(&read_text(&paths.lock, &lock.file, MAX_SIZE)?, &lock.file).map_err(restore)?;
+        if settings.get("version").is_none_or(|version| version.to_json() != VERSION) {
+            let error =
+                Error::at(&settings.place, format!("this release reads only lock files with `version = {VERSION}`"));
+            return Err(error.help("upgrade Terrane, or restore the file from version control"));
+        }
+        for (path, given) in settings.get("stacks").iter().flat_map(|stacks| stacks.entries()) {
+            let entry = Entry::deserialize(given.to_json())
+                .map_err(|error| restore(Error::at(&given.place, error.to_string())))?;
+            lock.found.insert(path.clone(), (entry, given.place.clone()));
+        }
+        Ok(lock)
+    }
+
+    /// Records the fleet's stacks, tells each the providers that it has used, and refuses to lose track of any state.
+    pub fn update(&mut self, fleet: &mut Fleet, options: &Options, errors: &mut Vec<Error>) {
+        let by_state: HashMap<&str, &Entry> =
+            self.found.values().map(|(entry, _)| (entry.state.as_str(), entry)).collect();
+        let mut owners = HashMap::new();
+        for slot in &mut fleet.slots {
+            let state = slot.state.location.clone();
+            slot.earlier_providers =
+                by_state.get(state.as_str()).map(|entry| entry.providers.clone()).unwrap_or_default();
+            self.entries
+                .insert(slot.site.path().to_owned(), Entry { state, providers: slot.earlier_providers.clone() });
+        }
+        for slot in &fleet.slots {
+            if let Some(other) = owners.insert(slot.state.location.as_str(), slot) {
+                let message = format!(
+                    "`{}` and `{}` have one state, {}",
+                    other.site.path(),
+                    slot.site.path(),
+                    slot.state.location
+                );
+                let error = Error::at(slot.place_of("terrane.backend.key"), message);
+                let help = "pin a `key` only in one stack's own file, and give an untyped backend a `key_argument`";
+                errors.push(error.see(&other.place, "the other is declared here").help(help));
+            }
+        }
+        for (path, (entry, place)) in &self.found {
+            let Entry { state, .. } = entry;
+            let forget = format!("run synth once with `--forget {path}`");
+            match fleet.find(path).map(|index| &fleet.slots[index]) {
+                _ if options.forget.iter().any(|selector| selector.matches(path)) => {}
+                Some(slot) if slot.state.location == *state => {}
+                // A renamed stack has pinned this state.
+                None if owners.contains_key(state.as_str()) => {}
+                Some(slot) => {
+                    let message = format!("the state of `{path}` would move from {state} to {}", slot.state.location);
+                    let help = format!("pin the old place under `[terrane.backend]` in the stack's file; or migrate the state, then {forget}");
+                    errors.push(Error::at(slot.place_of("terrane.backend"), message).see(place, "recorded here").help(help));
+                }
+                None => errors.push(Error::at(place, format!("the stack `{path}` is gone, but its state, {state}, may hold resources")).help(format!(
+                    "if it was renamed, pin `terrane.backend.key` in the new stack's file; to destroy its resources, bring it \
+                     back with `terrane.retired = true` and apply; to leave them as they are, {forget}"
+                ))),
+            }
+        }
+    }
+
+    /// The file's new text, or nothing if it need not change.
+    pub fn changed_text(&self, locked: bool) -> Result<Option<String>, Error> {
+        let differs = |path: &&String| self.found.get(*path).map(|(entry, _)| entry) != self.entries.get(*path);
+        let Some(path) = self.entries.keys().chain(self.found.keys()).find(differs) else { return Ok(None) };
+        if locked {
+            let place =
+                self.found.get(path).map_or(Place { file: self.file.clone(), line: 1 }, |(_, place)| place.clone());
+            let error = Error::at(place, format!("the lock file is out of date for `{path}`, and `--locked` is given"));
+            return Err(error.help("run synth without `--locked`, and commit the file"));
+        }
+        // A JSON string is a TOML string too.
+        let quoted = |text: &str| serde_json::Value::from(text).to_string();
+        let mut text = format!("{HEADER}version = {VERSION}\n\n[stacks]\n");
+        for (path, Entry { state, providers }) in &self.entries {
+            _ = write!(text, "\"{path}\" = {{ state = {}", quoted(state));
+            if !providers.is_empty() {
+                _ = write!(
+                    text,
+                    ", providers = [{}]",
+                    providers.iter().map(|source| quoted(source)).collect::<Vec<_>>().join(", ")
+                );
+            }
+            text.push_str(" }\n");
+        }
+        Ok(Some(text))
+    }
+}

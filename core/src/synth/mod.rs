@@ -1,0 +1,166 @@
+//! Synth: from an app and its live tree to the output folder.
+
+pub(crate) mod build;
+pub(crate) mod command;
+mod explain;
+mod fleet;
+mod graph;
+mod index;
+mod lock;
+mod output;
+pub(crate) mod paths;
+mod summary;
+mod versions;
+mod workers;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use command::Options;
+pub(crate) use fleet::{Fleet, Slot};
+use graph::Ends;
+use lock::Lock;
+use output::Output;
+use paths::Paths;
+pub use summary::Summary;
+use workers::{Built, Workers};
+
+use crate::{App, Error, Errors};
+
+pub(crate) fn synthesize(app: App, options: &Options) -> Result<Summary, Errors> {
+    let mut found = Vec::new();
+    let mut fleet = read(app, options, &mut found)?;
+    let mut lock = Lock::read(&fleet.paths)?;
+    // A stack with a bad file is left out of the fleet, and must not be reported as gone as well.
+    let is_whole = found.is_empty();
+    if is_whole {
+        lock.update(&mut fleet, options, &mut found);
+        check_selectors(&fleet, options, &mut found);
+    }
+    fleet.assume_producers = !is_whole;
+    let fleet = Arc::new(fleet);
+    let mut errors = Errors::of(None, found);
+
+    let output = Output::open(&fleet.paths)?;
+    let is_chosen =
+        |path: &str| options.selectors.is_empty() || options.selectors.iter().any(|selector| selector.matches(path));
+    let chosen = (0..fleet.slots.len()).filter(|&index| is_chosen(fleet.slots[index].site.path())).collect();
+    let built = Workers::new(&fleet, &output).build(chosen, &mut errors);
+
+    let mut ends: BTreeMap<_, _> = built.iter().map(|(path, stack)| (&**path, stack.ends())).collect();
+    // The readers that were not built still have their JSON from the last synth.
+    for (path, entry) in
+        output.previous.stacks.iter().filter(|(path, _)| !is_chosen(path) && fleet.find(path).is_some())
+    {
+        ends.entry(path).or_insert(Ends { entry, imports: &[], exports: &[] });
+    }
+    graph::check(&fleet, &ends, &mut errors);
+    check_provider_names(&fleet, &built, &mut errors);
+    errors.into_result()?;
+
+    let written: Vec<_> = built.into_iter().filter(|(_, stack)| stack.is_written).collect();
+    for (path, stack) in &written {
+        if let Some(entry) = lock.entries.get_mut(&**path) {
+            entry.providers.clone_from(&stack.configured_providers);
+        }
+    }
+    let lock_text = lock.changed_text(options.locked)?;
+    let mut summary = summarize(&fleet, &written, &output);
+    summary.lock_written = lock_text.as_ref().map(|_| fleet.paths.shown(&fleet.paths.lock).to_owned());
+    let manifest = index::stage(&fleet, written, &output)?;
+    output.commit(&manifest, lock_text)?;
+    Ok(summary)
+}
+
+/// The whole fleet, or its errors.
+pub(crate) fn load(app: App, options: &Options) -> Result<Fleet, Errors> {
+    let mut errors = Vec::new();
+    let fleet = read(app, options, &mut errors)?;
+    Errors::of(None, errors).into_result().map(|()| fleet)
+}
+
+fn read(mut app: App, options: &Options, errors: &mut Vec<Error>) -> Result<Fleet, Error> {
+    let paths = Paths::new(&app, options)?;
+    if paths.live.is_dir() {
+        app.tree.read(&paths.live, paths.shown(&paths.live), errors);
+    }
+    // Without the file that could not be read, stacks would be built from settings that nobody meant.
+    let is_readable = errors.is_empty();
+    let mut found = Vec::new();
+    let mut fleet = Fleet::new(app, paths, &mut found);
+    if is_readable {
+        errors.append(&mut found)
+    } else {
+        fleet.slots.clear()
+    }
+    Ok(fleet)
+}
+
+fn check_selectors(fleet: &Fleet, options: &Options, errors: &mut Vec<Error>) {
+    let paths = || fleet.slots.iter().map(|slot| slot.site.path());
+    let unmatched = |selector: &crate::Selector| !paths().any(|path| selector.matches(path));
+    for selector in options.selectors.iter().filter(|selector| unmatched(selector)) {
+        errors.push(Error::nowhere(format!("no stack matches `{selector}`")).suggest(&selector.to_string(), paths()));
+    }
+    // Another tree need not have the stacks that the program's own has.
+    for (selector, _, call) in
+        fleet.app.extensions.iter().filter(|(selector, ..)| options.live.is_none() && unmatched(selector))
+    {
+        errors.push(Error::at(*call, format!("no stack matches `{selector}`")).suggest(&selector.to_string(), paths()));
+    }
+    if fleet.slots.is_empty() && errors.is_empty() && options.forget.is_empty() {
+        let help = format!(
+            "add {}/<org>/<env>/<stack>.toml, or call `App::stack`",
+            fleet.paths.shown(&fleet.paths.live).display()
+        );
+        errors.push(Error::at(fleet.app.call, "there is no stack to synthesise").help(help));
+    }
+}
+
+/// Settings under a misspelt provider name would pin nothing, and say nothing.
+fn check_provider_names(fleet: &Fleet, built: &BTreeMap<Arc<str>, Built>, errors: &mut Errors) {
+    for slot in &fleet.slots {
+        let Some(stack) = built.get(slot.site.path()) else { continue };
+        let bare = stack.entry.providers.keys().filter(|source| !stack.configured_providers.contains(source));
+        let bare: Vec<_> = bare.filter_map(|source| source.rsplit('/').next()).collect();
+        for (name, _) in slot.site.config.providers.iter().filter(|(_, settings)| settings.source.is_none()) {
+            let is_used = stack.entry.providers.keys().any(|source| source.rsplit('/').next() == Some(name));
+            let is_slip = |meant: &&&str| strsim::osa_distance(&name.to_lowercase(), meant) <= 1;
+            if let Some(meant) = bare.iter().find(is_slip).filter(|_| !is_used) {
+                let error = Error::at(
+                    slot.place_of(&format!("terrane.providers.{name}")),
+                    format!("there is no provider `{name}` here"),
+                );
+                errors.add(
+                    Some(slot.site.path()),
+                    [error.help(format!("did you mean `{meant}`? If not, give this one its `source`"))],
+                );
+            }
+        }
+    }
+}
+
+fn summarize(fleet: &Fleet, written: &[(Arc<str>, Built)], output: &Output<'_>) -> Summary {
+    let paths = |keep: fn(&Built) -> bool| {
+        written.iter().filter(|(_, stack)| keep(stack)).map(|(path, _)| path.to_string()).collect()
+    };
+    let waived = written
+        .iter()
+        .flat_map(|(path, stack)| stack.entry.waived.iter().map(|waived| (path.to_string(), waived.clone())));
+    let first = written
+        .iter()
+        .min_by_key(|(_, stack)| (!stack.entry.imports.is_empty(), !stack.entry.state.starts_with("local:")));
+    Summary {
+        stacks: paths(|_| true),
+        changed: paths(|stack| stack.has_changed),
+        removed: output.previous.stacks.keys().filter(|path| fleet.find(path).is_none()).cloned().collect(),
+        resources: written.iter().map(|(_, stack)| stack.resources).sum(),
+        waived: waived.collect(),
+        out: fleet.paths.shown(&fleet.paths.out).to_owned(),
+        lock_written: None,
+        first: first.map(|(path, _)| path.to_string()),
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

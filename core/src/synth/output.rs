@@ -1,0 +1,201 @@
+//! The output folder. Files are staged as stacks finish, and moved into place only if everything succeeded.
+
+use std::{
+    collections::BTreeSet,
+    fs, io,
+    path::{Component, Path, PathBuf},
+};
+
+use super::paths::Paths;
+use crate::{
+    Error,
+    blocks::Content,
+    manifest::{self, JOURNAL_FILE, LOCK_FILE, MANIFEST_FILE, Manifest, SOURCE_MAP_FILE, STACK_FILE},
+    write,
+};
+
+const STAGING: &str = ".terrane-staging";
+
+pub(super) struct Output<'a> {
+    paths: &'a Paths,
+    staging: PathBuf,
+    /// What the last synth left.
+    pub previous: Manifest,
+    /// The files that earlier runs wrote.
+    owned: BTreeSet<String>,
+    /// The outermost folder that this run had to create. There is nothing in it to compare with.
+    created: Option<PathBuf>,
+    created_lock: bool,
+    committed: bool,
+    _lock: fs::File,
+}
+
+impl<'a> Output<'a> {
+    pub fn open(paths: &'a Paths) -> Result<Self, Error> {
+        let (out, shown) = (&paths.out, paths.shown(&paths.out));
+        let created = out.ancestors().take_while(|folder| !folder.exists()).last().map(Path::to_owned);
+        fs::create_dir_all(out).map_err(|error| Error::io("create", shown, &error))?;
+        let created_lock = !out.join(LOCK_FILE).exists();
+        let lock = manifest::lock_output(out).map_err(|error| match error.kind() {
+            io::ErrorKind::WouldBlock => {
+                Error::nowhere(format!("{} is in use by another synth or by `terrane`", shown.display()))
+                    .help("wait for it to finish")
+            }
+            _ => Error::io("lock", shown, &error),
+        })?;
+        let mut output = Self {
+            paths,
+            staging: out.join(STAGING),
+            previous: Manifest::default(),
+            owned: BTreeSet::new(),
+            // Another synth may have filled the folder before this one got the lock.
+            created: created.filter(|_| fs::read_dir(out).is_ok_and(|entries| entries.count() == 1)),
+            created_lock,
+            committed: false,
+            _lock: lock,
+        };
+        match Manifest::read_as_left(out) {
+            Ok(previous) => {
+                output.owned = files_of(&previous);
+                output.previous = previous;
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => {
+                let error = Error::io("use", &shown.join(MANIFEST_FILE), &error);
+                return Err(error.help("if synth wrote this folder, delete it; if not, choose another `--out`"));
+            }
+        }
+        let journal = fs::read(out.join(JOURNAL_FILE)).unwrap_or_default();
+        output.owned.extend(serde_json::from_slice::<Vec<String>>(&journal).unwrap_or_default());
+        output.owned.retain(|file| Path::new(file).components().all(|step| matches!(step, Component::Normal(_))));
+        _ = fs::remove_dir_all(&output.staging);
+        fs::create_dir(&output.staging).map_err(|error| Error::io("write in", shown, &error))?;
+        Ok(output)
+    }
+
+    /// Stages `content` for `file`, unless that is what it holds already. Says whether it did.
+    pub fn stage(&self, file: &str, content: &Content) -> Result<bool, Error> {
+        let path = self.paths.out.join(file);
+        if self.created.is_none() {
+            match Content::read(&path) {
+                Ok(existing) if existing == *content => return Ok(false),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                existing if self.owns(file, existing.as_ref().ok()) => {}
+                _ => {
+                    let message =
+                        format!("{} is in the way, and synth did not write it", self.paths.shown(&path).display());
+                    return Err(Error::nowhere(message).help("move it, or choose another `--out`"));
+                }
+            }
+        }
+        let staged = self.staging.join(file);
+        let written =
+            fs::create_dir_all(staged.parent().unwrap_or(&self.staging)).and_then(|()| content.create(&staged));
+        written.map(|()| true).map_err(|error| Error::io("write", self.paths.shown(&path), &error))
+    }
+
+    /// What the last synth wrote in `file`.
+    pub fn previous_text(&self, file: &str) -> String {
+        fs::read_to_string(self.paths.out.join(file)).unwrap_or_default()
+    }
+
+    /// Replaces the lock file with `lock`, removes files that `manifest` no longer has, and moves in the staged ones.
+    pub fn commit(mut self, manifest: &Manifest, lock: Option<String>) -> Result<(), Error> {
+        let (out, shown) = (&self.paths.out, self.paths.shown(&self.paths.out));
+        let files = files_of(manifest);
+        let stale: Vec<_> = self.owned.difference(&files).collect();
+        let has_changes =
+            !stale.is_empty() || fs::read_dir(&self.staging).is_ok_and(|mut entries| entries.next().is_some());
+        let journal = out.join(JOURNAL_FILE);
+        if has_changes {
+            let listed = serde_json::to_vec(&self.owned.union(&files).collect::<Vec<_>>()).unwrap_or_default();
+            let staged = self.staging.join(JOURNAL_FILE);
+            fs::write(staged, listed).map_err(|error| Error::io("write in", shown, &error))?;
+        }
+        if let Some(text) = lock {
+            replace(&self.paths.lock, &text)
+                .map_err(|error| Error::io("write", self.paths.shown(&self.paths.lock), &error))?;
+        }
+        self.committed = true;
+        let apply = || {
+            if has_changes {
+                fs::rename(self.staging.join(JOURNAL_FILE), &journal)?;
+                stale.into_iter().try_for_each(|file| self.remove(file))?;
+                move_into(&self.staging, out)?;
+            }
+            fs::remove_file(&journal)
+                .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+        };
+        apply().map_err(|error| Error::io("update", shown, &error).help("run synth again"))
+    }
+
+    /// A stack's JSON says itself that it is synth's. Anything else must have been listed.
+    fn owns(&self, file: &str, existing: Option<&Content>) -> bool {
+        if file.split('/').nth(3) == Some(STACK_FILE) {
+            return matches!(existing, Some(Content::File { bytes, .. }) if write::is_generated(bytes));
+        }
+        // An asset's file may have become a folder, or its folder a file.
+        let folder = format!("{file}/");
+        crate::blocks::address::scopes_of(file).any(|outer| self.owned.contains(outer))
+            || self.owned.range(folder.clone()..).next().is_some_and(|inner| inner.starts_with(&folder))
+    }
+
+    /// Removes one of synth's files, and the folders that this leaves empty.
+    fn remove(&self, file: &str) -> io::Result<()> {
+        let path = self.paths.out.join(file);
+        let folders = || path.ancestors().skip(1).take_while(|folder| *folder != self.paths.out);
+        let existing = Content::read(&path).ok();
+        if existing.is_some() && self.owns(file, existing.as_ref()) && !folders().any(Path::is_symlink) {
+            fs::remove_file(&path)?;
+            _ = folders().try_for_each(fs::remove_dir);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Output<'_> {
+    fn drop(&mut self) {
+        _ = fs::remove_dir_all(&self.staging);
+        if self.committed {
+            return;
+        }
+        if self.created_lock {
+            _ = fs::remove_file(self.paths.out.join(LOCK_FILE));
+        }
+        if let Some(outermost) = &self.created {
+            _ = self
+                .paths
+                .out
+                .ancestors()
+                .take_while(|folder| folder.starts_with(outermost))
+                .try_for_each(fs::remove_dir);
+        }
+    }
+}
+
+fn files_of(manifest: &Manifest) -> BTreeSet<String> {
+    let stacks = manifest.stacks.iter().flat_map(|(path, entry)| {
+        entry.files.iter().map(String::as_str).chain([STACK_FILE]).map(move |file| format!("{path}/{file}"))
+    });
+    stacks.chain(manifest.files.iter().cloned()).chain([MANIFEST_FILE, SOURCE_MAP_FILE].map(str::to_owned)).collect()
+}
+
+/// Moves everything in `from` into `to`, a whole folder at a time where it is new.
+fn move_into(from: &Path, to: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()? {
+        let target = to.join(entry.file_name());
+        if entry.file_type()?.is_dir() && target.is_dir() {
+            move_into(&entry.path(), &target)?
+        } else {
+            fs::rename(entry.path(), target)?
+        }
+    }
+    Ok(())
+}
+
+/// Replaces one file so that a reader, or a crash, finds either the old text or the new.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let temporary = path.with_extension(format!("{}.tmp", std::process::id()));
+    let written = fs::write(&temporary, text).and_then(|()| fs::rename(&temporary, path));
+    written.inspect_err(|_| drop(fs::remove_file(&temporary)))
+}

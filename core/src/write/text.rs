@@ -1,0 +1,86 @@
+//! The three ways that text is escaped: in a template, in an HCL string and in JSON.
+
+use std::fmt::Write;
+
+/// Writes literal text as part of a template. `before_value` says that an interpolation follows.
+pub(super) fn template_literal(out: &mut String, text: &str, before_value: bool) {
+    // A lone CR ends interpolation for the rest of the string, a leading BOM is dropped, and `$${` is an escape.
+    if text.contains('\r') || text.starts_with('\u{feff}') || (before_value && text.ends_with('$')) {
+        out.push_str("${");
+        quoted(out, text);
+        out.push('}');
+    } else {
+        without_markers(out, text);
+    }
+}
+
+/// Writes `text` as a string in an expression.
+pub(super) fn quoted(out: &mut String, text: &str) {
+    out.push('"');
+    quoted_literal(out, text, false);
+    out.push('"');
+}
+
+/// Writes literal text between the quotes of a string in an expression.
+pub(super) fn quoted_literal(out: &mut String, text: &str, before_value: bool) {
+    if before_value && text.ends_with('$') {
+        return template_literal(out, text, true);
+    }
+    let mut rest = text;
+    while let Some((plain, special, after)) = split_at_special(rest) {
+        without_markers(out, plain);
+        match special {
+            '"' | '\\' => out.extend(['\\', special]),
+            '\n' => out.push_str("\\n"),
+            '\0'..='\u{ffff}' => _ = write!(out, "\\u{:04x}", u32::from(special)),
+            _ => _ = write!(out, "\\U{:08x}", u32::from(special)),
+        }
+        rest = after;
+    }
+    without_markers(out, rest);
+}
+
+/// Writes `text` as a JSON string in pure ASCII: the engines fail to parse some other characters before a quote.
+pub(crate) fn json_string(out: &mut String, text: &str) {
+    out.push('"');
+    let mut rest = text;
+    while let Some((plain, special, after)) = split_at_special(rest) {
+        out.push_str(plain);
+        match special {
+            '"' => out.push_str("\\\""),
+            '\\' => out.push_str("\\\\"),
+            '\n' => out.push_str("\\n"),
+            _ => special.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(out, "\\u{unit:04x}")),
+        }
+        rest = after;
+    }
+    out.push_str(rest);
+    out.push('"');
+}
+
+/// Splits `text` around its first quote, backslash or character outside printable ASCII.
+fn split_at_special(text: &str) -> Option<(&str, char, &str)> {
+    // Every byte of output passes through here, and a plain loop is quick in a debug build too.
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    while at < bytes.len() && matches!(bytes[at], b' '..=b'~') && bytes[at] != b'"' && bytes[at] != b'\\' {
+        at += 1;
+    }
+    if at == bytes.len() {
+        return None;
+    }
+    let mut rest = text[at..].chars();
+    Some((&text[..at], rest.next()?, rest.as_str()))
+}
+
+/// Writes `text` with `${` and `%{` escaped.
+fn without_markers(out: &mut String, text: &str) {
+    let (bytes, mut written, mut at) = (text.as_bytes(), 0, 1);
+    while at < bytes.len() {
+        if bytes[at] == b'{' && matches!(bytes[at - 1], b'$' | b'%') {
+            out.push_str(&text[written..at]);
+            written = at - 1;
+        }
+        at += 1;
+    }
+    out.push_str(&text[written..]);
+}
