@@ -52,6 +52,17 @@ pub enum Given {}
 /// The state of a required argument that has not.
 pub enum Missing {}
 
+/// Each argument's own trait is implemented through this one, which keeps a list of impls out of its message.
+pub trait IsGiven {}
+impl IsGiven for Given {}
+
+/// Implemented by nothing, so that setting a computed attribute is an error that says so.
+#[diagnostic::on_unimplemented(
+    message = "this attribute is computed by the provider, and cannot be set",
+    label = "read it from the handle that `add` returns"
+)]
+pub trait Computed {}
+
 /// A provider, as its bindings know it.
 pub struct ProviderInfo {
     /// Its source address, such as `hashicorp/aws`.

@@ -164,7 +164,7 @@ mod tests {
         let leaf =
             prop_oneof![any::<u8>().prop_map(Value::from), collection::vec(any::<u8>(), 0..3).prop_map(Value::from)];
         let entries = |value| collection::btree_map("[abc]", value, 0..3).prop_map(|entries| json!(entries));
-        entries(leaf.prop_recursive(3, 12, 3, move |value| entries(value)))
+        entries(leaf.prop_recursive(3, 12, 3, entries).boxed())
     }
 
     fn merged(layers: &[(Value, Vec<String>)]) -> Value {

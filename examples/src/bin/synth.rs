@@ -1,0 +1,5 @@
+//! Writes every stack of the example company.
+
+fn main() -> std::process::ExitCode {
+    terrane_examples::app().run()
+}

@@ -1,0 +1,59 @@
+//! What the generator knows of particular providers, which their schemas do not say.
+
+use crate::model::{Block, Collection, Field, Kind, Leaf, Provider, Shape};
+
+/// The form of a provider's tags, as the fields of `TagRules`.
+pub(crate) fn tag_rules(provider: &Provider) -> String {
+    let (key_length, value_length, key_punctuation, value_punctuation, lowercase, strict) = match provider.prefix() {
+        "aws" => (128, 256, " _.:/=+-@", " _.:/=+-@", false, false),
+        "azurerm" => (128, 256, " _.:=+-@", " _.:/=+-@,;#()", false, false),
+        "google" => (63, 63, "_-", "_-", true, false),
+        "kubernetes" => (63, 63, "_.-/", "_.-", false, true),
+        // What is legal for all of the above.
+        _ => (63, 63, "_-", "_-", true, true),
+    };
+    format!(
+        "key_length: {key_length}, value_length: {value_length}, key_punctuation: {key_punctuation:?}, \
+         value_punctuation: {value_punctuation:?}, lowercase: {lowercase}, strict: {strict}"
+    )
+}
+
+/// The dotted path of the argument that takes a resource's tags, or nothing.
+pub(crate) fn tags_path(provider: &Provider, block: &Block) -> &'static str {
+    let candidates: &[&str] = match provider.prefix() {
+        _ if block.kind != Kind::Resource => &[],
+        "aws" | "azurerm" => &["tags"],
+        // Here `tags` are something else, and `labels` are too unless the provider merges its defaults into them.
+        "google" if block.shape.field("effective_labels").is_some() => &["labels", "resource_labels"],
+        "google" => &["user_labels", "settings.user_labels"],
+        "kubernetes" => &["metadata.labels"],
+        _ => &["tags", "labels"],
+    };
+    candidates.iter().copied().find(|path| takes_tags(provider, &block.shape, path)).unwrap_or_default()
+}
+
+fn takes_tags(provider: &Provider, shape: &Shape, path: &str) -> bool {
+    match path.split_once('.') {
+        Some((outer, rest)) => shape
+            .field(outer)
+            .and_then(|field| provider.shape_of(&field.r#type))
+            .is_some_and(|inner| takes_tags(provider, inner, rest)),
+        None => shape.field(path).is_some_and(|field| {
+            field.optional && field.r#type.collections == [Collection::Map] && field.r#type.leaf == Leaf::String
+        }),
+    }
+}
+
+/// Whether text in `field` would be a secret in the JSON.
+///
+/// Providers often do not flag their own credentials, since those never reach a plan, nor write-only values.
+pub(crate) fn is_secret(field: &Field, in_configuration: bool) -> bool {
+    const CREDENTIALS: [&str; 7] =
+        ["api_key", "client_key", "password", "private_key", "secret", "secret_key", "token"];
+    let is_named =
+        |word: &&str| field.name.strip_suffix(word).is_some_and(|rest| rest.is_empty() || rest.ends_with('_'));
+    let is_text = field.r#type.leaf == Leaf::String;
+    field.sensitive
+        || (is_text && in_configuration && CREDENTIALS.iter().any(is_named))
+        || (is_text && field.write_only && ["wo", "value"].iter().any(is_named))
+}

@@ -1,0 +1,162 @@
+//! Builders. Only required arguments have type state: one parameter each, which goes from `Missing` to `Given`.
+
+use std::fmt::Write;
+
+use super::{Emitter, docs};
+use crate::{
+    model::{Block, Collection, Field, Shape},
+    names,
+};
+
+impl<'a> Emitter<'a> {
+    pub(super) fn provider_builder(&mut self) {
+        let finish = ("t::ProviderConfig<super::Provider>", "t::ProviderConfig::new(self.0)");
+        self.builder("Provider", &self.provider.configuration, Some(finish), true);
+    }
+
+    pub(super) fn block_builder(&mut self, block: &'a Block) {
+        let name = names::type_name(&block.name, self.prefix);
+        self.builder(
+            &name,
+            &block.shape,
+            Some((&format!("t::Resource<super::{name}>"), "t::Resource::new(self.0)")),
+            false,
+        );
+    }
+
+    pub(super) fn nested_builder(&mut self, index: usize) {
+        let (named, used) = (&self.provider.shapes[index], self.uses[index]);
+        if used.built {
+            let result = format!("t::Expr<super::{}>", named.name);
+            self.builder(
+                &named.name,
+                &named.shape,
+                used.standalone.then_some((&result, "self.0.into_object()")),
+                false,
+            );
+        }
+    }
+
+    /// `finish` is the type and body of `build`. A provider's configuration may come from elsewhere, so nothing in it
+    /// is required.
+    fn builder(&mut self, name: &str, shape: &'a Shape, finish: Option<(&str, &str)>, is_configuration: bool) {
+        let required: Vec<&Field> = shape.fields.iter().filter(|field| field.required && !is_configuration).collect();
+        let states: Vec<_> = (0..required.len()).map(|index| format!("S{index}")).collect();
+        let declared: Vec<_> = states.iter().map(|state| format!("{state} = t::Missing")).collect();
+        let (all, declared) = (states.join(", "), declared.join(", "));
+        let (marker, rest) = match states.is_empty() {
+            true => (String::new(), ""),
+            false => (format!(", t::PhantomData<({all},)>"), ", t::PhantomData"),
+        };
+        let start = match shape.padded {
+            true => format!("t::Body::padded(&{:?})", shape.fields.iter().map(|field| &field.name).collect::<Vec<_>>()),
+            false => "t::Body::new()".to_owned(),
+        };
+        _ = writeln!(
+            self.out,
+            "/// Builds a [`{name}`](super::{name}).\n#[must_use]\npub struct {name}Builder<{declared}>(pub(crate) t::Body{marker});\n\
+             impl<{all}> {name}Builder<{all}> {{\n\
+             #[inline]\npub(crate) fn __new() -> Self {{ Self({start}{rest}) }}"
+        );
+        if let Some((result, body)) = finish {
+            let bounds = self.bounds(&required, "S");
+            _ = writeln!(self.out, "/// Finishes it.\n#[inline]\npub fn build(self) -> {result}\n{bounds}{{ {body} }}");
+        }
+        for field in &shape.fields {
+            if !field.is_settable() {
+                _ = writeln!(
+                    self.out,
+                    "#[doc(hidden)]\npub fn {}(self, _: impl t::Computed) -> Self {{ self }}",
+                    names::method(&field.name)
+                );
+                continue;
+            }
+            let result = match required.iter().position(|required| required.name == field.name) {
+                Some(own) => {
+                    let states =
+                        states.iter().enumerate().map(|(index, state)| if index == own { "t::Given" } else { state });
+                    format!("{name}Builder<{}>", states.collect::<Vec<_>>().join(", "))
+                }
+                None => "Self".to_owned(),
+            };
+            let setter =
+                Setter { field, flags: Self::setter_flags(field, is_configuration), result, builder: name, rest };
+            match field.nested() {
+                Some(index) => self.nesting_setters(&setter, index),
+                None => self.setter(&setter),
+            }
+        }
+        self.out.push_str("}\n");
+    }
+
+    fn setter(&mut self, Setter { field, flags, result, builder, rest }: &Setter<'_>) {
+        docs::field(&mut self.out, field);
+        let (method, r#type, name) = (names::method(&field.name), self.rust_type(&field.r#type), &field.name);
+        _ = writeln!(
+            self.out,
+            "pub fn {method}(self, value: impl t::IntoExpr<{type}>) -> {result}\n\
+             {{ {builder}Builder(self.0.set({name:?}, {flags}, value){rest}) }}"
+        );
+    }
+
+    /// One setter that adds a nested block, and one that adds it for each of several items.
+    fn nesting_setters(&mut self, Setter { field, flags, result, builder, rest }: &Setter<'_>, index: usize) {
+        let named = &self.provider.shapes[index];
+        let required: Vec<&Field> = named.shape.fields.iter().filter(|field| field.required).collect();
+        let states: String = (0..required.len()).map(|index| format!("R{index}, ")).collect();
+        let bounds = self.bounds(&required, "R");
+        let (name, inner) = (&field.name, format!("crate::nested::builders::{}Builder", named.name));
+        let done = format!("{inner}<{states}>");
+        let (key, given_key, made, unpack) = match field.r#type.collections.as_slice() {
+            [Collection::Map] => (
+                "key: impl t::IntoExpr<t::String>, ",
+                "t::Some(t::Expr::new(key))",
+                format!("(t::Expr<t::String>, {done})"),
+                "(t::Some(made.0), made.1.0)",
+            ),
+            _ => ("", "t::None", done.clone(), "(t::None, made.0)"),
+        };
+        docs::field(&mut self.out, field);
+        _ = writeln!(
+            self.out,
+            "pub fn {}<{states}>(\nself, {key}f: impl t::FnOnce({inner}) -> {done}) -> {result}\n\
+             {bounds}{{ {builder}Builder(self.0.nest({name:?}, {flags}, {given_key}, f({inner}::__new()).0){rest}) }}",
+            names::method(name),
+        );
+        self.out.push_str(
+            "/// The same, once for each of `items`: a Rust iterator, or a collection that Terraform computes.\n",
+        );
+        docs::deprecation(&mut self.out, &field.prose);
+        _ = writeln!(
+            self.out,
+            "pub fn {}<C: t::Repeat, {states}>(\nself, items: C, mut f: impl t::FnMut({inner}, C::Item) -> {made}) -> {result}\n\
+             {bounds}{{ {builder}Builder(self.0.repeat({name:?}, {flags}, items, |item| {{ let made = f({inner}::__new(), item); {unpack} }}){rest}) }}",
+            names::repeating_method(name),
+        );
+    }
+
+    /// A `where` clause that holds once each of `required` is given, with one short line for each.
+    fn bounds(&mut self, required: &[&'a Field], state: &str) -> String {
+        let mut bounds = String::from(if required.is_empty() { "" } else { "where\n" });
+        for (index, field) in required.iter().enumerate() {
+            let suffix = if field.block { "__block" } else { "" };
+            let name = || format!("{}{suffix}", names::method(&field.name));
+            _ = writeln!(
+                bounds,
+                "{state}{index}: crate::required::{},",
+                self.required.entry((&field.name, field.block)).or_insert_with(name)
+            );
+        }
+        bounds
+    }
+}
+
+struct Setter<'a> {
+    field: &'a Field,
+    flags: String,
+    /// The builder's type once the field is set.
+    result: String,
+    builder: &'a str,
+    /// What follows the body in the builder's constructor.
+    rest: &'a str,
+}

@@ -1,0 +1,110 @@
+//! The types that stand for a block or object in expressions, and their getters.
+
+use std::fmt::Write;
+
+use super::{Emitter, docs, flags};
+use crate::{
+    conventions,
+    model::{Block, Kind, Shape},
+    names,
+};
+
+impl Emitter<'_> {
+    pub(super) fn provider_handle(&mut self) {
+        let provider = self.provider;
+        let arguments = provider.configuration.fields.iter().filter(|field| field.is_settable());
+        let arguments: String =
+            arguments.map(|field| format!("({:?}, {}),\n", field.name, Self::setter_flags(field, true))).collect();
+        let (source, version, tags) = (&provider.source, &provider.version, conventions::tag_rules(provider));
+        _ = writeln!(
+            self.out,
+            "static PROVIDER: t::ProviderInfo = t::ProviderInfo {{\n\
+             source: {source:?}, version: {version:?}, tags: t::TagRules {{ {tags} }}, arguments: &[\n{arguments}] }};"
+        );
+        let summary = format!(
+            "A configuration of the provider {}, and a handle on an alias.",
+            docs::code(format!("{source} {version}").trim())
+        );
+        docs::write(&mut self.out, &summary, &provider.configuration.prose);
+        self.out.push_str(
+            "#[derive(Clone)]\npub struct Provider(t::Expr<t::Any>);\n\
+             impl Provider {\n\
+             /// Starts a configuration. What it leaves out comes from the live tree or the environment.\n\
+             #[inline]\npub fn builder() -> builders::ProviderBuilder { builders::ProviderBuilder::__new() }\n}\n\
+             impl t::ProviderType for Provider {\n\
+             const INFO: &'static t::ProviderInfo = &PROVIDER;\n\
+             #[inline]\nfn handle(reference: t::Expr<t::Any>) -> Self { Self(reference) }\n}\n",
+        );
+        self.value_impl("Provider");
+    }
+
+    pub(super) fn block_handle(&mut self, block: &Block) {
+        let (name, shape) = (names::type_name(&block.name, self.prefix), &block.shape);
+        docs::write(&mut self.out, &docs::block_summary(self.provider, block), &shape.prose);
+        if block.name != name && names::method(&block.name) == block.name {
+            _ = writeln!(self.out, "#[doc(alias = {:?})]", block.name);
+        }
+        self.out.push_str("#[derive(Clone)]\n");
+        self.object(&name, shape, true);
+        self.value_impl(&name);
+
+        let given = vec!["t::Given"; shape.fields.iter().filter(|field| field.required).count()].join(", ");
+        let (type_name, tags) = (&block.name, conventions::tags_path(self.provider, block));
+        let (kind, holds_sensitive) = (block.kind, self.holds_sensitive(&shape.fields));
+        _ = writeln!(
+            self.out,
+            "impl t::ResourceType for {name} {{\n\
+             type Builder = builders::{name}Builder<{given}>;\n\
+             type Provider = crate::Provider;\n\
+             const INFO: &'static t::ResourceInfo = &t::ResourceInfo {{\n\
+             kind: t::BlockKind::{kind:?}, type_name: {type_name:?}, provider: t::Some(&crate::PROVIDER),\n\
+             tags: {tags:?}, holds_sensitive: {holds_sensitive} }};\n\
+             #[inline]\nfn editor() -> Self::Builder {{ builders::{name}Builder::__new() }}\n\
+             #[inline]\nfn handle(reference: t::Expr<t::Any>) -> Self {{ Self(reference) }}\n}}"
+        );
+        if kind == Kind::Resource {
+            _ = writeln!(self.out, "impl t::Managed for {name} {{}}");
+        }
+    }
+
+    pub(super) fn nested_handle(&mut self, index: usize) {
+        let named = &self.provider.shapes[index];
+        if self.uses[index].named {
+            self.out.push_str("/// A nested block or object.\n#[allow(dead_code)]\n");
+            self.object(&named.name, &named.shape, self.uses[index].standalone);
+        }
+    }
+
+    fn object(&mut self, name: &str, shape: &Shape, has_builder: bool) {
+        _ = writeln!(self.out, "#[repr(transparent)]\npub struct {name}(t::Expr<t::Any>);");
+        _ = writeln!(self.out, "unsafe impl t::Object for {name} {{}}\nimpl {name} {{");
+        if has_builder {
+            self.out.push_str("/// Starts its builder.\n");
+            docs::deprecation(&mut self.out, &shape.prose);
+            _ = writeln!(
+                self.out,
+                "#[inline]\npub fn builder() -> builders::{name}Builder {{ builders::{name}Builder::__new() }}"
+            );
+        }
+        for field in shape.fields.iter().filter(|field| !field.write_only) {
+            let is_inner = field.r#type.object().is_some_and(|index| self.uses[index].holds_sensitive);
+            let flags = flags([(field.sensitive, "t::SENSITIVE"), (is_inner, "t::HOLDS_SENSITIVE")]);
+            docs::field(&mut self.out, field);
+            _ = writeln!(
+                self.out,
+                "#[inline]\npub fn {}(&self) -> t::Expr<{}> {{ t::get(&self.0, {:?}, {flags}) }}",
+                names::method(&field.name),
+                self.rust_type(&field.r#type),
+                field.name,
+            );
+        }
+        self.out.push_str("}\n");
+    }
+
+    fn value_impl(&mut self, name: &str) {
+        _ = writeln!(
+            self.out,
+            "impl t::Value for {name} {{\ntype Type = Self;\n#[inline]\nfn into_value(self) -> t::Expr<Self> {{ self.0.cast() }}\n}}"
+        );
+    }
+}

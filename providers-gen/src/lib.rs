@@ -1,0 +1,54 @@
+//! Generates Terrane's typed builders from Terraform provider schemas.
+//!
+//! The engine's JSON is lowered to a [`Provider`], which a bindings crate keeps as a small text snapshot. That crate's
+//! build script calls [`build`], which writes Rust for the services whose Cargo features are on.
+
+mod conventions;
+mod emit;
+pub mod model;
+pub mod names;
+mod package;
+#[cfg(feature = "schema")]
+mod schema;
+mod snapshot;
+
+use std::{env, fmt, fs, path::Path, process::ExitCode};
+
+pub use model::Provider;
+pub use package::SNAPSHOT_FILE;
+
+/// What is wrong with a schema or snapshot, and where in it.
+#[derive(Debug)]
+pub struct Error {
+    /// A path in the schema, or a line of the snapshot.
+    pub at: String,
+    /// What is wrong there.
+    pub message: String,
+}
+
+/// The whole of a bindings crate's build script.
+pub fn build() -> ExitCode {
+    println!("cargo::rerun-if-changed={SNAPSHOT_FILE}");
+    let generate = || -> Result<(), Box<dyn std::error::Error>> {
+        let provider = Provider::from_snapshot(&fs::read_to_string(SNAPSHOT_FILE)?)?;
+        let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
+        let features: Vec<_> = features.split(',').collect();
+        let code = provider.to_rust(&|feature| features.contains(&feature));
+        Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("bindings.rs"), code)?)
+    };
+    generate().map_or_else(
+        |error| {
+            eprintln!("error: {SNAPSHOT_FILE}: {error}\n  help: write it again with `terrane get`");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "at {}: {}", self.at, self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,56 @@
+//! The few files of a bindings crate.
+
+use std::collections::BTreeSet;
+
+use crate::{Provider, names};
+
+/// The name of the snapshot in a bindings crate.
+pub const SNAPSHOT_FILE: &str = "schema.tsv";
+
+const BUILD_SCRIPT: &str = "\
+//! Generates the bindings from the snapshot beside this file.
+
+fn main() -> std::process::ExitCode {
+    terrane_gen::build()
+}
+";
+
+impl Provider {
+    /// The Cargo feature of each of its services.
+    pub fn features(&self) -> BTreeSet<String> {
+        let prefix = self.prefix();
+        self.blocks.iter().filter_map(|block| names::feature(&block.name, prefix)).collect()
+    }
+
+    /// The files of its bindings crate, by relative path.
+    ///
+    /// `manifest` is all of `Cargo.toml` but its features, with `terrane` as a dependency and `terrane-gen` as a build
+    /// dependency. The crate has `features`, the feature `all`, and that on by default if `all_by_default`.
+    pub fn package(
+        &self,
+        manifest: &str,
+        features: &BTreeSet<String>,
+        all_by_default: bool,
+    ) -> [(&'static str, String); 4] {
+        let listed: String = features.iter().map(|feature| format!("    \"{feature}\",\n")).collect();
+        let declared: String = features.iter().map(|feature| format!("{feature} = []\n")).collect();
+        let default = if all_by_default { "default = [\"all\"]\n" } else { "" };
+        let library = format!(
+            "//! Typed builders for the Terraform provider `{}`.\n\
+             //!\n\
+             //! Resources are at the root and data sources in `data`. Each is behind the Cargo feature that is named after\n\
+             //! the second word of its Terraform name; the feature `all` turns on every one.\n\
+             \n\
+             #![allow(non_camel_case_types, non_snake_case, clippy::all, rustdoc::all)]\n\
+             \n\
+             include!(concat!(env!(\"OUT_DIR\"), \"/bindings.rs\"));\n",
+            self.source
+        );
+        [
+            ("Cargo.toml", format!("{manifest}\n[features]\n{default}all = [\n{listed}]\n{declared}")),
+            ("build.rs", BUILD_SCRIPT.to_owned()),
+            ("src/lib.rs", library),
+            (SNAPSHOT_FILE, self.to_snapshot()),
+        ]
+    }
+}

@@ -1,0 +1,144 @@
+//! The model as lines of tab-separated text: small, quick for a build script to read, and plain in a diff.
+//!
+//! After the two header lines, each line is `KIND NAME TYPE FLAGS DESCRIPTION DEPRECATION`, without its empty columns
+//! at the end. A line with no kind is a field of the last line that had one. `docs/architecture.md` lists the flags.
+
+use std::collections::HashMap;
+
+use crate::{
+    Error,
+    model::{Block, Collection, Field, Function, Kind, Leaf, NamedShape, Prose, Provider, Shape, Type},
+};
+
+const HEADER: &str = "terrane-schema\t1";
+const ESCAPES: [(char, char); 4] = [('\\', '\\'), ('\t', 't'), ('\n', 'n'), ('\r', 'r')];
+
+impl Provider {
+    /// The text of its snapshot.
+    pub fn to_snapshot(&self) -> String {
+        let mut out = format!("{HEADER}\n{}\t{}\n", escape(&self.source), escape(&self.version));
+        let nested = self.shapes.iter().map(|named| ("shape", named.name.as_str(), &named.shape));
+        let blocks = self.blocks.iter().map(|block| (block.kind.keyword(), block.name.as_str(), &block.shape));
+        for (kind, name, shape) in nested.chain([("provider", "", &self.configuration)]).chain(blocks) {
+            line(&mut out, [kind, name, "", if shape.padded { "p" } else { "" }], &shape.prose);
+            shape.fields.iter().for_each(|field| self.field_line(&mut out, field));
+        }
+        for function in &self.functions {
+            line(&mut out, ["function", &function.name, &self.type_text(&function.returns), ""], &function.prose);
+            function.parameters.iter().for_each(|parameter| self.field_line(&mut out, parameter));
+        }
+        out
+    }
+
+    /// Reads what [`to_snapshot`](Self::to_snapshot) wrote.
+    pub fn from_snapshot(text: &str) -> Result<Self, Error> {
+        let error =
+            |index: usize, message: &str| Error { at: format!("line {}", index + 1), message: message.to_owned() };
+        let mut lines = text.trim_start_matches('\u{feff}').lines().enumerate().peekable();
+        if lines.next().is_none_or(|(_, line)| line != HEADER) {
+            return Err(error(0, "this is not a snapshot that this release reads"));
+        }
+        let address = lines.next().and_then(|(_, line)| line.split_once('\t'));
+        let (source, version) = address.ok_or_else(|| error(1, "expected a source and a version"))?;
+        let mut provider = Self { source: unescape(source), version: unescape(version), ..Self::default() };
+        let mut shapes = HashMap::new();
+        while let Some((index, line)) = lines.next() {
+            let read = |(index, line)| {
+                read_line(line, &shapes).ok_or_else(|| error(index, "the line has an unknown type or flag"))
+            };
+            let (kind, head, padded) = read((index, line))?;
+            let mut fields = Vec::new();
+            while let Some(line) = lines.next_if(|(_, line)| line.starts_with('\t')) {
+                fields.push(read(line)?.1);
+            }
+            let Field { name, r#type, prose, .. } = head;
+            let shape = Shape { fields, padded, prose };
+            match (kind, Kind::ALL.into_iter().find(|known| known.keyword() == kind)) {
+                (_, Some(kind)) => provider.blocks.push(Block { kind, name, shape }),
+                ("provider", _) => provider.configuration = shape,
+                ("function", _) => provider.functions.push(Function {
+                    name,
+                    parameters: shape.fields,
+                    returns: r#type,
+                    prose: shape.prose,
+                }),
+                ("shape", _) if name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') => {
+                    shapes.insert(name.clone(), provider.shapes.len());
+                    provider.shapes.push(NamedShape { name, shape });
+                }
+                _ => return Err(error(index, "the line is of no known kind")),
+            }
+        }
+        Ok(provider)
+    }
+
+    fn field_line(&self, out: &mut String, field: &Field) {
+        let mut field = field.clone();
+        let flags: String = flags(&mut field)
+            .into_iter()
+            .filter(|(_, is_set)| **is_set)
+            .map(|(letter, _)| char::from(letter))
+            .collect();
+        line(out, ["", &field.name, &self.type_text(&field.r#type), &flags], &field.prose);
+    }
+
+    fn type_text(&self, r#type: &Type) -> String {
+        let leaf = r#type.object().map_or(r#type.leaf.keyword(), |index| &self.shapes[index].name);
+        r#type.collections.iter().map(|collection| collection.keyword()).chain([leaf]).collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn flags(field: &mut Field) -> [(u8, &mut bool); 7] {
+    [
+        (b'r', &mut field.required),
+        (b'o', &mut field.optional),
+        (b'c', &mut field.computed),
+        (b's', &mut field.sensitive),
+        (b'w', &mut field.write_only),
+        (b'b', &mut field.block),
+        (b'1', &mut field.at_most_one),
+    ]
+}
+
+fn line(out: &mut String, [kind, name, r#type, flags]: [&str; 4], prose: &Prose) {
+    let flags = format!("{flags}{}", if prose.deprecated.is_some() { "d" } else { "" });
+    let columns = [kind, name, r#type, &flags, &prose.description, prose.deprecated.as_deref().unwrap_or_default()];
+    out.push_str(columns.map(escape).join("\t").trim_end_matches('\t'));
+    out.push('\n');
+}
+
+/// A line's kind, what it says as a field, and whether it is padded.
+fn read_line<'a>(line: &'a str, shapes: &HashMap<String, usize>) -> Option<(&'a str, Field, bool)> {
+    let mut columns = line.split('\t');
+    let mut next = || columns.next().unwrap_or_default();
+    let (kind, name, words, letters) = (next(), unescape(next()), next(), next());
+    let mut field =
+        Field { name, prose: Prose { description: unescape(next()), deprecated: None }, ..Field::default() };
+    let mut words = words.split(' ');
+    if let Some(leaf) = words.next_back().filter(|leaf| !leaf.is_empty()) {
+        field.r#type.leaf = Leaf::named(leaf).or_else(|| shapes.get(leaf).copied().map(Leaf::Object))?;
+        field.r#type.collections = words.map(Collection::named).collect::<Option<_>>()?;
+    }
+    for letter in letters.bytes() {
+        match letter {
+            b'p' => {}
+            b'd' => field.prose.deprecated = Some(unescape(next())),
+            _ => *flags(&mut field).into_iter().find(|(known, _)| *known == letter)?.1 = true,
+        }
+    }
+    Some((kind, field, letters.contains('p')))
+}
+
+fn escape(text: &str) -> String {
+    ESCAPES.iter().fold(text.to_owned(), |text, (raw, letter)| text.replace(*raw, &format!("\\{letter}")))
+}
+
+fn unescape(text: &str) -> String {
+    if !text.contains('\\') {
+        return text.to_owned();
+    }
+    let mut characters = text.chars();
+    let raw = |letter| ESCAPES.iter().find(|(_, known)| *known == letter).map_or(letter, |(raw, _)| *raw);
+    std::iter::from_fn(|| characters.next().and_then(|c| if c == '\\' { characters.next().map(raw) } else { Some(c) }))
+        .collect()
+}
