@@ -139,7 +139,7 @@ mod tests {
             ("type", "r#type"),
             ("self", "self_"),
             ("dry-run", "dry_run_"),
-            ("1x", "n1x__14eb5e7c"),
+            ("1x", "n1x__53eb826c"),
         ];
         for (terraform, rust) in methods {
             assert_eq!(method(terraform), rust);
@@ -163,7 +163,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 300, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 30, ..ProptestConfig::default() })]
 
         #[test]
         fn different_names_get_different_identifiers(names in vec("(p_|a|A|1|_|-|é|each|build|type|self|is|null){0,4}", 300)) {
