@@ -1,9 +1,11 @@
 //! The seam between this crate and generated code. Nothing here is for hand-written programs.
 
+use std::mem;
+
 pub use inventory;
 
 use crate::{
-    Any, BlockKind, Expr,
+    Any, BlockKind, Expr, IntoExpr, Repeat,
     expr::node::{Function, Kind, Node, mark},
     manifest::Fields,
 };
@@ -103,6 +105,84 @@ pub struct ResourceInfo {
     pub tags: &'static str,
     /// Whether one of its attributes is sensitive.
     pub holds_sensitive: bool,
+}
+
+/// A generated builder. The functions below are the whole bodies of its methods: there are tens of thousands of those,
+/// and rustc spends least on one that is a single call.
+///
+/// # Safety
+///
+/// The type must be `#[repr(transparent)]` over [`Body`].
+pub unsafe trait Builder: Sized {
+    /// The attributes of an object type, of which Terraform wants every one, if only as null.
+    const PADDED: &'static [&'static str] = &[];
+}
+
+/// A builder with nothing set.
+pub fn start<B: Builder>() -> B {
+    wrap(Body::padded(B::PADDED))
+}
+
+/// What a builder holds.
+pub fn body<B: Builder>(builder: B) -> Body {
+    // SAFETY: `Builder` promises the layout, and the original is not dropped.
+    unsafe { mem::transmute_copy(&mem::ManuallyDrop::new(builder)) }
+}
+
+fn wrap<B: Builder>(body: Body) -> B {
+    // SAFETY: as in `body`.
+    unsafe { mem::transmute_copy(&mem::ManuallyDrop::new(body)) }
+}
+
+/// Sets an argument.
+pub fn set<A: Builder, B: Builder, T>(builder: A, name: &'static str, flags: u16, value: impl IntoExpr<T>) -> B {
+    wrap(body(builder).set(name, flags, value))
+}
+
+/// Adds a nested block.
+pub fn nest<A: Builder, B: Builder, I: Builder, O: Builder>(
+    builder: A,
+    name: &'static str,
+    flags: u16,
+    make: impl FnOnce(I) -> O,
+) -> B {
+    wrap(body(builder).nest(name, flags, None, body(make(start()))))
+}
+
+/// Adds a nested block under a key.
+pub fn nest_keyed<A: Builder, B: Builder, I: Builder, O: Builder>(
+    builder: A,
+    name: &'static str,
+    flags: u16,
+    key: impl IntoExpr<String>,
+    make: impl FnOnce(I) -> O,
+) -> B {
+    wrap(body(builder).nest(name, flags, Some(key.into_expr()), body(make(start()))))
+}
+
+/// Adds a nested block for each of `items`.
+pub fn repeat<A: Builder, B: Builder, I: Builder, O: Builder, C: Repeat>(
+    builder: A,
+    name: &'static str,
+    flags: u16,
+    items: C,
+    mut make: impl FnMut(I, C::Item) -> O,
+) -> B {
+    wrap(body(builder).repeat(name, flags, items, |item| (None, body(make(start(), item)))))
+}
+
+/// Adds a nested block for each of `items`, under the key that `make` gives.
+pub fn repeat_keyed<A: Builder, B: Builder, I: Builder, O: Builder, C: Repeat, K: IntoExpr<String>>(
+    builder: A,
+    name: &'static str,
+    flags: u16,
+    items: C,
+    mut make: impl FnMut(I, C::Item) -> (K, O),
+) -> B {
+    wrap(body(builder).repeat(name, flags, items, |item| {
+        let (key, made) = make(start(), item);
+        (Some(key.into_expr()), body(made))
+    }))
 }
 
 /// The body of a getter.

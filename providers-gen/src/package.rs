@@ -41,7 +41,7 @@ impl Provider {
              //! Resources are at the root and data sources in `data`. Each is behind the Cargo feature that is named after\n\
              //! the second word of its Terraform name; the feature `all` turns on every one.\n\
              \n\
-             #![allow(non_camel_case_types, non_snake_case, clippy::all, rustdoc::all)]\n\
+             #![allow(non_camel_case_types, non_snake_case, dead_code, clippy::all, rustdoc::all)]\n\
              \n\
              include!(concat!(env!(\"OUT_DIR\"), \"/bindings.rs\"));\n",
             self.source

@@ -44,19 +44,19 @@ impl<'a> Emitter<'a> {
         let states: Vec<_> = (0..required.len()).map(|index| format!("S{index}")).collect();
         let declared: Vec<_> = states.iter().map(|state| format!("{state} = t::Missing")).collect();
         let (all, declared) = (states.join(", "), declared.join(", "));
-        let (marker, rest) = match states.is_empty() {
-            true => (String::new(), ""),
-            false => (format!(", t::PhantomData<({all},)>"), ", t::PhantomData"),
-        };
-        let start = match shape.padded {
-            true => format!("t::Body::padded(&{:?})", shape.fields.iter().map(|field| &field.name).collect::<Vec<_>>()),
-            false => "t::Body::new()".to_owned(),
+        let marker = if states.is_empty() { String::new() } else { format!(", t::PhantomData<({all},)>") };
+        let names: Vec<_> = shape.fields.iter().filter(|_| shape.padded).map(|field| &field.name).collect();
+        let padded = if names.is_empty() {
+            String::new()
+        } else {
+            format!("const PADDED: &'static [&'static str] = &{names:?};")
         };
         _ = writeln!(
             self.out,
-            "/// Builds a [`{name}`](super::{name}).\n#[must_use]\npub struct {name}Builder<{declared}>(pub(crate) t::Body{marker});\n\
-             impl<{all}> {name}Builder<{all}> {{\n\
-             #[inline]\npub(crate) fn __new() -> Self {{ Self({start}{rest}) }}"
+            "/// Builds a [`{name}`](super::{name}).\n#[must_use]\n#[repr(transparent)]\n\
+             pub struct {name}Builder<{declared}>(t::Body{marker});\n\
+             unsafe impl<{all}> t::Builder for {name}Builder<{all}> {{ {padded} }}\n\
+             impl<{all}> {name}Builder<{all}> {{"
         );
         if let Some((result, body)) = finish {
             let bounds = self.bounds(&required, "S");
@@ -79,8 +79,7 @@ impl<'a> Emitter<'a> {
                 }
                 None => "Self".to_owned(),
             };
-            let setter =
-                Setter { field, flags: Self::setter_flags(field, is_configuration), result, builder: name, rest };
+            let setter = Setter { field, flags: Self::setter_flags(field, is_configuration), result };
             match field.nested() {
                 Some(index) => self.nesting_setters(&setter, index),
                 None => self.setter(&setter),
@@ -89,38 +88,38 @@ impl<'a> Emitter<'a> {
         self.out.push_str("}\n");
     }
 
-    fn setter(&mut self, Setter { field, flags, result, builder, rest }: &Setter<'_>) {
+    fn setter(&mut self, Setter { field, flags, result }: &Setter<'_>) {
         docs::field(&mut self.out, field);
         let (method, r#type, name) = (names::method(&field.name), self.rust_type(&field.r#type), &field.name);
         _ = writeln!(
             self.out,
-            "pub fn {method}(self, value: impl t::IntoExpr<{type}>) -> {result}\n\
-             {{ {builder}Builder(self.0.set({name:?}, {flags}, value){rest}) }}"
+            "pub fn {method}(self, value: impl t::IntoExpr<{type}>) -> {result}\n{{ t::set(self, {name:?}, {flags}, value) }}"
         );
     }
 
     /// One setter that adds a nested block, and one that adds it for each of several items.
-    fn nesting_setters(&mut self, Setter { field, flags, result, builder, rest }: &Setter<'_>, index: usize) {
+    fn nesting_setters(&mut self, Setter { field, flags, result }: &Setter<'_>, index: usize) {
         let named = &self.provider.shapes[index];
         let required: Vec<&Field> = named.shape.fields.iter().filter(|field| field.required).collect();
         let states: String = (0..required.len()).map(|index| format!("R{index}, ")).collect();
         let bounds = self.bounds(&required, "R");
         let (name, inner) = (&field.name, format!("crate::nested::builders::{}Builder", named.name));
         let done = format!("{inner}<{states}>");
-        let (key, given_key, made, unpack) = match field.r#type.collections.as_slice() {
+        let (keyed, key_parameter, key, key_type, made) = match field.r#type.collections.as_slice() {
             [Collection::Map] => (
+                "_keyed",
                 "key: impl t::IntoExpr<t::String>, ",
-                "t::Some(t::Expr::new(key))",
-                format!("(t::Expr<t::String>, {done})"),
-                "(t::Some(made.0), made.1.0)",
+                "key, ",
+                "K: t::IntoExpr<t::String>, ",
+                format!("(K, {done})"),
             ),
-            _ => ("", "t::None", done.clone(), "(t::None, made.0)"),
+            _ => ("", "", "", "", done.clone()),
         };
         docs::field(&mut self.out, field);
         _ = writeln!(
             self.out,
-            "pub fn {}<{states}>(\nself, {key}f: impl t::FnOnce({inner}) -> {done}) -> {result}\n\
-             {bounds}{{ {builder}Builder(self.0.nest({name:?}, {flags}, {given_key}, f({inner}::__new()).0){rest}) }}",
+            "pub fn {}<{states}>(\nself, {key_parameter}f: impl t::FnOnce({inner}) -> {done}) -> {result}\n\
+             {bounds}{{ t::nest{keyed}(self, {name:?}, {flags}, {key}f) }}",
             names::method(name),
         );
         self.out.push_str(
@@ -129,8 +128,8 @@ impl<'a> Emitter<'a> {
         docs::deprecation(&mut self.out, &field.prose);
         _ = writeln!(
             self.out,
-            "pub fn {}<C: t::Repeat, {states}>(\nself, items: C, mut f: impl t::FnMut({inner}, C::Item) -> {made}) -> {result}\n\
-             {bounds}{{ {builder}Builder(self.0.repeat({name:?}, {flags}, items, |item| {{ let made = f({inner}::__new(), item); {unpack} }}){rest}) }}",
+            "pub fn {}<C: t::Repeat, {key_type}{states}>(\nself, items: C, f: impl t::FnMut({inner}, C::Item) -> {made}) -> {result}\n\
+             {bounds}{{ t::repeat{keyed}(self, {name:?}, {flags}, items, f) }}",
             names::repeating_method(name),
         );
     }
@@ -156,7 +155,4 @@ struct Setter<'a> {
     flags: String,
     /// The builder's type once the field is set.
     result: String,
-    builder: &'a str,
-    /// What follows the body in the builder's constructor.
-    rest: &'a str,
 }

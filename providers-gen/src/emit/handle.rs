@@ -30,7 +30,7 @@ impl Emitter<'_> {
             "#[derive(Clone)]\npub struct Provider(t::Expr<t::Any>);\n\
              impl Provider {\n\
              /// Starts a configuration. What it leaves out comes from the live tree or the environment.\n\
-             #[inline]\npub fn builder() -> builders::ProviderBuilder { builders::ProviderBuilder::__new() }\n}\n\
+             #[inline]\npub fn builder() -> builders::ProviderBuilder { t::start() }\n}\n\
              impl t::ProviderType for Provider {\n\
              const INFO: &'static t::ProviderInfo = &PROVIDER;\n\
              #[inline]\nfn handle(reference: t::Expr<t::Any>) -> Self { Self(reference) }\n}\n",
@@ -59,7 +59,7 @@ impl Emitter<'_> {
              const INFO: &'static t::ResourceInfo = &t::ResourceInfo {{\n\
              kind: t::BlockKind::{kind:?}, type_name: {type_name:?}, provider: t::Some(&crate::PROVIDER),\n\
              tags: {tags:?}, holds_sensitive: {holds_sensitive} }};\n\
-             #[inline]\nfn editor() -> Self::Builder {{ builders::{name}Builder::__new() }}\n\
+             #[inline]\nfn editor() -> Self::Builder {{ t::start() }}\n\
              #[inline]\nfn handle(reference: t::Expr<t::Any>) -> Self {{ Self(reference) }}\n}}"
         );
         if kind == Kind::Resource {
@@ -70,7 +70,7 @@ impl Emitter<'_> {
     pub(super) fn nested_handle(&mut self, index: usize) {
         let named = &self.provider.shapes[index];
         if self.uses[index].named {
-            self.out.push_str("/// A nested block or object.\n#[allow(dead_code)]\n");
+            self.out.push_str("/// A nested block or object.\n");
             self.object(&named.name, &named.shape, self.uses[index].standalone);
         }
     }
@@ -81,10 +81,7 @@ impl Emitter<'_> {
         if has_builder {
             self.out.push_str("/// Starts its builder.\n");
             docs::deprecation(&mut self.out, &shape.prose);
-            _ = writeln!(
-                self.out,
-                "#[inline]\npub fn builder() -> builders::{name}Builder {{ builders::{name}Builder::__new() }}"
-            );
+            _ = writeln!(self.out, "#[inline]\npub fn builder() -> builders::{name}Builder {{ t::start() }}");
         }
         for field in shape.fields.iter().filter(|field| !field.write_only) {
             let is_inner = field.r#type.object().is_some_and(|index| self.uses[index].holds_sensitive);
