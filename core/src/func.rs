@@ -108,8 +108,6 @@ functions! {
     join(separator: String, list: Strings) -> String;
     /// The value of a JSON text.
     jsondecode(text: String) -> Any;
-    /// The value as JSON text.
-    jsonencode(value: Any) -> String;
     /// The number of characters, members or attributes.
     length(value: Any) -> Number;
     /// The logarithm.
@@ -287,6 +285,11 @@ pub fn ephemeralasnull<V: Value>(value: V) -> Expr<V::Type> {
 /// Whether Terraform holds the value to be sensitive.
 pub fn issensitive(value: impl IntoExpr<Any>) -> Expr<bool> {
     marked("issensitive", vec![value.into_expr().0], |marks| marks & !mark::SECRET)
+}
+
+/// The value as JSON text.
+pub fn jsonencode(value: impl IntoExpr<Any>) -> Expr<String> {
+    crate::Json::new(value).encode()
 }
 
 /// The value, no longer sensitive. It will be shown, and can be exported.

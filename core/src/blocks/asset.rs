@@ -61,6 +61,7 @@ impl AssetRef {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Component for Asset {
     type Handle = AssetRef;
 

@@ -216,6 +216,9 @@ impl Block {
     /// Every argument and meta-argument.
     pub(crate) fn take_fields(&mut self) -> Vec<Field> {
         let mut fields = std::mem::take(&mut self.arguments);
+        if self.kind == BlockKind::Action {
+            fields = vec![Field::new("config", flag::BLOCK | flag::SINGLE, Node::object(fields))];
+        }
         let meta = &mut self.meta;
         if meta.fields.is_empty() && meta.body.is_empty() && meta.lifecycle.is_empty() {
             return fields;

@@ -39,6 +39,7 @@ impl Check {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Component for Check {
     type Handle = ();
     const NAMESPACE: BlockKind = BlockKind::Check;
@@ -74,6 +75,7 @@ impl Removed {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Component for Removed {
     type Handle = ();
     const NAMESPACE: BlockKind = BlockKind::Removed;

@@ -60,6 +60,7 @@ impl<T, C> Instances<T, C> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: ResourceType, C> Component for Instances<T, C> {
     type Handle = Expr<C>;
 

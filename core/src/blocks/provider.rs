@@ -33,6 +33,7 @@ impl<P: ProviderType> ProviderConfig<P> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<P: ProviderType> Component for ProviderConfig<P> {
     type Handle = P;
     const NAMESPACE: BlockKind = BlockKind::Provider;

@@ -70,6 +70,7 @@ impl<T: ResourceType> Resource<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: ResourceType> Component for Resource<T> {
     type Handle = T;
 

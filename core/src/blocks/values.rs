@@ -71,6 +71,7 @@ impl<T: Type> Variable<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> Component for Variable<T> {
     type Handle = Expr<T>;
     const NAMESPACE: BlockKind = BlockKind::Variable;
@@ -95,6 +96,7 @@ impl<T> Local<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> Component for Local<T> {
     type Handle = Expr<T>;
     const NAMESPACE: BlockKind = BlockKind::Local;
@@ -141,6 +143,7 @@ impl Output {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Component for Output {
     type Handle = ();
     const NAMESPACE: BlockKind = BlockKind::Output;

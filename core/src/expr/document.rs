@@ -21,7 +21,7 @@ impl Json {
 
     /// The document as JSON text.
     pub fn encode(&self) -> Expr<String> {
-        Expr::of(Node::call("jsonencode", vec![self.0.0.clone()]))
+        Expr::of(self.0.0.json_encoded())
     }
 
     /// The document behind JSON text, so that a policy can look inside one that holds references.

@@ -8,6 +8,20 @@ impl Node {
     pub fn evaluate(&self) -> Option<Value> {
         evaluate(self)
     }
+
+    /// The value for a local to carry. Locals built on locals could otherwise grow without bound.
+    pub fn evaluate_if_small(&self) -> Option<Value> {
+        fn fits(value: &Value, depth: u8, room: &mut usize) -> bool {
+            *room = room.saturating_sub(1 + value.as_str().map_or(0, str::len));
+            let mut members = value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .chain(value.as_object().into_iter().flat_map(|map| map.values()));
+            *room > 0 && depth > 0 && members.all(|member| fits(member, depth - 1, room))
+        }
+        evaluate(self).filter(|value| fits(value, 16, &mut (1 << 16)))
+    }
 }
 
 fn evaluate(node: &Node) -> Option<Value> {

@@ -3,6 +3,7 @@
 mod collections;
 mod convert;
 mod document;
+mod encode;
 mod evaluate;
 pub(crate) mod node;
 mod operators;

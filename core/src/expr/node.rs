@@ -316,8 +316,9 @@ impl Node {
         }
         let given_secret = self.instance_of().is_some_and(|target| target.sensitive.contains(&name));
         Self::marked(Kind::Attribute(self.clone(), name), |marks| match flags {
-            _ if given_secret => marks | mark::SENSITIVE,
-            Some(flags) if flags & flag::SENSITIVE != 0 => marks | mark::SENSITIVE,
+            _ if given_secret || flags.is_some_and(|flags| flags & flag::SENSITIVE != 0) => {
+                (marks & !mark::HOLDS_SENSITIVE) | mark::SENSITIVE
+            }
             Some(flags) if flags & flag::HOLDS_SENSITIVE != 0 => marks | mark::HOLDS_SENSITIVE,
             Some(_) => marks & !mark::HOLDS_SENSITIVE,
             None => marks,

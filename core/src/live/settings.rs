@@ -49,20 +49,21 @@ pub(crate) fn load<T>(
                     Error::at(&found.place, format!("the setting `{key}` has no default, and no layer gives it"));
                 checker.errors.push(error.help("set it in this file, or in a layer above"));
             }
-            return Err(checker.errors);
+        } else {
+            let subject = if key.is_empty() { "the settings are".to_owned() } else { format!("`{key}` is") };
+            let error = Error::at(&found.place, format!("{subject} not valid: {message}"));
+            let at = path[..steps].iter().try_fold(schema.view(), |view, key| view.entry(key));
+            checker.errors.push(match (&found.shape, at) {
+                (Shape::Scalar(Value::String(given)), Some(view)) if view.choices().next().is_some() => {
+                    error.suggest(given, view.choices().filter_map(Value::as_str))
+                }
+                _ => error,
+            });
         }
-        let subject = if key.is_empty() { "the settings are".to_owned() } else { format!("`{key}` is") };
-        let error = Error::at(&found.place, format!("{subject} not valid: {message}"));
-        let at = path[..steps].iter().try_fold(schema.view(), |view, key| view.entry(key));
-        checker.errors.push(match (&found.shape, at) {
-            (Shape::Scalar(Value::String(given)), Some(view)) if view.choices().next().is_some() => {
-                error.suggest(given, view.choices().filter_map(Value::as_str))
-            }
-            _ => error,
-        });
-        checker.refused.push(key);
-        if settings.remove(&path).is_none() {
-            return Err(checker.errors);
+        // A member of a list goes with the whole list, so that no other member changes its number.
+        match (1..=path.len()).rev().find(|&steps| settings.remove(&path[..steps]).is_some()) {
+            Some(steps) => checker.refused.push([&checker.path[..], &path[..steps]].concat().join(".")),
+            None => return Err(checker.errors),
         }
     }
 }

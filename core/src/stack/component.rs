@@ -84,6 +84,7 @@ pub(crate) enum Rule {
     Waive { policy: String, reason: String },
 }
 
+#[diagnostic::do_not_recommend]
 impl<C: Component> Component for Scoped<C> {
     type Handle = C::Handle;
     const NAMESPACE: BlockKind = C::NAMESPACE;

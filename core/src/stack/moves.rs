@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Contents, Rule, Site};
 use crate::{
-    Block, BlockKind, Error,
+    Block, BlockKind, Error, Expr, Number,
     bindings::flag::{BARE, LITERAL},
     blocks::{
         address,
@@ -13,6 +13,7 @@ use crate::{
     },
     error::Caller,
     expr::node::{Field, Kind, Node},
+    func,
 };
 
 /// A resource's earlier places multiply with those of each scope around it.
@@ -100,7 +101,10 @@ fn import(block: &Block, reference: Node, id: &Field) -> Block {
     for &(binding, role) in &block.meta.bindings {
         let (role, over) = match (role, block.meta.field("for_each"), block.meta.field("count")) {
             (Role::Each, Some(collection), _) => (Role::Each, collection.clone()),
-            (Role::Count, _, Some(count)) => (Role::ImportIndex, Node::call("range", vec![count.clone()])),
+            // OpenTofu takes a tuple here, which a loop gives, but no list.
+            (Role::Count, _, Some(count)) => {
+                (Role::ImportIndex, func::range(0, Expr::<Number>::of(count.clone()), 1).map(|index| index).0)
+            }
             _ => continue,
         };
         body.put("for_each", 0, over);

@@ -259,7 +259,7 @@ impl Block {
                 .arguments
                 .first()
                 .filter(|_| self.kind == BlockKind::Local)
-                .and_then(|field| field.value.evaluate()),
+                .and_then(|field| field.value.evaluate_if_small()),
         };
         Node::marked(Kind::Reference(Arc::new(target)), |_| marks)
     }

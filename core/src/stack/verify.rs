@@ -61,10 +61,7 @@ impl<'a> Verifier<'a> {
         self.block = block;
         // A bad id has been reported already, so this is about a pinned name.
         let needs_name = !block.kind.is_anonymous() && block.kind != BlockKind::Provider;
-        if needs_name
-            && !address::is_name(&block.name)
-            && (block.id.is_empty() || block.name != address::name_of(&block.id))
-        {
+        if needs_name && !address::is_name(&block.name) && block.name != address::name_of(&block.id) {
             let help = "an address is the block's own type, a dot, and a name of letters, digits, `_` and `-`";
             self.errors.push(block.error(format!("`{}` is not a valid address", block.address())).help(help));
         }

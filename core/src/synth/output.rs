@@ -134,6 +134,10 @@ impl<'a> Output<'a> {
         if file.split('/').nth(3) == Some(STACK_FILE) {
             return matches!(existing, Some(Content::File { bytes, .. }) if write::is_generated(bytes));
         }
+        let mut folders = crate::blocks::address::scopes_of(file).skip(1).filter(|folder| !folder.is_empty());
+        if folders.any(|folder| !self.owned.contains(folder) && self.paths.out.join(folder).is_symlink()) {
+            return false;
+        }
         // An asset's file may have become a folder, or its folder a file.
         let folder = format!("{file}/");
         crate::blocks::address::scopes_of(file).any(|outer| self.owned.contains(outer))

@@ -27,6 +27,14 @@ pub fn printed(output: &Output) -> String {
     format!("{}{}", String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr))
 }
 
+/// Creates an S3 bucket in the emulator.
+#[track_caller]
+pub fn create_bucket(name: &str) {
+    tools();
+    let url = format!("{}/{name}", env::var("AWS_ENDPOINT_URL").expect("scripts/with-rig sets the endpoint"));
+    succeed(Command::new("curl").args(["--silent", "--show-error", "--fail", "--request", "PUT", &url]));
+}
+
 /// One engine in one stack's folder.
 pub struct Engine {
     program: &'static str,

@@ -1,0 +1,26 @@
+//! What only the real engines can judge. Each test runs on Terraform and on OpenTofu.
+
+mod aws;
+mod blocks;
+mod expressions;
+mod functions;
+mod moves;
+mod strings;
+
+use serde_json::Value;
+use terrane::prelude::*;
+use terrane_rig::ENGINES;
+
+use crate::project::{Project, STACK};
+
+/// Applies `blueprint` on each engine, checks that a further plan is empty, and gives each one's outputs.
+#[track_caller]
+fn outputs(blueprint: impl Fn(&Stack) -> Result<()> + Clone + Send + Sync + 'static) -> [Value; 2] {
+    ENGINES.map(|program| {
+        let project = Project::new();
+        let engine = project.with(blueprint.clone()).engine(program, STACK);
+        engine.apply();
+        engine.assert_no_changes();
+        engine.outputs()
+    })
+}

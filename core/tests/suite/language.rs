@@ -1,0 +1,245 @@
+//! What synth makes of blocks and expressions, and what it refuses. `engine` has the same through Terraform.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::json;
+use terrane::{prelude::*, testing};
+use terrane_aws as aws;
+use terrane_local as local;
+use terrane_random as random;
+
+use crate::project::{assert_says, data, errors_of, json_of, line_above};
+
+struct Pair;
+
+impl Component for Pair {
+    type Handle = TerraformData;
+
+    fn add_to(self, scope: &Scope) -> TerraformData {
+        scope.add("left", data(1));
+        scope.add("right", data(2))
+    }
+}
+
+#[test]
+fn addresses_come_from_ids() {
+    let stack = testing::preview(|stack: &Stack| {
+        stack.scope("outer").add("pair", Pair);
+        stack.add("old", data(0).pin_address("terraform_data.app_old_A1B2C3D4"));
+        Ok(())
+    });
+    let expected =
+        ["app_old_A1B2C3D4", "outer__pair__left", "outer__pair__right"].map(|name| format!("terraform_data.{name}"));
+    assert_eq!(stack.unwrap().addresses(), expected);
+}
+
+#[test]
+fn all_errors_come_at_once_each_at_its_line() {
+    let lines = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let seen = lines.clone();
+    let errors = errors_of(move |stack| {
+        let mut lines = seen.lock().unwrap();
+        stack.add("twice", data(1));
+        lines.push(line_above());
+        stack.add("twice", Pair);
+        lines.push(line_above());
+        stack.add("nan", data(f64::NAN));
+        lines.push(line_above());
+        for id in ["../up", "a__b", "end_", "1st", "", "é"] {
+            stack.add(id, data(1));
+        }
+        Ok(())
+    });
+    lines.lock().unwrap().iter().for_each(|line| assert_says(&errors, &[line]));
+    assert_says(&errors, &["the id `twice` is used twice", "first used here", "cannot store the number NaN"]);
+    assert_eq!(errors.matches("cannot be an id").count(), 6, "{errors}");
+    assert_eq!(errors.matches("error:").count(), 8, "{errors}");
+}
+
+#[test]
+fn a_pinned_address_must_be_valid_and_free() {
+    let errors = errors_of(|stack| {
+        stack.add("a", data(1));
+        stack.add("b", data(2).pin_address("a"));
+        stack.add("c", data(3).pin_address("aws_vpc.main"));
+        Ok(())
+    });
+    assert_says(
+        &errors,
+        &["`terraform_data.a` is declared twice", "`terraform_data.aws_vpc.main` is not a valid address"],
+    );
+}
+
+#[test]
+fn setters_take_plain_rust_values() {
+    let json = json_of(|stack| {
+        let (name, absent) = (String::from("jobs"), None::<u32>);
+        let tags = HashMap::from([("b".to_owned(), "2"), ("a".to_owned(), "1")]);
+        let queue = aws::SqsQueue::builder().name(&name).delay_seconds(5_u8).max_message_size(absent).tags(&tags);
+        let queue = stack.add("queue", queue.build());
+        let zones = (1..3).map(|zone| format!("zone{zone}"));
+        stack.add("list", random::Shuffle::builder().input(zones).keepers([("queue", queue.arn())]).build());
+        let groups = HashSet::from(["c", "a", "b"]);
+        stack.add("set", aws::DbInstance::builder().instance_class("x").vpc_security_group_ids(groups).build());
+        Ok(())
+    });
+    let resources = &json["resource"];
+    let queue = &resources["aws_sqs_queue"]["queue"];
+    assert_eq!(
+        [&queue["name"], &queue["delay_seconds"], &queue["tags"]["a"]],
+        [&json!("jobs"), &json!(5), &json!("1")]
+    );
+    assert_eq!(queue.get("max_message_size"), Some(&json!(null)));
+    assert_eq!(
+        resources["random_shuffle"]["list"],
+        json!({ "input": ["zone1", "zone2"], "keepers": { "queue": "${aws_sqs_queue.queue.arn}" } })
+    );
+    assert_eq!(resources["aws_db_instance"]["set"]["vpc_security_group_ids"], json!(["a", "b", "c"]));
+}
+
+#[test]
+fn templates_take_what_format_takes() {
+    let json = json_of(|stack| {
+        let (host, port) = (stack.add("host", Variable::<String>::new()), 80);
+        stack.output("text", format_expr!("{{{host}}}:{port:04}/{}/{0}/{path}", 'x', path = host));
+        stack.output("number", format_expr!("{}", Expr::<Number>::new(1) + 1));
+        stack.output(
+            "document",
+            json_expr!({ "a": [null, port, { host: -1 }], format!("k{port}"): HashMap::<String, bool>::new() }),
+        );
+        Ok(())
+    });
+    assert_eq!(json["output"]["text"]["value"], "{${var.host}}:0080/x/x/${var.host}");
+    assert_eq!(json["output"]["number"]["value"], "${tostring(1 + 1)}");
+    assert_eq!(json["output"]["document"]["value"], json!({ "a": [null, 80, "${{(var.host) = -1}}"], "k80": {} }));
+}
+
+#[test]
+fn unset_null_empty_list_and_empty_block_are_four_things() {
+    let json = json_of(|stack| {
+        let group = aws::SecurityGroup::builder().description(Null).egress_each(None, |rule, ()| rule).timeouts(|t| t);
+        stack.add("group", group.build());
+        Ok(())
+    });
+    let group = &json["resource"]["aws_security_group"]["group"];
+    let values = ["name", "description", "egress", "timeouts"].map(|name| group.get(name).cloned());
+    assert_eq!(values, [None, Some(json!(null)), Some(json!([])), Some(json!({}))]);
+}
+
+#[test]
+fn mistakes_that_types_cannot_catch_are_refused() {
+    let errors = errors_of(|stack| {
+        stack.add("null", aws::IamRole::builder().assume_role_policy(None::<&str>).build());
+        let twice = aws::S3BucketVersioning::builder().bucket("b");
+        let twice =
+            twice.versioning_configuration(|c| c.status("Enabled")).versioning_configuration(|c| c.status("Enabled"));
+        stack.add("twice", twice.build());
+        let mut escaped = None;
+        stack.add("many", count(2, |index| data(escaped.insert(index).clone())));
+        stack.add("escaped", data(escaped));
+        let size = stack.add("size", Variable::<Number>::new().default(func::abs(1)));
+        stack.add("trigger", data(1).replace_triggered_by(size).ignore_changes(|own| func::upper(own.id())));
+        stack.add("count", Variable::<bool>::new());
+        stack.edit::<aws::IamRole>("nul", |role| role.build());
+        Ok(())
+    });
+    assert_says(
+        &errors,
+        &[
+            "`assume_role_policy` of `aws_iam_role.null` is required, but is null",
+            "`versioning_configuration` is given 2 times",
+            "`input` of `terraform_data.escaped` uses a closure's parameter outside",
+            "`default` of `var.size` must be a literal",
+            "put any other value in a `TerraformData`",
+            "`ignore_changes` of `terraform_data.trigger`",
+            "a variable named `count`",
+            "there is no `aws_iam_role` at `nul`",
+            "did you mean `null`?",
+        ],
+    );
+}
+
+#[test]
+fn a_feature_outside_the_engine_range_is_an_error() {
+    let blueprint = |stack: &Stack| {
+        stack.add("password", random::ephemeral::Password::builder().length(8).build());
+        stack.add("run", local::action::Command::builder().command("true").build());
+        Ok(())
+    };
+    let with = |engines: Json| {
+        let app = App::new().stack(testing::STACK, blueprint);
+        app.settings("", json_expr!({ "terrane": { "engines": engines } })).preview(testing::STACK)
+    };
+    assert_says(
+        &errors_of(blueprint),
+        &["an action is outside the declared engine range", r#"{ terraform = ">= 1.14" }"#],
+    );
+    assert_says(
+        &with(json_expr!({ "terraform": "~> 1.9" })).unwrap_err().to_string(),
+        &["an ephemeral value is outside"],
+    );
+    assert_says(&with(json_expr!({ "terraform": "new" })).unwrap_err().to_string(), &["not a version constraint"]);
+    let allowed = with(json_expr!({ "terraform": ">= 1.14, < 2.0" })).unwrap();
+    assert_eq!(allowed.json()["terraform"]["required_version"], ">= 1.14, < 2.0");
+}
+
+#[test]
+fn a_move_must_not_start_at_a_declared_address() {
+    let errors = errors_of(|stack| {
+        stack.add("old", Pair);
+        stack.add("new", Pair.moved_from("old"));
+        stack.add("one", data(1).moved_from("gone"));
+        stack.add("two", data(1).moved_from("gone"));
+        stack.add("kept", Removed::forget("terraform_data.one"));
+        stack.add("scope", Pair.moved_from("module.old"));
+        Ok(())
+    });
+    let expected = [
+        "`terraform_data.old__left` cannot be moved away",
+        "moved to two places",
+        "cannot be removed",
+        "only a single resource",
+    ];
+    assert_says(&errors, &expected);
+}
+
+#[test]
+fn tags_go_on_everything_that_takes_them_in_a_legal_form() {
+    let app = App::new().stack("acme/dev/app", |stack: &Stack| {
+        let extra = stack.add("extra", Variable::<Map<String>>::new());
+        stack.add("plain", aws::Vpc::builder().build());
+        stack.add("own", aws::Vpc::builder().tags([("Name", "mine"), ("env", "other")]).build());
+        stack.add("computed", aws::Vpc::builder().tags(extra).build());
+        stack.add("lookup", aws::data::Vpc::builder().build());
+        Ok(())
+    });
+    let stack = app.settings("acme", json_expr!({ "terrane": { "team": "R&D", "tags": { "cost": "42" } } }));
+    let stack = stack.preview("acme/dev/app").unwrap();
+    let all = json!({ "name": "dev-app", "provisioner": "terraform", "team": "R-D", "app": "app", "env": "dev", "org": "acme", "cost": "42" });
+    assert_eq!(stack.resource("aws_vpc.plain")["tags"], all);
+    let own = &stack.resource("aws_vpc.own")["tags"];
+    assert_eq!([own.get("name"), own.get("Name"), own.get("env")], [None, Some(&json!("mine")), Some(&json!("other"))]);
+    assert_says(
+        stack.resource("aws_vpc.computed")["tags"].as_str().unwrap(),
+        &["${merge({\"app\" = \"app\"", "var.extra)}"],
+    );
+    assert_eq!(stack.json()["data"]["aws_vpc"]["lookup"], json!({}));
+}
+
+#[test]
+fn conventions_are_replaced_in_one_place() {
+    let app = App::new()
+        .naming(|site, kind| format!("{}_{kind}", site.org()))
+        .tagging(|site| vec![("at".into(), site.path().into())]);
+    let app = app.settings("", json_expr!({ "terrane": { "names": { "old": "legacy" } } })).stack(
+        "acme/dev/app",
+        |stack: &Stack| {
+            stack.add("new", aws::SqsQueue::builder().name(stack.scope("inner").name("jobs")).build());
+            stack.add("old", aws::SqsQueue::builder().name(stack.name("old")).build());
+            Ok(())
+        },
+    );
+    let stack = app.preview("acme/dev/app").unwrap();
+    assert_eq!(stack.resource("aws_sqs_queue.new"), &json!({ "name": "acme_jobs", "tags": { "at": "acme/dev/app" } }));
+    assert_eq!(stack.resource("aws_sqs_queue.old")["name"], "legacy");
+}

@@ -1,0 +1,14 @@
+//! The tests of this crate, as one program, so that it is linked once.
+
+mod assets;
+mod compiler;
+mod contracts;
+mod engine;
+mod language;
+mod limits;
+mod live;
+mod output;
+mod policies;
+mod project;
+mod secrets;
+mod state;

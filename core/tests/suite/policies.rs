@@ -1,0 +1,110 @@
+//! Policies, waivers and transforms.
+
+use terrane::{prelude::*, testing::Preview};
+use terrane_aws as aws;
+
+use crate::project::{STACK, assert_says};
+
+fn no_open_ingress() -> Policy {
+    Policy::new("closed", |review| {
+        for (block, group) in review.all::<aws::SecurityGroup>() {
+            let closed = group.ingress().all(|rule| rule.cidr_blocks().all(|cidr| cidr.ne("0.0.0.0/0")));
+            review.require(block, closed, "ingress must not be open to the world");
+        }
+    })
+}
+
+fn short_names() -> Policy {
+    Policy::new("short", |review| {
+        for block in review.named("aws_security_group") {
+            review.require_known(
+                block,
+                block.get("name"),
+                |name| name.as_str().is_none_or(|name| name.len() < 9),
+                "too long",
+            );
+        }
+    })
+}
+
+fn group(cidr: impl IntoExpr<String>) -> terrane::Resource<aws::SecurityGroup> {
+    aws::SecurityGroup::builder().ingress(|rule| rule.cidr_blocks([cidr])).build()
+}
+
+fn review(app: App, build: fn(&Stack)) -> std::result::Result<Preview, String> {
+    let app = app.policy(no_open_ingress()).policy(short_names()).stack(STACK, move |stack: &Stack| {
+        build(stack);
+        Ok(())
+    });
+    app.preview(STACK).map_err(|errors| errors.to_string())
+}
+
+#[test]
+fn no_escape_hatch_slips_past() {
+    let errors = review(App::new(), |stack| {
+        let open = json_expr!([{ "cidr_blocks": ["0.0.0.0/0"] }]);
+        stack.add("fine", group("10.0.0.0/8"));
+        stack.add("bare", aws::SecurityGroup::builder().build());
+        stack.add("typed", group("0.0.0.0/0"));
+        stack.add("local", group(stack.add("local", Local::new("0.0.0.0/0"))));
+        stack.add("raw", group("10.0.0.0/8").raw_argument("ingress", &open));
+        stack.add("untyped", Untyped::resource("aws_security_group", |group| group.set("ingress", &open)));
+        stack.add("edited", group("10.0.0.0/8"));
+        stack.edit::<aws::SecurityGroup>("edited", |group| {
+            group.ingress(|rule| rule.cidr_blocks(["0.0.0.0/0"])).build()
+        });
+    });
+    let errors = errors.unwrap_err();
+    for id in ["typed", "local", "raw", "untyped", "edited"] {
+        assert_says(&errors, &[&format!("`aws_security_group.{id}` breaks policy `closed`"), file!()]);
+    }
+    assert_eq!(errors.matches("error:").count(), 5, "{errors}");
+}
+
+#[test]
+fn an_unknown_value_becomes_a_precondition_or_is_reported() {
+    let stack =
+        review(App::new(), |stack| drop(stack.add("group", group(stack.add("cidr", Variable::<String>::new())))));
+    let precondition = stack.unwrap().resource("aws_security_group.group")["lifecycle"]["precondition"][0].to_string();
+    assert_says(&precondition, &["var.cidr != ", "Policy closed: ingress must not be open"]);
+
+    let errors = review(App::new(), |stack| {
+        stack.add("raw", group(Expr::<String>::raw("local.cidr")));
+        stack.add("named", aws::SecurityGroup::builder().name(stack.add("name", Variable::<String>::new())).build());
+    });
+    assert_eq!(errors.unwrap_err().matches("cannot be shown to meet policy").count(), 2);
+}
+
+#[test]
+fn a_waiver_needs_a_reason_and_is_listed() {
+    let waiver = json_expr!({ "closed": { "reason": "public site", "addresses": ["*.web*"] } });
+    let app = || App::new().settings("", json_expr!({ "terrane": { "waivers": waiver } }));
+    let stack = review(app(), |stack| {
+        stack.add("web1", group("0.0.0.0/0"));
+        stack.add("bastion", group("0.0.0.0/0").waive("closed", "guarded by keys"));
+    });
+    let reasons: Vec<_> = stack.unwrap().waived().iter().map(|waived| waived.reason.clone()).collect();
+    assert_eq!(reasons, ["public site", "guarded by keys"]);
+
+    let errors = review(app(), |stack| {
+        stack.add("db", group("0.0.0.0/0"));
+        stack.add("blank", group("10.0.0.0/8").waive("closed", " "));
+        stack.add("typo", group("10.0.0.0/8").waive("close", "x"));
+    });
+    assert_says(&errors.unwrap_err(), &["`aws_security_group.db` breaks", "needs a reason", "did you mean `closed`?"]);
+}
+
+#[test]
+fn a_transform_changes_every_matching_resource_before_policies_run() {
+    let app = App::new().transform(|block, site| {
+        block.edit::<aws::SecurityGroup>(|group| group.name(site.env()).build().prevent_destroy(true))
+    });
+    let stack = review(app, |stack| {
+        stack.add("group", aws::SecurityGroup::builder().name("far too long").build());
+        stack.add("vpc", aws::Vpc::builder().build());
+    });
+    let stack = stack.unwrap();
+    assert_eq!(stack.resource("aws_security_group.group")["name"], "dev");
+    assert_eq!(stack.resource("aws_security_group.group")["lifecycle"]["prevent_destroy"], true);
+    assert_eq!(stack.resource("aws_vpc.vpc").get("lifecycle"), None);
+}

@@ -1,0 +1,10 @@
+use terrane::prelude::*;
+
+#[derive(Contract)]
+struct Network {
+    vpc_id: String,
+}
+
+fn main() {
+
+}

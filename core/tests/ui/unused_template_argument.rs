@@ -1,0 +1,5 @@
+use terrane::prelude::*;
+
+fn main() {
+    let _ = format_expr!("{}", "a", "b");
+}
