@@ -91,8 +91,11 @@ impl Argument {
     }
 }
 
-/// Each `{…}` with the text before it, and the text after the last.
-fn parse(template: &str) -> Result<(Vec<(String, String)>, String), &'static str> {
+/// What each `{…}` holds, after the text before it.
+type Holes = Vec<(String, String)>;
+
+/// The holes, and the text after the last.
+fn parse(template: &str) -> Result<(Holes, String), &'static str> {
     let (mut holes, mut text, mut rest) = (Vec::new(), String::new(), template);
     while let Some(at) = rest.find(['{', '}']) {
         let (brace, after) = (&rest[at..=at], &rest[at + 1..]);

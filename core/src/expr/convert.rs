@@ -193,7 +193,8 @@ macro_rules! literals {
 literals!(String: &str, String, Cow<'_, str> => |text| Node::Text(text.into()));
 literals!(bool: bool => Node::Bool);
 literals!(Any: serde_json::Value => |value| Node::from_json(&value));
-literals!(Number: i8, i16, i32, i64, u8, u16, u32 => |number| Node::Int(number.into()));
+literals!(Number: i64 => Node::Int);
+literals!(Number: i8, i16, i32, u8, u16, u32 => |number| Node::Int(number.into()));
 literals!(Number: i128, isize, u64, u128, usize => |number| {
     i64::try_from(number).map_or_else(|_| Node::Decimal(number.to_string().into()), Node::Int)
 });

@@ -34,7 +34,7 @@ fn evaluate(node: &Node) -> Option<Value> {
         Node::Branch(branch) => &branch.kind,
     };
     match kind {
-        Kind::List(members) => members.iter().map(|member| evaluate(member)).collect(),
+        Kind::List(members) => members.iter().map(evaluate).collect(),
         Kind::Object(fields) => fields.iter().map(|f| Some((f.name.as_ref(), evaluate(&f.value)?))).collect(),
         Kind::Public(node) => evaluate(node),
         Kind::Reference(target) => target.value.clone(),
@@ -92,7 +92,7 @@ fn call(name: &str, arguments: &[Node]) -> Option<Value> {
         ("length", Some(members)) => return Some(members.len().into()),
         _ => {}
     }
-    let values: Vec<Value> = arguments.iter().map(|argument| evaluate(argument)).collect::<Option<_>>()?;
+    let values: Vec<Value> = arguments.iter().map(evaluate).collect::<Option<_>>()?;
     Some(match (name, values.as_slice()) {
         ("tolist" | "sensitive" | "nonsensitive", [value]) | ("tostring", [value @ Value::String(_)]) => value.clone(),
         ("toset", [Value::Array(members)]) => {

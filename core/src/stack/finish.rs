@@ -94,10 +94,11 @@ fn apply_rules(contents: &mut Contents) {
     for block in contents.blocks.iter_mut().filter(|block| block.kind != BlockKind::Provider) {
         for (rule, _) in address::scopes_of(&block.id).filter_map(|scope| contents.rules.get(scope)).flatten() {
             match rule {
-                Rule::Provider(info, alias) if block.provider.is_some_and(|own| own.source == info.source) => {
-                    if block.meta.field("provider").is_none() {
-                        block.meta.fields.push(Field::new("provider", BARE, alias.clone()));
-                    }
+                Rule::Provider(info, alias)
+                    if block.provider.is_some_and(|own| own.source == info.source)
+                        && block.meta.field("provider").is_none() =>
+                {
+                    block.meta.fields.push(Field::new("provider", BARE, alias.clone()));
                 }
                 Rule::DependsOn(other) if matches!(block.kind, BlockKind::Resource | BlockKind::Module) => {
                     block.meta.depend_on(other.clone());

@@ -184,10 +184,10 @@ impl<'a> Verifier<'a> {
                     self.block.error(format!("in `{}` of `{}`: {message}", self.argument, self.block.address()));
                 self.errors.push(error);
             }
-            Kind::Bound(binding, ..) => {
-                if !self.loops.contains(binding) && self.block.meta.bindings.iter().all(|(own, _)| own != binding) {
-                    self.fail("uses a closure's parameter outside that closure", "use the handle that `add` returns");
-                }
+            Kind::Bound(binding, ..)
+                if !self.loops.contains(binding) && self.block.meta.bindings.iter().all(|(own, _)| own != binding) =>
+            {
+                self.fail("uses a closure's parameter outside that closure", "use the handle that `add` returns");
             }
             Kind::Reference(target) if target.stack != self.site.path => {
                 let message = format!(
