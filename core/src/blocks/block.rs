@@ -116,6 +116,11 @@ impl Block {
         Expr::of(steps.fold(start, |value, step| member(&value, step)))
     }
 
+    /// Its `count`, `for_each` or `provider`, or null if that is not set.
+    pub fn meta_argument(&self, name: &str) -> Expr<Any> {
+        Expr::of(self.meta.field(name).cloned().unwrap_or(Node::Null))
+    }
+
     /// Its arguments with the getters of `T`, if it is a `T`. What is not set reads as null.
     pub fn arguments<T: ResourceType>(&self) -> Option<Expr<T>> {
         self.is::<T>().then(|| Expr::of(Node::new(Kind::Object(self.arguments.clone()))))

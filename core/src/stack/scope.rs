@@ -125,6 +125,11 @@ impl Scope {
         self.report(self.source.unwrap_or(Source { call, outermost: call }).error(message));
     }
 
+    /// Like [`fail`](Self::fail), for an error that has its place already, such as that of an import.
+    pub fn report(&self, error: Error) {
+        self.contents().errors.push(error);
+    }
+
     /// The handle of a resource that a blueprint or component added, by its path of ids: `receipts/bucket`.
     #[track_caller]
     pub fn find<T: ResourceType>(&self, path: &str) -> T {
@@ -172,10 +177,6 @@ impl Scope {
 
     pub(crate) fn add_rule(&self, rule: Rule, call: Caller) {
         self.contents().rules.entry(self.id.clone()).or_default().push((rule, call));
-    }
-
-    pub(crate) fn report(&self, error: Error) {
-        self.contents().errors.push(error);
     }
 
     pub(crate) fn contents(&self) -> RefMut<'_, Contents> {

@@ -9,6 +9,7 @@ use crate::{Tier, live::Config};
 pub struct Site {
     pub(crate) path: Arc<str>,
     pub(crate) config: Arc<Config>,
+    pub(crate) has_live_tree: bool,
 }
 
 impl Site {
@@ -40,6 +41,12 @@ impl Site {
     /// `terrane.team`.
     pub fn team(&self) -> Option<&str> {
         self.config.team.as_deref()
+    }
+
+    /// False only in a [preview](crate::testing::preview) that reads no live tree, where nothing can be expected to
+    /// give a provider its settings.
+    pub fn has_live_tree(&self) -> bool {
+        self.has_live_tree
     }
 
     /// What the live tree gives one argument of a provider, such as `("aws", "region")`.

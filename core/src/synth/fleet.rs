@@ -206,7 +206,7 @@ impl Fleet {
             return Err(vec![at("engines", message).help(help)]);
         }
         let call = recipe.as_ref().map_or(self.app.call, |recipe| recipe.call);
-        let site = Site { path: path.into(), config };
+        let site = Site { path: path.into(), config, has_live_tree: true };
         Ok(Slot { site, place, call, layers, recipe, state, earlier_providers: Vec::new() })
     }
 }
