@@ -6,5 +6,8 @@ use terrane::prelude::*;
 
 /// The company's whole project.
 pub fn app() -> App {
-    App::new().live("examples/live").blueprint::<hello::Hello>("hello")
+    App::new()
+        .live("examples/live")
+        .blueprint::<hello::Hello>("hello")
+        .blueprint::<terrane_blueprints::aws::Inbox>("uploads")
 }

@@ -1,0 +1,63 @@
+//! The smallest whole service.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use terrane::prelude::*;
+
+use super::{Bucket, EncryptionKey, LogGroup, Queue, Role, Trust};
+use crate::Sharing;
+
+/// A bucket for files, a queue of work on them, and a role and log group for the ECS tasks that do it. It needs no
+/// other stack.
+///
+/// # Outputs
+///
+/// `bucket`, `queue_url`, `role_arn` and `log_group`.
+///
+/// # Enforced
+///
+/// All that its blocks enforce, under a key of its own. The role may read and write the bucket, send to and consume the
+/// queue, and write logs.
+///
+/// # Proof
+///
+/// Applied on an emulator.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Inbox {
+    /// Whether the bucket is this stack's own.
+    pub files: Sharing,
+    /// Days after which files are deleted. Unstated, they stay.
+    pub expire_after_days: Option<u32>,
+    /// How often a message is received before it is a dead letter. Unstated, 5.
+    pub attempts: Option<u32>,
+    /// The ARNs of SNS topics that are told of dead letters.
+    pub alarm_topics: Vec<String>,
+}
+
+impl Blueprint for Inbox {
+    const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+
+    fn build(&self, stack: &Stack) -> Result<()> {
+        let key = stack.add("key", EncryptionKey::builder().build());
+        let files = Bucket::builder().name("files").key(&key).expire_after_days(self.expire_after_days);
+        let files = stack.add("files", files.sharing(&self.files).build());
+        let jobs = Queue::builder().name("jobs").key(&key).attempts(self.attempts.unwrap_or(5));
+        let jobs = stack.add("jobs", jobs.alarm_topics(&self.alarm_topics).build());
+        let logs = stack.add("logs", LogGroup::builder().key(&key).build());
+
+        let worker = stack.add("worker", Role::builder().name("worker").trust(Trust::EcsTasks).build());
+        files.grant_read(&worker);
+        files.grant_write(&worker);
+        jobs.grant_send(&worker);
+        jobs.grant_consume(&worker);
+        logs.grant_write(&worker);
+
+        stack.output("bucket", files.name());
+        stack.output("queue_url", jobs.url());
+        stack.output("role_arn", worker.arn());
+        stack.output("log_group", logs.name());
+        Ok(())
+    }
+}

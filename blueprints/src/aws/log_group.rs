@@ -1,0 +1,89 @@
+//! CloudWatch log groups.
+
+use terrane::prelude::*;
+use terrane_aws as aws;
+use typed_builder::TypedBuilder;
+
+use super::{Grantee, KeyRef, role::allow};
+use crate::TierDefaults;
+
+/// The only periods that CloudWatch Logs accepts.
+const RETENTION_DAYS: [u32; 22] =
+    [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653];
+
+/// A CloudWatch log group.
+///
+/// # Enforced
+///
+/// Logs expire. In production the group and its logs stay when the block is destroyed.
+///
+/// # Proof
+///
+/// Applied on an emulator.
+#[derive(TypedBuilder)]
+#[non_exhaustive]
+pub struct LogGroup {
+    /// The last part of its name. Unset, `logs`.
+    #[builder(default = "logs".to_owned(), setter(into))]
+    pub name: String,
+    /// The key for its logs. Unset, CloudWatch's own.
+    #[builder(default, setter(transform = |key: &KeyRef| Some(key.clone())))]
+    pub key: Option<KeyRef>,
+    /// Days for which logs are kept. Unset, the tier's `log_days`.
+    #[builder(default, setter(into))]
+    pub retention_days: Option<u32>,
+}
+
+/// A log group in a stack.
+#[derive(Clone)]
+pub struct LogGroupRef {
+    scope: Scope,
+    pub(crate) group: aws::CloudwatchLogGroup,
+}
+
+impl Component for LogGroup {
+    type Handle = LogGroupRef;
+
+    fn add_to(self, scope: &Scope) -> LogGroupRef {
+        LogGroupRef { group: scope.add("group", self.resource(scope, &scope.name(&self.name))), scope: scope.clone() }
+    }
+}
+
+impl LogGroup {
+    pub(super) fn resource(&self, scope: &Scope, name: &str) -> terrane::Resource<aws::CloudwatchLogGroup> {
+        let tier = TierDefaults::of(scope.tier());
+        let days = self.retention_days.unwrap_or(tier.log_days);
+        if !RETENTION_DAYS.contains(&days) {
+            scope.fail(format!("CloudWatch cannot keep logs for {days} days; choose one of {RETENTION_DAYS:?}"));
+        }
+        aws::CloudwatchLogGroup::builder()
+            .name(name)
+            .retention_in_days(days)
+            .kms_key_id(self.key.as_ref().map(|key| &key.arn))
+            .skip_destroy(tier.protected)
+            .build()
+    }
+}
+
+impl LogGroupRef {
+    /// Its name.
+    pub fn name(&self) -> Expr<String> {
+        self.group.name()
+    }
+
+    /// Its ARN.
+    pub fn arn(&self) -> Expr<String> {
+        self.group.arn()
+    }
+
+    /// Lets `grantee` write logs.
+    #[track_caller]
+    pub fn grant_write(&self, grantee: &impl Grantee) {
+        grantee.role().grant(&self.scope, "write", [self.write_statement()]);
+    }
+
+    pub(super) fn write_statement(&self) -> Json {
+        let actions = ["logs:CreateLogStream", "logs:DescribeLogStreams", "logs:PutLogEvents"];
+        allow(actions, [format_expr!("{}:*", self.arn())])
+    }
+}

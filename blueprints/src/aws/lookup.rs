@@ -1,0 +1,16 @@
+//! Where a block is. Data sources follow a provider alias, which the live tree's settings would not.
+
+use terrane::prelude::*;
+use terrane_aws as aws;
+
+pub fn account(scope: &Scope) -> Expr<String> {
+    scope.add("account", aws::data::CallerIdentity::builder().build()).account_id()
+}
+
+pub fn partition(scope: &Scope) -> Expr<String> {
+    scope.add("partition", aws::data::Partition::builder().build()).partition()
+}
+
+pub fn region(scope: &Scope) -> Expr<String> {
+    scope.add("region", aws::data::Region::builder().build()).region()
+}

@@ -1,0 +1,150 @@
+//! SQS queues.
+
+use terrane::prelude::*;
+use terrane_aws as aws;
+use typed_builder::TypedBuilder;
+
+use super::{Grantee, KeyRef, key, role::allow};
+use crate::Sharing;
+
+const DAY: u32 = 24 * 60 * 60;
+
+/// An SQS queue, with a second one for messages that keep failing.
+///
+/// # Enforced
+///
+/// - Both are encrypted, so SQS accepts only signed requests over HTTPS.
+/// - Messages wait 4 days and dead letters 14, since a message keeps its age when it is moved.
+/// - An alarm is on while there is a dead letter.
+///
+/// # Proof
+///
+/// Applied on an emulator.
+#[derive(TypedBuilder)]
+#[non_exhaustive]
+pub struct Queue {
+    /// The last part of its name. Unset, `queue`.
+    #[builder(default = "queue".to_owned(), setter(into))]
+    pub name: String,
+    /// How often a message is received before it is a dead letter. Unset, 5.
+    #[builder(default = 5)]
+    pub attempts: u32,
+    /// Seconds that a consumer has for a message before it is offered again. Unset, 60.
+    #[builder(default = 60)]
+    pub visibility_seconds: u32,
+    /// The key for its messages. Unset, SQS's own.
+    #[builder(default, setter(transform = |key: &KeyRef| Some(key.clone())))]
+    pub key: Option<KeyRef>,
+    /// The ARNs of SNS topics that the alarm tells.
+    #[builder(default, setter(transform = |topics: impl IntoExpr<Set<String>>| topics.into_expr()))]
+    pub alarm_topics: Expr<Set<String>>,
+    /// Lets settings choose another stack's queue.
+    #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
+    pub sharing: Option<Sharing>,
+}
+
+/// A queue, dedicated or shared.
+#[derive(Clone)]
+pub struct QueueRef {
+    scope: Scope,
+    shared: SharedQueue,
+}
+
+#[derive(Clone, Contract)]
+struct SharedQueue {
+    name: Expr<String>,
+    arn: Expr<String>,
+    url: Expr<String>,
+    dead_letter_url: Expr<String>,
+    key_arns: Expr<List<String>>,
+}
+
+impl Component for Queue {
+    type Handle = QueueRef;
+
+    fn add_to(self, scope: &Scope) -> QueueRef {
+        let shared = Sharing::resolve(self.sharing.as_ref(), scope, &self.name, || self.create(scope));
+        QueueRef { scope: scope.clone(), shared }
+    }
+}
+
+impl Queue {
+    fn create(&self, scope: &Scope) -> SharedQueue {
+        if !(1..=1000).contains(&self.attempts) {
+            scope.fail(format!("`attempts` is {}, but SQS allows 1 to 1000", self.attempts));
+        }
+        if self.visibility_seconds > DAY / 2 {
+            scope.fail(format!("`visibility_seconds` is {}, but SQS allows 43200 at most", self.visibility_seconds));
+        }
+        let encrypted = |name: &str| match &self.key {
+            Some(key) => aws::SqsQueue::builder().name(name).kms_master_key_id(&key.arn),
+            None => aws::SqsQueue::builder().name(name).sqs_managed_sse_enabled(true),
+        };
+        let dead_name = scope.name(&format!("{}-dead", self.name));
+        let dead = scope.add("dead", encrypted(&dead_name).message_retention_seconds(14 * DAY).build());
+        let queue = encrypted(&scope.name(&self.name))
+            .message_retention_seconds(4 * DAY)
+            .visibility_timeout_seconds(self.visibility_seconds)
+            .receive_wait_time_seconds(20)
+            .redrive_policy(json_expr!({ "deadLetterTargetArn": dead.arn(), "maxReceiveCount": self.attempts }));
+        let queue = scope.add("queue", queue.build());
+
+        let alarm = aws::CloudwatchMetricAlarm::builder()
+            .alarm_name(dead_name)
+            .alarm_description("Messages have failed every attempt")
+            .namespace("AWS/SQS")
+            .metric_name("ApproximateNumberOfMessagesVisible")
+            .dimensions([("QueueName", dead.name())])
+            .statistic("Maximum")
+            .period(300)
+            .evaluation_periods(1)
+            .comparison_operator("GreaterThanThreshold")
+            .threshold(0)
+            .treat_missing_data("notBreaching")
+            .alarm_actions(&self.alarm_topics);
+        scope.add("alarm", alarm.build());
+        let key_arns = key::arns(self.key.as_ref());
+        SharedQueue { name: queue.name(), arn: queue.arn(), url: queue.url(), dead_letter_url: dead.url(), key_arns }
+    }
+}
+
+impl QueueRef {
+    /// Its name.
+    pub fn name(&self) -> Expr<String> {
+        self.shared.name.clone()
+    }
+
+    /// Its ARN.
+    pub fn arn(&self) -> Expr<String> {
+        self.shared.arn.clone()
+    }
+
+    /// Its URL.
+    pub fn url(&self) -> Expr<String> {
+        self.shared.url.clone()
+    }
+
+    /// The URL of its dead letters.
+    pub fn dead_letter_url(&self) -> Expr<String> {
+        self.shared.dead_letter_url.clone()
+    }
+
+    /// Lets `grantee` send messages.
+    #[track_caller]
+    pub fn grant_send(&self, grantee: &impl Grantee) {
+        let statements = self.statements(&["sqs:SendMessage"], &["kms:Decrypt", "kms:GenerateDataKey"]);
+        grantee.role().grant(&self.scope, "send", statements);
+    }
+
+    /// Lets `grantee` receive and delete messages.
+    #[track_caller]
+    pub fn grant_consume(&self, grantee: &impl Grantee) {
+        let actions = ["sqs:ChangeMessageVisibility", "sqs:DeleteMessage", "sqs:ReceiveMessage"];
+        grantee.role().grant(&self.scope, "consume", self.statements(&actions, &["kms:Decrypt"]));
+    }
+
+    fn statements(&self, actions: &[&str], key_actions: &[&str]) -> Expr<Any> {
+        let actions = ["sqs:GetQueueAttributes", "sqs:GetQueueUrl"].iter().chain(actions);
+        key::with_key_use(vec![allow(actions, [self.arn()])], &self.shared.key_arns, "sqs", key_actions)
+    }
+}

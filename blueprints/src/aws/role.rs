@@ -1,0 +1,194 @@
+//! IAM roles, and grants to them.
+
+use terrane::prelude::*;
+use terrane_aws as aws;
+use typed_builder::TypedBuilder;
+
+use super::lookup;
+
+/// An IAM role. Resources give it access, as in `bucket.grant_read(&role)`.
+///
+/// # Enforced
+///
+/// It starts with no permissions, and only the one party in `trust` can assume it.
+///
+/// # Proof
+///
+/// Applied on an emulator, which does not evaluate policies.
+#[derive(TypedBuilder)]
+#[non_exhaustive]
+pub struct Role {
+    /// Who may assume it.
+    pub trust: Trust,
+    /// The last part of its name. Unset, `role`.
+    #[builder(default = "role".to_owned(), setter(into))]
+    pub name: String,
+    /// The ARN of a policy that limits whatever it is granted.
+    #[builder(default, setter(strip_option, into))]
+    pub permissions_boundary: Option<Expr<String>>,
+}
+
+/// Who may assume a role.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Trust {
+    /// ECS tasks of this account.
+    EcsTasks,
+    /// EC2 instances that have it in their profile.
+    Ec2,
+    /// Lambda functions.
+    Lambda,
+    /// Another AWS service, made with [`Trust::service`].
+    Service(String),
+    /// An AWS service that says which account it acts for, such as `vpc-flow-logs.amazonaws.com`.
+    ServiceForThisAccount(String),
+    /// One role or user, made with [`Trust::principal`].
+    Principal(Expr<String>),
+    /// The pods of one service account, through EKS Pod Identity.
+    Pods {
+        /// The cluster's ARN.
+        cluster_arn: Expr<String>,
+        /// The pods' namespace.
+        namespace: String,
+        /// Their service account.
+        service_account: String,
+    },
+}
+
+/// A role in a stack.
+#[derive(Clone)]
+pub struct RoleRef {
+    scope: Scope,
+    kind: String,
+    role: aws::IamRole,
+}
+
+/// What can be granted access: a role, or something that runs as one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be granted access",
+    label = "not a role, or a service that runs as one"
+)]
+pub trait Grantee {
+    /// The role that gets the policy.
+    fn role(&self) -> &RoleRef;
+}
+
+impl Trust {
+    /// The AWS service with this principal, such as `states.amazonaws.com`.
+    pub fn service(principal: &str) -> Self {
+        Self::Service(principal.to_owned())
+    }
+
+    /// The role or user with this ARN.
+    pub fn principal(arn: impl IntoExpr<String>) -> Self {
+        Self::Principal(arn.into_expr())
+    }
+
+    fn statement(self, scope: &Scope) -> Json {
+        match self {
+            Self::EcsTasks => Self::ServiceForThisAccount("ecs-tasks.amazonaws.com".to_owned()).statement(scope),
+            Self::Ec2 => Self::service("ec2.amazonaws.com").statement(scope),
+            Self::Lambda => Self::service("lambda.amazonaws.com").statement(scope),
+            Self::Service(service) => {
+                json_expr!({ "Effect": "Allow", "Action": "sts:AssumeRole", "Principal": { "Service": service } })
+            }
+            Self::ServiceForThisAccount(service) => json_expr!({
+                "Effect": "Allow",
+                "Action": "sts:AssumeRole",
+                "Principal": { "Service": service },
+                "Condition": { "StringEquals": { "aws:SourceAccount": lookup::account(scope) } },
+            }),
+            Self::Principal(arn) => {
+                if arn.known().is_some_and(|arn| arn == "*") {
+                    scope.fail("a role that trusts `*` can be assumed from any AWS account; give an ARN");
+                }
+                json_expr!({ "Effect": "Allow", "Action": "sts:AssumeRole", "Principal": { "AWS": arn } })
+            }
+            Self::Pods { cluster_arn, namespace, service_account } => json_expr!({
+                "Effect": "Allow",
+                "Action": ["sts:AssumeRole", "sts:TagSession"],
+                "Principal": { "Service": "pods.eks.amazonaws.com" },
+                "Condition": { "StringEquals": {
+                    "aws:RequestTag/eks-cluster-arn": cluster_arn,
+                    "aws:RequestTag/kubernetes-namespace": namespace,
+                    "aws:RequestTag/kubernetes-service-account": service_account,
+                } },
+            }),
+        }
+    }
+}
+
+impl Component for Role {
+    type Handle = RoleRef;
+
+    fn add_to(self, scope: &Scope) -> RoleRef {
+        let mut role = aws::IamRole::builder()
+            .name(scope.name(&self.name))
+            .assume_role_policy(document([self.trust.statement(scope)]));
+        if let Some(boundary) = self.permissions_boundary {
+            role = role.permissions_boundary(boundary);
+        }
+        RoleRef { role: scope.add("role", role.build()), scope: scope.clone(), kind: self.name }
+    }
+}
+
+impl RoleRef {
+    /// Its ARN.
+    pub fn arn(&self) -> Expr<String> {
+        self.role.arn()
+    }
+
+    /// Its name.
+    pub fn name(&self) -> Expr<String> {
+        self.role.name()
+    }
+
+    /// Allows `actions` on `resources`, for what has no grant of its own. `id` is distinct within the role.
+    #[track_caller]
+    pub fn allow(&self, id: &str, actions: impl IntoExpr<List<String>>, resources: impl IntoExpr<List<String>>) {
+        self.add_policy(id, [allow(actions, resources)]);
+    }
+
+    /// Adds an inline policy of whole statements, for those that need conditions.
+    #[track_caller]
+    pub fn add_policy(&self, id: &str, statements: impl IntoExpr<Any>) -> aws::IamRolePolicy {
+        self.inline_policy(&self.scope, id, id, statements.into_expr())
+    }
+
+    /// Attaches the policy that AWS manages under `name`, such as `AmazonSSMManagedInstanceCore`.
+    #[track_caller]
+    pub fn attach_aws_policy(&self, id: &str, name: &str) -> aws::IamRolePolicyAttachment {
+        let scope = self.scope.scope(id);
+        let arn = format_expr!("arn:{}:iam::aws:policy/{name}", lookup::partition(&scope));
+        scope.add("attachment", aws::IamRolePolicyAttachment::builder().role(self.name()).policy_arn(arn).build())
+    }
+
+    /// Adds a grant to the `scope` of a resource. Its id has the role's name, so moving the role leaves it alone.
+    #[track_caller]
+    pub(crate) fn grant(&self, scope: &Scope, intent: &str, statements: impl IntoExpr<Any>) -> aws::IamRolePolicy {
+        self.inline_policy(scope, &format!("{intent}_{}", self.kind), intent, statements.into_expr())
+    }
+
+    #[track_caller]
+    fn inline_policy(&self, scope: &Scope, id: &str, intent: &str, statements: Expr<Any>) -> aws::IamRolePolicy {
+        // Two inline policies of one name would overwrite each other without an error, so the provider ends the name.
+        let policy = aws::IamRolePolicy::builder().name_prefix(format!("{intent}-")).role(self.name());
+        scope.add(id, policy.policy(document(statements)).build())
+    }
+}
+
+impl Grantee for RoleRef {
+    fn role(&self) -> &RoleRef {
+        self
+    }
+}
+
+/// A policy document.
+pub(crate) fn document(statements: impl IntoExpr<Any>) -> Json {
+    json_expr!({ "Version": "2012-10-17", "Statement": statements.into_expr() })
+}
+
+/// A statement that allows `actions` on `resources`.
+pub(crate) fn allow(actions: impl IntoExpr<List<String>>, resources: impl IntoExpr<List<String>>) -> Json {
+    json_expr!({ "Effect": "Allow", "Action": actions.into_expr(), "Resource": resources.into_expr() })
+}

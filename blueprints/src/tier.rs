@@ -1,0 +1,40 @@
+//! What each tier means.
+
+use terrane::Tier;
+
+/// What an environment's tier decides. Every block of this crate reads it here, and yours can too.
+///
+/// | | Development | Staging | Production, or unstated |
+/// |---|---|---|---|
+/// | `high_availability` | no | yes | yes |
+/// | `protected` | no | no | yes |
+/// | `disposable` | yes | no | no |
+/// | `backup_days` | 1 | 7 | 30 |
+/// | `log_days` | 14 | 30 | 365 |
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TierDefaults {
+    /// Whether things run in more than one zone.
+    pub high_availability: bool,
+    /// Whether data has deletion protection and a final snapshot.
+    pub protected: bool,
+    /// Whether a bucket may be destroyed with objects in it, and a secret with no time to recover it.
+    pub disposable: bool,
+    /// How long backups and earlier versions are kept.
+    pub backup_days: u32,
+    /// How long logs are kept.
+    pub log_days: u32,
+}
+
+impl TierDefaults {
+    /// The defaults of `tier`.
+    pub fn of(tier: Tier) -> Self {
+        let (backup_days, log_days) = match tier {
+            Tier::Development => (1, 14),
+            Tier::Staging => (7, 30),
+            Tier::Production => (30, 365),
+        };
+        let disposable = tier == Tier::Development;
+        Self { high_availability: !disposable, protected: tier == Tier::Production, disposable, backup_days, log_days }
+    }
+}

@@ -1,0 +1,7 @@
+//! The example company, from its live tree to the real engines.
+
+mod emulator;
+mod project;
+mod snapshots;
+mod uploads;
+mod validate;
