@@ -12,10 +12,12 @@ use crate::manifest::{Promote, Tier};
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Config {
     /// The blueprint that this stack is made from. Unstated, it is the one with the stack's name.
-    pub blueprint: Option<String>,
+    #[expect(dead_code, reason = "read from the layers; the field is here for the editors' schema")]
+    blueprint: Option<String>,
     /// Stacks that each environment here runs, even without a file of their own.
     #[serde(default)]
-    pub stacks: Vec<String>,
+    #[expect(dead_code, reason = "as for `blueprint`")]
+    stacks: Vec<String>,
     /// How much the environment matters. Unstated, it is production, which has the safest defaults.
     #[serde(default)]
     pub tier: Tier,
@@ -52,7 +54,7 @@ pub(crate) struct Config {
     pub promote: Option<Promote>,
     /// Dotted keys that lose what earlier layers gave them, before this file's own values apply.
     #[serde(default)]
-    #[expect(dead_code, reason = "each layer takes out its own; the field is here for the editors' schema")]
+    #[expect(dead_code, reason = "as for `blueprint`")]
     unset: Vec<String>,
 }
 

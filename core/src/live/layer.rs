@@ -1,6 +1,6 @@
 //! Settings that remember where they were written, and how layers of them merge.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde_json::Value;
 
@@ -36,6 +36,9 @@ pub(crate) enum Level {
 pub(crate) struct Layer {
     pub level: Level,
     pub settings: Setting,
+    /// `[terrane]` without the keys that only say which stacks there are, as the one entry of a table. Most stacks'
+    /// files have no others, and so share their environment's configuration.
+    config: Option<Setting>,
     /// The dotted keys that lose what earlier layers gave them.
     pub unset: Vec<(String, Place)>,
 }
@@ -56,7 +59,13 @@ impl Layer {
             }
             Some(other) => return Err(not_keys(&other.place)),
         };
-        Ok(Self { level, settings, unset })
+        let mut config = Setting::empty(settings.place.clone());
+        if let (Shape::Table(table), Some(own)) = (&mut config.shape, settings.get(TERRANE)) {
+            table.insert(TERRANE.to_owned(), own.clone());
+        }
+        let had_others = ["blueprint", "stacks"].map(|key| config.remove(&[TERRANE, key]).is_some()).contains(&true);
+        let is_empty = config.get(TERRANE).is_none_or(|own| had_others && own.entries().next().is_none());
+        Ok(Self { level, settings, config: (!is_empty).then_some(config), unset })
     }
 
     /// Whether it serves every blueprint, so that each takes only the keys that it has.
@@ -66,16 +75,34 @@ impl Layer {
 
     /// Whether it changes any of Terrane's own keys.
     pub fn configures(&self) -> bool {
-        self.settings.get(TERRANE).is_some() || self.unset.iter().any(|(key, _)| key.split('.').next() == Some(TERRANE))
+        self.config.is_some() || self.unset.iter().any(|(key, _)| key.split('.').next() == Some(TERRANE))
     }
 
     /// Lays the top-level keys that `wanted` accepts over `merged`.
     pub fn apply(&self, merged: &mut Setting, wanted: &dyn Fn(&str) -> bool) {
+        self.lay(merged, self.settings.entries().filter(|(key, _)| wanted(key)));
+    }
+
+    /// Lays the configuration over `merged`.
+    pub fn apply_config(&self, merged: &mut Setting) {
+        self.lay(merged, self.config.iter().flat_map(Setting::entries));
+    }
+
+    /// What `layers` give Terrane's own `key`, which is no table.
+    pub fn own_key<'a>(layers: &'a [Arc<Self>], key: &str) -> Option<&'a Setting> {
+        let is_unset = |(unset, _): &(String, Place)| unset == TERRANE || unset.split_once('.') == Some((TERRANE, key));
+        layers.iter().fold(None, |earlier, layer| {
+            let given = layer.settings.get(TERRANE).and_then(|own| own.get(key));
+            given.or(earlier.filter(|_| !layer.unset.iter().any(is_unset)))
+        })
+    }
+
+    fn lay<'a>(&self, merged: &mut Setting, entries: impl Iterator<Item = (&'a String, &'a Setting)>) {
         for (key, _) in &self.unset {
             merged.remove(&key.split('.').collect::<Vec<_>>());
         }
         if let Shape::Table(table) = &mut merged.shape {
-            self.settings.entries().filter(|(key, _)| wanted(key)).for_each(|(key, over)| merge_key(table, key, over));
+            entries.for_each(|(key, over)| merge_key(table, key, over));
         }
     }
 }
@@ -113,6 +140,13 @@ impl Setting {
             Shape::Scalar(value) => value.clone(),
             Shape::List(members) => members.iter().map(Self::to_json).collect(),
             Shape::Table(entries) => entries.iter().map(|(key, setting)| (key.clone(), setting.to_json())).collect(),
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.shape {
+            Shape::Scalar(value) => value.as_str(),
+            _ => None,
         }
     }
 
@@ -172,7 +206,7 @@ mod tests {
         let mut merged = Setting::empty(place.clone());
         for (settings, unset) in layers {
             let unset = unset.iter().map(|key| (key.clone(), place.clone())).collect();
-            Layer { level: Level::Stack, settings: Setting::from_json(settings, &place), unset }
+            Layer { level: Level::Stack, settings: Setting::from_json(settings, &place), config: None, unset }
                 .apply(&mut merged, &|_| true);
         }
         merged.to_json()

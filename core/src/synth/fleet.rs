@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::paths::Paths;
+use super::{Slot, paths::Paths, slot::place_in};
 use crate::{
     App, Error, Site,
     app::Recipe,
-    error::{Caller, Place},
-    live::{Config, Feature, Layer, Level, Setting, State, TERRANE, Tree, check_path, schema::Schema, settings},
+    error::Place,
+    live::{Config, Feature, Layer, Level, Setting, Shape, TERRANE, Tree, check_path, schema::Schema, settings},
     policy,
 };
 
@@ -19,21 +19,6 @@ pub(crate) struct Fleet {
     pub config_schema: Schema,
     /// Whether an import from a stack that does not exist is let through, as it is in a test of one blueprint.
     pub assume_producers: bool,
-}
-
-/// One stack that is yet to be built.
-pub(crate) struct Slot {
-    pub site: Site,
-    /// What declares the stack.
-    pub place: Place,
-    /// The Rust that stands for the stack, in errors about blocks that no one added.
-    pub call: Caller,
-    pub layers: Vec<Arc<Layer>>,
-    /// None only for a retired stack whose blueprint is gone.
-    pub recipe: Option<Arc<Recipe>>,
-    pub state: State,
-    /// Providers that the lock file says it has used. They stay configured, so that what they made can be destroyed.
-    pub earlier_providers: Vec<String>,
 }
 
 /// What declares a stack: a place, and a blueprint's value if that is in Rust.
@@ -125,17 +110,20 @@ impl Fleet {
         }
         for environment in seen {
             let (layers, config) = self.environment(environment, environments);
-            match config {
-                Err(found) => errors.extend(found),
-                Ok(config) => {
-                    for name in &config.stacks {
-                        let (path, place) =
-                            (format!("{environment}/{name}"), place_in(&layers, "terrane.stacks", &app.call.into()));
-                        match check_path(&path) {
-                            Ok(()) => drop(declared.entry(path).or_insert((place, None))),
-                            Err(problem) => errors.push(Error::at(place, problem)),
-                        }
-                    }
+            errors.extend(config.err().into_iter().flatten());
+            let Some(listed) = Layer::own_key(&layers, "stacks") else { continue };
+            let Shape::List(names) = &listed.shape else {
+                errors.push(Error::at(&listed.place, "`terrane.stacks` must be a list of names"));
+                continue;
+            };
+            for name in names {
+                let path = name
+                    .as_text()
+                    .ok_or("a stack's name must be a string".to_owned())
+                    .map(|name| format!("{environment}/{name}"));
+                match path.and_then(|path| check_path(&path).map(|()| path)) {
+                    Ok(path) => drop(declared.entry(path).or_insert((name.place.clone(), None))),
+                    Err(problem) => errors.push(Error::at(&name.place, problem)),
                 }
             }
         }
@@ -154,12 +142,16 @@ impl Fleet {
             let config = self.config(&layers);
             (layers, config)
         };
-        known.entry(environment.to_owned()).or_insert_with(resolve).clone()
+        known
+            .get(environment)
+            .cloned()
+            .unwrap_or_else(|| known.entry(environment.to_owned()).or_insert_with(resolve).clone())
     }
 
     fn config(&self, layers: &[Arc<Layer>]) -> Result<Arc<Config>, Vec<Error>> {
-        let fallback = self.app.call.into();
-        let mut merged = merge(layers, &fallback, &|_, key| key == TERRANE);
+        let fallback: Place = self.app.call.into();
+        let mut merged = Setting::empty(fallback.clone());
+        layers.iter().for_each(|layer| layer.apply_config(&mut merged));
         let given = merged.remove(&[TERRANE]).unwrap_or(merged);
         let config: Config = settings::load(given, &self.config_schema, &[TERRANE], &settings::deserialize)?;
         let at =
@@ -192,11 +184,14 @@ impl Fleet {
         let config = config?;
         let at = |key: &str, message: String| Error::at(place_in(&layers, &format!("terrane.{key}"), &place), message);
 
-        let blueprint = config.blueprint.as_deref().unwrap_or(name);
+        let named = Layer::own_key(&layers, "blueprint");
+        let blueprint = named.map_or(Some(name), Setting::as_text);
+        let blueprint =
+            blueprint.ok_or_else(|| vec![at("blueprint", "`terrane.blueprint` must be a string".to_owned())])?;
         let recipe = value.or_else(|| self.app.blueprints.get(blueprint).cloned());
         if recipe.is_none() && !config.retired {
             let message = format!("there is no blueprint `{blueprint}` for the stack `{path}`");
-            let error = if config.blueprint.is_some() { at("blueprint", message) } else { Error::at(&place, message) };
+            let error = Error::at(named.map_or(&place, |named| &named.place), message);
             let error = error.help("register it with `App::blueprint`, or name another in `terrane.blueprint`");
             return Err(vec![error.suggest(blueprint, self.app.blueprints.keys().map(String::as_str))]);
         }
@@ -213,35 +208,6 @@ impl Fleet {
 
 type Environment = (Vec<Arc<Layer>>, Result<Arc<Config>, Vec<Error>>);
 type Environments = BTreeMap<String, Environment>;
-
-impl Slot {
-    /// The line that last set the dotted `key`, or else the nearest table around it, or else the stack's own place.
-    pub fn place_of(&self, key: &str) -> Place {
-        place_in(&self.layers, key, &self.place)
-    }
-
-    /// The settings for its blueprint. From a shared layer, it takes only keys that the blueprint has.
-    pub fn settings(&self) -> Setting {
-        let view = self.recipe.as_ref().and_then(|recipe| recipe.schema()).map(Schema::view);
-        let is_known = |key: &str| view.as_ref().is_some_and(|view| view.declares(key));
-        merge(&self.layers, &self.place, &|layer, key| key != TERRANE && (!layer.is_shared() || is_known(key)))
-    }
-}
-
-fn merge(layers: &[Arc<Layer>], place: &Place, wanted: &dyn Fn(&Layer, &str) -> bool) -> Setting {
-    let mut merged = Setting::empty(place.clone());
-    for layer in layers {
-        layer.apply(&mut merged, &|key| wanted(layer, key));
-    }
-    merged
-}
-
-fn place_in(layers: &[Arc<Layer>], key: &str, fallback: &Place) -> Place {
-    let path: Vec<_> = key.split('.').collect();
-    let own_table = usize::from(path[0] == TERRANE);
-    let found = layers.iter().map(|layer| layer.settings.nearest(&path)).max_by_key(|(_, steps)| *steps);
-    found.filter(|(_, steps)| *steps > own_table).map_or(fallback, |(setting, _)| &setting.place).clone()
-}
 
 /// `path` without its last part.
 fn environment_of(path: &str) -> &str {

@@ -9,6 +9,7 @@ mod index;
 mod lock;
 mod output;
 pub(crate) mod paths;
+mod slot;
 mod summary;
 mod versions;
 mod workers;
@@ -16,11 +17,12 @@ mod workers;
 use std::{collections::BTreeMap, sync::Arc};
 
 use command::Options;
-pub(crate) use fleet::{Fleet, Slot};
+pub(crate) use fleet::Fleet;
 use graph::Ends;
 use lock::Lock;
 use output::Output;
 use paths::Paths;
+pub(crate) use slot::Slot;
 pub use summary::Summary;
 use workers::{Built, Workers};
 

@@ -62,13 +62,16 @@ impl<'a> Workers<'a> {
     }
 
     fn in_parallel(&self, indices: &[usize], write: bool) -> Vec<(usize, Result<Built, Vec<Error>>)> {
-        let next = AtomicUsize::new(0);
+        let count = thread::available_parallelism().map_or(1, usize::from).min(indices.len());
+        // Threads that create folders side by side wait for each other, so each turn goes to another part of the list.
+        let (turn, part) = (AtomicUsize::new(0), indices.len().div_ceil(count));
         let work = || {
-            let taken = std::iter::from_fn(|| indices.get(next.fetch_add(1, Ordering::Relaxed)));
+            let turns =
+                std::iter::repeat_with(|| turn.fetch_add(1, Ordering::Relaxed)).take_while(|turn| *turn < part * count);
+            let taken = turns.filter_map(|turn| indices.get(turn % count * part + turn / count));
             taken.map(|&index| (index, self.one(index, write))).collect::<Vec<_>>()
         };
         thread::scope(|scope| {
-            let count = thread::available_parallelism().map_or(1, usize::from).min(indices.len());
             let start = |_| thread::Builder::new().stack_size(THREAD_STACK).spawn_scoped(scope, work).ok();
             let threads: Vec<_> = (0..count).filter_map(start).collect();
             let joined = threads
