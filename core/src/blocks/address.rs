@@ -27,6 +27,16 @@ pub(crate) fn is_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
 }
 
+/// Why an escape hatch cannot set the argument `name`, if it cannot.
+pub(crate) fn argument_problem(name: &str) -> Option<String> {
+    match name {
+        "dynamic" => {
+            Some("policies could not see into a `dynamic` block written by hand; use a `…_each` method".to_owned())
+        }
+        _ => (!is_name(name)).then(|| format!("`{name}` cannot be the name of an argument")),
+    }
+}
+
 /// Whether `text` is a Terraform address, such as `module.a["x"].aws_vpc.main[0]`.
 pub(crate) fn is_address(text: &str) -> bool {
     let (mut rest, mut steps) = (text, 0);

@@ -290,10 +290,10 @@ pub(crate) fn update(fields: &mut Vec<Field>, path: &str, create: bool, change: 
         }
     };
     let field = &mut fields[index];
-    field.value = match rest {
-        _ if !address::is_name(name) => Node::invalid(format!("`{name}` cannot be the name of an argument")),
-        None => change(&field.value),
-        Some(rest) => update_within(&field.value, rest, create, change),
+    field.value = match (address::argument_problem(name), rest) {
+        (Some(problem), _) => Node::invalid(problem),
+        (None, None) => change(&field.value),
+        (None, Some(rest)) => update_within(&field.value, rest, create, change),
     };
 }
 

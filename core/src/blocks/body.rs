@@ -1,5 +1,7 @@
 //! The one body behind every generated builder.
 
+use std::borrow::Cow;
+
 use crate::{
     Expr, IntoExpr, Repeat,
     bindings::flag,
@@ -46,7 +48,7 @@ impl Body {
     /// Adds a nested block or object for each of `items`.
     pub fn repeat<C: Repeat>(
         mut self,
-        name: &'static str,
+        name: impl Into<Cow<'static, str>>,
         flags: u16,
         items: C,
         mut make: impl FnMut(C::Item) -> (Option<Expr<String>>, Body),

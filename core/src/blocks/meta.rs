@@ -1,7 +1,7 @@
 //! Terraform's own arguments of a resource: dependencies, lifecycle, import and provisioners.
 
 use super::{
-    Connection, Managed, Provisioner, Resource, ResourceType,
+    Connection, Managed, ProviderType, Provisioner, Resource, ResourceType, Untyped,
     block::{Meta, Role},
     body::Body,
 };
@@ -19,6 +19,18 @@ impl<T: ResourceType> Dependency for T {}
 impl<T: ResourceType> Dependency for Expr<T> {}
 impl<T: ResourceType> Dependency for Expr<List<T>> {}
 impl<T: ResourceType> Dependency for Expr<Map<T>> {}
+
+/// An alias of the provider `P` can stand for this provider.
+#[diagnostic::on_unimplemented(
+    message = "an alias of `{P}` cannot serve a block of `{Self}`",
+    label = "another provider's"
+)]
+pub trait Serves<P> {}
+
+#[diagnostic::do_not_recommend]
+impl<P: ProviderType> Serves<P> for P {}
+#[diagnostic::do_not_recommend]
+impl<P> Serves<P> for Untyped {}
 
 /// When an action runs.
 #[derive(Clone, Copy, Debug)]
@@ -38,10 +50,11 @@ impl<T: ResourceType> Resource<T> {
     }
 
     /// Uses a provider alias in place of the default configuration.
-    pub fn provider(mut self, alias: &T::Provider) -> Self
+    pub fn provider<P: ProviderType>(mut self, alias: &P) -> Self
     where
-        T::Provider: Value + Clone,
+        T::Provider: Serves<P>,
     {
+        self.block.provider = Some(P::INFO);
         self.block.meta.fields.push(Field::new("provider", BARE, alias.into_value().0));
         self
     }

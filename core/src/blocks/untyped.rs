@@ -2,7 +2,7 @@
 
 use super::{BlockKind, Managed, Resource, ResourceType, address, body::Body};
 use crate::{
-    Any, Expr, IntoExpr, Value,
+    Any, Expr, IntoExpr, Repeat, Value,
     bindings::{Object, ResourceInfo, flag},
     expr::node::Node,
 };
@@ -51,19 +51,25 @@ impl Untyped {
 impl Arguments {
     /// Sets an argument. One whose name ends in `_wo` is taken to be write-only.
     pub fn set(mut self, name: &str, value: impl IntoExpr<Any>) -> Self {
-        self.0.put(name.to_owned(), flag::guess(name), named(name, value.into_expr().0));
+        let value = address::argument_problem(name).map_or(value.into_expr().0, Node::invalid);
+        self.0.put(name.to_owned(), flag::guess(name), value);
         self
+    }
+
+    /// Adds a nested block for each of `items`: a Rust iterator, or a collection that Terraform computes.
+    pub fn block_each<C: Repeat>(self, name: &str, items: C, mut arguments: impl FnMut(Self, C::Item) -> Self) -> Self {
+        match address::argument_problem(name) {
+            Some(_) => self.set(name, crate::Null),
+            None => Self(
+                self.0.repeat(name.to_owned(), flag::BLOCK, items, |item| (None, arguments(Self(Body::new()), item).0)),
+            ),
+        }
     }
 
     /// Adds a nested block.
-    pub fn block(mut self, name: &str, arguments: impl FnOnce(Self) -> Self) -> Self {
-        self.0.push(name.to_owned(), flag::BLOCK, named(name, arguments(Self(Body::new())).0.seal()));
-        self
+    pub fn block(self, name: &str, arguments: impl FnOnce(Self) -> Self) -> Self {
+        self.block_each(name, [arguments], |block, arguments| arguments(block))
     }
-}
-
-fn named(name: &str, value: Node) -> Node {
-    if address::is_name(name) { value } else { Node::invalid(format!("`{name}` cannot be the name of an argument")) }
 }
 
 // SAFETY: the type is transparent over `Expr<Any>`.
@@ -72,7 +78,7 @@ impl Managed for Untyped {}
 
 impl ResourceType for Untyped {
     type Builder = Arguments;
-    type Provider = ();
+    type Provider = Self;
     const INFO: &'static ResourceInfo =
         &ResourceInfo { kind: BlockKind::Resource, type_name: "", provider: None, tags: "", holds_sensitive: false };
 

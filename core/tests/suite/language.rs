@@ -139,6 +139,7 @@ fn mistakes_that_types_cannot_catch_are_refused() {
         stack.add("escaped", data(escaped));
         let size = stack.add("size", Variable::<Number>::new().default(func::abs(1)));
         stack.add("trigger", data(1).replace_triggered_by(size).ignore_changes(|own| func::upper(own.id())));
+        stack.add("hidden", Untyped::resource("aws_vpc", |vpc| vpc.block("dynamic", |block| block)));
         stack.add("count", Variable::<bool>::new());
         stack.edit::<aws::IamRole>("nul", |role| role.build());
         Ok(())
@@ -153,6 +154,7 @@ fn mistakes_that_types_cannot_catch_are_refused() {
             "put any other value in a `TerraformData`",
             "`ignore_changes` of `terraform_data.trigger`",
             "a variable named `count`",
+            "policies could not see into a `dynamic` block",
             "there is no `aws_iam_role` at `nul`",
             "did you mean `null`?",
         ],

@@ -53,6 +53,13 @@ fn instances_and_loops_give_the_right_values() {
 
         let untyped = Untyped::resource("null_resource", |resource| resource.set("triggers", [("//", "data")]));
         stack.output("untyped", stack.add("untyped", untyped).attribute("triggers"));
+        let alias = stack.add("alias", tls::Provider::builder().build());
+        let request = Untyped::resource("tls_cert_request", |request| {
+            let request = request.set("private_key_pem", key.private_key_pem());
+            request
+                .block_each("subject", Expr::<List<String>>::new(["a"]), |subject, name| subject.set("country", name))
+        });
+        stack.add("untyped_dynamic", request.provider(&alias));
         let pet = stack.add("pet", random::Pet::builder().build().raw_argument("prefix", "raw"));
         stack.add(
             "argument",
