@@ -90,7 +90,7 @@ impl Layer {
 
     /// What `layers` give Terrane's own `key`, which is no table.
     pub fn own_key<'a>(layers: &'a [Arc<Self>], key: &str) -> Option<&'a Setting> {
-        let is_unset = |(unset, _): &(String, Place)| unset == TERRANE || unset.split_once('.') == Some((TERRANE, key));
+        let is_unset = |(unset, _): &(String, Place)| unset.split_once('.') == Some((TERRANE, key));
         layers.iter().fold(None, |earlier, layer| {
             let given = layer.settings.get(TERRANE).and_then(|own| own.get(key));
             given.or(earlier.filter(|_| !layer.unset.iter().any(is_unset)))

@@ -9,6 +9,7 @@ use super::{Setting, Shape, TERRANE, secret};
 pub(crate) struct Schema(pub Value);
 
 /// Every subschema that applies at one place in a value, with references and alternatives spread out.
+#[derive(Clone)]
 pub(crate) struct View<'a> {
     root: &'a Value,
     pub parts: Vec<&'a Value>,
@@ -122,7 +123,8 @@ impl<'a> View<'a> {
             found.extend(others.chain(self.parts.iter().flat_map(patterned)).filter(|schema| **schema != false));
         }
         // A value that should be no table at all is left for deserialization to report.
-        let is_closed = self.has_type("object") && !self.parts.iter().any(|part| **part == true);
+        let is_unit = self.parts.len() == 1 && self.parts[0]["type"] == "null";
+        let is_closed = (is_unit || self.has_type("object")) && !self.parts.iter().any(|part| **part == true);
         (!found.is_empty() || !is_closed).then(|| Self::new(self.root, found))
     }
 

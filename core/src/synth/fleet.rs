@@ -7,7 +7,11 @@ use crate::{
     App, Error, Site,
     app::Recipe,
     error::Place,
-    live::{Config, Feature, Layer, Level, Setting, Shape, TERRANE, Tree, check_path, schema::Schema, settings},
+    live::{
+        Config, Feature, Layer, Level, Setting, Shape, TERRANE, Tree, check_path,
+        schema::{Schema, View},
+        settings,
+    },
     policy,
 };
 
@@ -70,11 +74,24 @@ impl Fleet {
                     .map(|given| Error::at(&given.place, format!("`terrane.{key}` belongs in {belongs} file"))),
             );
         }
-        if !layer.is_shared() {
+        if !layer.is_shared() && layer.unset.is_empty() {
             return;
         }
         let views: Vec<_> = self.app.blueprints.values().filter_map(|recipe| Some(recipe.schema()?.view())).collect();
-        for (key, given) in layer.settings.entries() {
+        for (key, place) in &layer.unset {
+            let leads = |view: &View<'_>, path: &str| {
+                path.split('.').try_fold(view.clone(), |view, step| view.entry(step)).is_some()
+            };
+            let is_known = match key.split_once('.') {
+                Some((TERRANE, rest)) => leads(&self.config_schema.view(), rest),
+                _ => views.iter().any(|view| leads(view, key)),
+            };
+            if !is_known {
+                let error = Error::at(place, format!("there is no setting `{key}` to unset"));
+                errors.push(error.suggest(key, views.iter().flat_map(View::keys)));
+            }
+        }
+        for (key, given) in layer.settings.entries().filter(|_| layer.is_shared()) {
             if key != TERRANE && !views.iter().any(|view| view.declares(key)) {
                 let error = Error::at(&given.place, format!("no blueprint has a setting `{key}`"));
                 errors.push(match self.config_schema.view().declares(key) {

@@ -161,6 +161,7 @@ fn every_mistake_in_a_file_is_reported_at_its_line() {
 fn mistakes_in_the_tree_name_their_file_and_remedy() {
     for (file, text, expected) in [
         (ORDERS, "terrane.unset = [\"image\"]", "the setting `image` has no default"),
+        (ORDERS, "terrane.unset = [\"replica\"]", "did you mean `replicas`?"),
         (ORDERS, "replicas = 0", "at least one replica"),
         (ORDERS, "replicas = nan", "write a finite number"),
         (ORDERS, "replicas = 99999999999999999999999", "does not fit"),
@@ -171,6 +172,7 @@ fn mistakes_in_the_tree_name_their_file_and_remedy() {
         (ORDERS, "terrane.backend.bucket = \"b\"", "set `type` for another backend"),
         (ORDERS, "terrane.backend.type = \"s3\"", "needs `bucket`"),
         (ORDERS, "terrane.waivers.none.reason = \"x\"", "there is no policy `none`"),
+        ("live/acme/dev/network.toml", "size = 1", "unknown setting `size`"),
         ("live/acme/dev/order.toml", "", "did you mean `orders`?"),
         ("live/acme/dev/network.toml", "terrane.providers.aws.regoin = \"x\"", "did you mean `region`?"),
         ("live/acme/dev/network.toml", "terrane.providers.asw.region = \"x\"", "did you mean `aws`?"),
