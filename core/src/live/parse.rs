@@ -34,8 +34,15 @@ pub(crate) fn parse_toml(text: &str, file: &Arc<str>) -> Result<Setting, Error> 
     let text = text.replace("\r\n", "\n");
     let parser = Parser { file, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
     let table = DeTable::parse(&text).map_err(|error| {
-        let place = parser.place(error.span().map_or(0, |span| span.start));
-        Error::at(place, format!("the file is not valid TOML: {}", error.message()))
+        let span = error.span().unwrap_or_default();
+        let error = Error::at(parser.place(span.start), format!("the file is not valid TOML: {}", error.message()));
+        // A character that editors do not show makes the line look right.
+        let mut near = text.get(span.start..).unwrap_or_default().chars().take(span.len() + 1);
+        match near.find(|c| matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}') || (c.is_whitespace() && !c.is_ascii())) {
+            Some(unseen) => error
+                .help(format!("the line holds the invisible character U+{:04X}; use a plain space", u32::from(unseen))),
+            None => error,
+        }
     })?;
     Ok(Setting { shape: parser.table(table.into_inner(), 0)?, place: parser.place(0) })
 }

@@ -162,6 +162,7 @@ fn mistakes_in_the_tree_name_their_file_and_remedy() {
     for (file, text, expected) in [
         (ORDERS, "terrane.unset = [\"image\"]", "the setting `image` has no default"),
         (ORDERS, "terrane.unset = [\"replica\"]", "did you mean `replicas`?"),
+        (ORDERS, "replicas\u{a0}= 1", "invisible character U+00A0"),
         (ORDERS, "replicas = 0", "at least one replica"),
         (ORDERS, "replicas = nan", "write a finite number"),
         (ORDERS, "replicas = 99999999999999999999999", "does not fit"),
