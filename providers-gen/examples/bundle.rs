@@ -25,7 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
              [package]\n\
              name = \"terrane-{name}\"\n\
              description = \"Terrane's typed builders for the Terraform provider {} {}\"\n\
-             version.workspace = true\nedition.workspace = true\nrust-version.workspace = true\nlicense.workspace = true\n\
+             version.workspace = true\nedition.workspace = true\nrust-version.workspace = true\nlicense.workspace = true\nreadme.workspace = true\n\
              keywords.workspace = true\ncategories.workspace = true\n\n\
              [package.metadata.docs.rs]\nall-features = true\n\n\
              [lib]\ntest = false\ndoctest = false\n\n\
