@@ -1,0 +1,112 @@
+//! The fleet as another commit would synthesise it, for `--changed` and `diff --base`.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{
+    engine::provider_locks,
+    files,
+    fleet::{Fleet, Stacks},
+    git::Repository,
+    project::{DEFAULT_OUT, Project, Synth},
+    secrets,
+};
+
+pub struct Base {
+    /// `None` if the project did not exist yet.
+    pub fleet: Option<Fleet>,
+    changed_files: BTreeSet<PathBuf>,
+    _lock: fs::File,
+}
+
+impl Base {
+    /// Checks out `reference` in the private folder and runs synth there.
+    pub fn synthesise(current: &Fleet, reference: &str) -> Result<Self> {
+        let repository = Repository::around(&current.project.working_dir)?;
+        let commit = repository.commit(reference)?;
+        current.create_private_dir()?;
+        let tree = current.private("base/tree");
+        files::create_private_dir(&tree)?;
+        let lock = fs::File::create(current.private("base/lock"))?;
+        lock.lock()?;
+        // Under the lock, git's own can only be a leftover of a run that was killed.
+        files::remove(&current.private("base/index.lock"))?;
+        // An untracked one, written for another commit, would make synth miss that commit's stacks.
+        let in_tree = |path: &Path| path.strip_prefix(&repository.top).ok().map(|inside| tree.join(inside));
+        if let Some(home) = in_tree(&current.home) {
+            files::remove(&home.join("stacks.lock"))?;
+        }
+        repository.export(&commit, &tree, &current.private("base/index"))?;
+        let changed_files: BTreeSet<_> = repository.changed_since(&commit)?.into_iter().collect();
+
+        let root = in_tree(&current.project.root).context("the project's root is outside the git repository")?;
+        let live = in_tree(&current.live).context("the live tree is outside the git repository")?;
+        let has_cargo = root.join("Cargo.toml").exists();
+        if !has_cargo && !live.exists() {
+            return Ok(Self { fleet: None, changed_files, _lock: lock });
+        }
+        let working_dir = in_tree(&current.project.working_dir).filter(|dir| dir.is_dir()).unwrap_or(root.clone());
+        let is_data = |file: &PathBuf| {
+            (file.starts_with(&current.live) && file.extension().is_some_and(|extension| extension == "toml"))
+                || *file == current.home.join("stacks.lock")
+                || file.starts_with(provider_locks::root(current))
+                || file.starts_with(&current.out)
+        };
+        // A target folder of its own keeps Cargo from taking one commit's build for the other's.
+        let synth = match has_cargo && !changed_files.iter().all(is_data) {
+            true => Synth::Cargo { package_dir: working_dir.clone(), target_dir: Some(current.private("base/target")) },
+            false => current.project.synth.clone(),
+        };
+        let project = Project {
+            // The same place in the tree gives the same relative paths in the JSON.
+            out: in_tree(&current.out).unwrap_or_else(|| root.join(DEFAULT_OUT)),
+            live: live.exists().then_some(live),
+            root,
+            working_dir,
+            synth,
+            skip_synth: false,
+            locked: false,
+        };
+        let fleet = Fleet::read(&project, &[]).with_context(|| format!("cannot synthesise {reference}"))?;
+        ensure!(
+            fleet.home.starts_with(&tree),
+            "cannot synthesise {reference}: synth used {} instead of that commit's files. \
+             Give it paths relative to the project's root",
+            files::shown(&fleet.home)
+        );
+        Ok(Self { fleet: Some(fleet), changed_files, _lock: lock })
+    }
+
+    /// The stacks that are new, or whose files, committed secrets or locked providers differ.
+    pub fn changed_stacks(&self, current: &Fleet) -> Stacks {
+        let differs = |stack: &&str| self.hash(stack) != Some(&current.entry(stack).hash);
+        let changed = |stack: &&str| differs(stack) || !self.changed_inputs(current, stack).is_empty();
+        current.paths().filter(changed).map(str::to_owned).collect()
+    }
+
+    /// The changed files that reach a stack's plan without passing through synth.
+    pub fn changed_inputs(&self, current: &Fleet, stack: &str) -> Vec<PathBuf> {
+        let root = provider_locks::root(current);
+        let any_lock = self.changed_files.range(root.clone()..).next().is_some_and(|file| file.starts_with(&root));
+        let mut inputs = if any_lock { provider_locks::files_of(current, stack) } else { Vec::new() };
+        // A lock file that is new only records what the first run chose.
+        inputs.retain(|file| {
+            let before = self.fleet.as_ref().zip(file.strip_prefix(&current.home).ok());
+            before.is_some_and(|(base, file)| base.home.join(file).exists())
+        });
+        if !current.entry(stack).variables.is_empty() {
+            inputs.extend(secrets::files_of(&current.live, stack));
+        }
+        inputs.retain(|file| self.changed_files.contains(file));
+        inputs
+    }
+
+    pub fn hash(&self, stack: &str) -> Option<&String> {
+        Some(&self.fleet.as_ref()?.manifest.stacks.get(stack)?.hash)
+    }
+}

@@ -1,0 +1,7 @@
+@HEADER@
+name: Terrane drift
+on:
+  schedule:
+    - cron: "@SCHEDULE@"
+  workflow_dispatch:
+@JOBS@

@@ -1,0 +1,19 @@
+
+  confirm-@STAGE@:
+    needs: [@NEEDS@]
+    if: ${{ !cancelled() && !failure() && (@HAS_WORK@) }}
+    runs-on: ubuntu-latest
+    environment: terrane-stage-@STAGE@
+    permissions:
+      actions: read
+    steps:
+      - name: Make sure that a person had to agree
+        working-directory: .
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          rules=$(gh api "repos/$GITHUB_REPOSITORY/environments/terrane-stage-@STAGE@" --jq '.protection_rules[].type')
+          if [[ $rules != *required_reviewers* ]]; then
+            echo "Give the environment terrane-stage-@STAGE@ required reviewers in the repository's settings." >&2
+            exit 1
+          fi

@@ -1,0 +1,6 @@
+@HEADER@
+name: Terrane plan
+on:
+  pull_request:
+    branches: ["@BRANCH@"]
+@JOBS@

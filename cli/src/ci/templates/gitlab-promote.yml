@@ -1,0 +1,23 @@
+@HEADER@
+stages: [@STAGES@]
+
+@COMMON@
+
+.terrane-write:
+  extends: .terrane-read
+  variables:
+    TERRANE_ACCESS: write
+  environment:
+    action: start
+
+terrane-build:
+  extends: .terrane-build
+
+# Pipelines that wait for a resource group start in any order, and an older commit must not undo a newer one.
+terrane-is-newest:
+  extends: .terrane-image
+  stage: build
+  script:
+    - git fetch origin "@BRANCH@"
+    - test "$(git rev-parse FETCH_HEAD)" = "$CI_COMMIT_SHA" || { echo "A newer commit is promoted instead."; exit 1; }
+@JOBS@

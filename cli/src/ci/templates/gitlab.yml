@@ -1,0 +1,30 @@
+@HEADER@
+@COMMON@
+
+.terrane-plan:
+  extends: .terrane-read
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+
+.terrane-drift:
+  extends: .terrane-read
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+
+terrane-build:
+  extends: .terrane-build
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" || $CI_PIPELINE_SOURCE == "schedule"
+
+terrane-promote:
+  stage: deploy
+  resource_group: terrane-promote
+  rules:
+    - if: $CI_COMMIT_BRANCH == "@BRANCH@" && $CI_PIPELINE_SOURCE != "schedule"
+  trigger:
+    include:
+      - local: .gitlab/terrane-promote.yml
+    strategy: depend
+    forward:
+      pipeline_variables: true
+@JOBS@

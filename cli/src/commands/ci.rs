@@ -1,0 +1,140 @@
+//! `terrane ci`.
+
+use std::num::NonZeroUsize;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use crate::{
+    ci::{self, File, Jobs, Settings},
+    console::{self, shell_word},
+    exit::Exit,
+    files,
+    fleet::Fleet,
+    git::Repository,
+    project::Project,
+    selection::Selection,
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Write GitHub Actions workflows that plan, promote and check for drift
+    Github(Args),
+    /// Write GitLab pipelines that plan, promote and check for drift
+    Gitlab(Args),
+    /// Print the matrix of each job of the GitHub workflows, which call this
+    Matrix {
+        /// How many stacks each runner takes
+        #[arg(long, value_name = "COUNT", default_value = "25")]
+        stacks_per_runner: NonZeroUsize,
+        #[command(flatten)]
+        selection: Selection,
+    },
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Pipeline")]
+pub struct Args {
+    /// The branch that is promoted
+    #[arg(long, default_value = "main")]
+    branch: String,
+    /// The engine to run
+    #[arg(long, default_value = "terraform", value_parser = ["terraform", "tofu"])]
+    engine: String,
+    /// How many stacks each runner takes
+    #[arg(long, value_name = "COUNT", default_value = "25")]
+    stacks_per_runner: NonZeroUsize,
+    /// When GitHub checks for drift. GitLab keeps schedules in the project's settings
+    #[arg(long, value_name = "CRON", default_value = "17 5 * * *")]
+    drift_schedule: String,
+    /// A shell command that puts `terrane` on PATH [default: `cargo install` of the release in Cargo.lock]
+    #[arg(long, value_name = "COMMAND")]
+    install: Option<String>,
+    /// Write nothing, and fail if the files are out of date
+    #[arg(long)]
+    check: bool,
+}
+
+#[derive(Deserialize)]
+struct CargoLock {
+    package: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    version: String,
+    source: Option<String>,
+}
+
+pub fn run(project: &Project, command: Command) -> Result<Exit> {
+    let fleet = Fleet::read(project, &[])?;
+    match command {
+        Command::Github(args) => write(&fleet, "github", &args, ci::github::files),
+        Command::Gitlab(args) => write(&fleet, "gitlab", &args, ci::gitlab::files),
+        Command::Matrix { stacks_per_runner, selection } => {
+            let jobs = Jobs::of(&fleet, stacks_per_runner.get())?;
+            console::print(ci::github::matrices(&jobs, &selection.choose(&fleet)?));
+            Ok(Exit::Success)
+        }
+    }
+}
+
+fn write(fleet: &Fleet, system: &str, args: &Args, generate: fn(&Jobs, &Settings) -> Vec<File>) -> Result<Exit> {
+    let top = Repository::around(&fleet.project.working_dir)?.top;
+    let jobs = Jobs::of(fleet, args.stacks_per_runner.get())?;
+    if jobs.stages.is_empty() {
+        console::note("warning: no environment has a `[terrane.promote]` stage, so the pipelines apply nothing");
+    }
+    let folder = files::relative(&fleet.project.working_dir, &top).to_string_lossy().replace('\\', "/");
+    let settings = Settings {
+        branch: args.branch.clone(),
+        engine: args.engine.clone(),
+        schedule: args.drift_schedule.clone(),
+        folder: if folder.is_empty() { ".".to_owned() } else { folder },
+        install: args.install.clone().map_or_else(|| install_command(&fleet.project), Ok)?,
+        regenerate: args.command_line(system),
+    };
+    settings.check()?;
+
+    let mut outdated = Vec::new();
+    for File { path, text, is_users } in generate(&jobs, &settings) {
+        match files::read_optional_text(&top.join(path))? {
+            Some(present) if is_users || present == text => {}
+            Some(present) if !present.starts_with(ci::HEADER) => bail!("{path} is not Terrane's. Move it away first"),
+            _ => outdated.push((path, text)),
+        }
+    }
+    for (path, text) in outdated {
+        ensure!(!args.check, "{path} is out of date. Run `{}`", settings.regenerate);
+        files::write(&top.join(path), text)?;
+        console::print(format!("Wrote {path}"));
+    }
+    Ok(Exit::Success)
+}
+
+impl Args {
+    fn command_line(&self, system: &str) -> String {
+        let per_runner = self.stacks_per_runner.to_string();
+        let flags = [("branch", &self.branch), ("engine", &self.engine), ("stacks-per-runner", &per_runner)];
+        let schedule = (system == "github").then_some(("drift-schedule", &self.drift_schedule));
+        let flags = flags.into_iter().chain(schedule).chain(self.install.as_ref().map(|install| ("install", install)));
+        flags.fold(format!("terrane ci {system}"), |line, (flag, value)| {
+            format!("{line} --{flag} {}", shell_word(value))
+        })
+    }
+}
+
+/// Installs the `terrane` command from wherever the project gets the `terrane` crate.
+fn install_command(project: &Project) -> Result<String> {
+    const REMEDY: &str = "cannot tell from Cargo.lock how CI should install terrane. Pass --install COMMAND";
+    let text = files::read_text(&project.root.join("Cargo.lock")).context(REMEDY)?;
+    let lock: CargoLock = toml::from_str(&text).context(REMEDY)?;
+    let package = lock.package.iter().find(|package| package.name == "terrane").context(REMEDY)?;
+    let source = package.source.as_deref().context(REMEDY)?;
+    let origin = match source.strip_prefix("git+").and_then(|git| git.rsplit_once('#')) {
+        Some((url, commit)) => format!("--git {} --rev {commit}", shell_word(url.split('?').next().unwrap_or(url))),
+        None => format!("--version {}", package.version),
+    };
+    Ok(format!("cargo install --locked {origin} terrane-cli"))
+}

@@ -1,0 +1,77 @@
+//! `terrane exec`.
+
+use std::{
+    io::{self, IsTerminal},
+    process::Stdio,
+};
+
+use anyhow::Result;
+
+use super::Target;
+use crate::{
+    console,
+    engine::{self, Engine, OnInterrupt, Workdir},
+    exit::{Exit, refuse},
+    fleet::Stacks,
+    interrupt, outcome,
+    project::Project,
+    report,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The engine's arguments, after `--`
+    #[arg(last = true, required = true, value_name = "ARGUMENT")]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(project: &Project, args: Args) -> Result<Exit> {
+    let arguments: Vec<&str> = args.arguments.iter().map(String::as_str).collect();
+    if let Some(command @ ("apply" | "destroy")) = subcommand(&arguments) {
+        refuse!("that would skip every safety check. Use `terrane {command}`");
+    }
+    args.target.with_engine(project, "exec", |engine, stacks| match stacks.first() {
+        Some(stack) if stacks.len() == 1 => attached(engine, stack, &arguments),
+        _ => captured(engine, &stacks, &arguments),
+    })
+}
+
+/// One stack gets the terminal, so that `console`, prompts and pipes work.
+fn attached(engine: &Engine, stack: &str, arguments: &[&str]) -> Result<Exit> {
+    let mut workdir = Workdir::open(engine, stack)?;
+    prepare(&mut workdir, arguments)?;
+    let on_interrupt = if io::stdin().is_terminal() { OnInterrupt::SharesTerminal } else { OnInterrupt::Stop };
+    let status = engine::supervise(workdir.command(arguments).stdin(Stdio::inherit()), on_interrupt, |_| {})?;
+    if status.success() {
+        return Ok(Exit::Success);
+    }
+    interrupt::check().map(|()| Exit::Failure)
+}
+
+fn captured(engine: &Engine, stacks: &Stacks, arguments: &[&str]) -> Result<Exit> {
+    let (printed, outcomes) = engine.gather("exec", stacks, |workdir| {
+        prepare(workdir, arguments)?;
+        let mut finished = workdir.capture(workdir.command(arguments), OnInterrupt::Stop)?;
+        let printed = workdir.redact(&finished.stdout) + &finished.stderr;
+        finished.stderr.clone_from(&printed);
+        finished.success().map(|_| printed)
+    });
+    printed.iter().for_each(|(stack, text)| console::print(format!("{stack}\n{}", console::indent(text, "  "))));
+    console::note(report::terminal::problems(&outcomes));
+    Ok(outcome::exit(&outcomes))
+}
+
+fn prepare(workdir: &mut Workdir, arguments: &[&str]) -> Result<()> {
+    // Looking at a state or unlocking it must not depend on having the secrets.
+    let loaded = workdir.load_variables();
+    if matches!(subcommand(arguments), Some("plan" | "import" | "refresh" | "console" | "test")) {
+        loaded?;
+    }
+    workdir.init()
+}
+
+fn subcommand<'a>(arguments: &[&'a str]) -> Option<&'a str> {
+    arguments.iter().copied().find(|argument| !argument.starts_with('-'))
+}

@@ -1,0 +1,58 @@
+//! `terrane explain`.
+
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+use terrane::manifest::Explained;
+
+use crate::{console, exit::Exit, project::Project};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The stack's path
+    stack: String,
+    /// Only this setting, or the members of this table
+    key: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(project: &Project, args: Args) -> Result<Exit> {
+    let output = project.query(&["--explain", &args.stack], Stdio::null())?;
+    if !output.status.success() {
+        console::note(String::from_utf8_lossy(&output.stderr));
+        return Ok(Exit::Failure);
+    }
+    let mut settings: Vec<Explained> =
+        serde_json::from_slice(&output.stdout).context("cannot understand what `synth --explain` printed")?;
+    if let Some(key) = &args.key {
+        if !settings.iter().any(|setting| is_within(&setting.key, key)) {
+            let suggestion = console::suggestion(key, settings.iter().map(|setting| &*setting.key));
+            bail!("nothing sets `{key}` for {}.{suggestion}", args.stack);
+        }
+        settings.retain(|setting| is_within(&setting.key, key));
+    }
+    if args.json {
+        console::print_json(&settings)?;
+        return Ok(Exit::Success);
+    }
+    let show = |value: &Value| if value.is_null() { "(unset)".to_owned() } else { value.to_string() };
+    let mut text = String::new();
+    for Explained { key, values } in &settings {
+        for (index, (value, origin)) in values.iter().enumerate() {
+            text += &match index {
+                0 => format!("{key} = {}  # {origin}\n", show(value)),
+                _ => format!("  overrides {}  # {origin}\n", show(value)),
+            };
+        }
+    }
+    console::print(text);
+    Ok(Exit::Success)
+}
+
+/// Whether the dotted `key` is `table` or a member of it.
+pub fn is_within(key: &str, table: &str) -> bool {
+    key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}

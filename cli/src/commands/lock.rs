@@ -1,0 +1,69 @@
+//! `terrane lock`.
+
+use std::{
+    collections::BTreeSet,
+    path::{self, PathBuf},
+};
+
+use anyhow::Result;
+
+use super::Target;
+use crate::{
+    engine::{OnInterrupt, provider_locks::LockStore},
+    exit::Exit,
+    fleet::Stacks,
+    outcome::Status,
+    project::Project,
+    report::{Report, ReportArgs},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// First move to the newest versions that the constraints allow
+    #[arg(long)]
+    upgrade: bool,
+    /// The platforms that people and CI run on
+    #[arg(
+        long,
+        value_name = "OS_ARCH",
+        value_delimiter = ',',
+        default_value = "linux_amd64,linux_arm64,darwin_amd64,darwin_arm64"
+    )]
+    platform: Vec<String>,
+    /// Take the packages from this mirror, a folder or an https URL, instead of the providers' registry
+    #[arg(long, value_name = "MIRROR")]
+    mirror: Option<String>,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(project: &Project, args: Args) -> Result<Exit> {
+    let mut flags: Vec<_> = args.platform.iter().map(|platform| format!("-platform={platform}")).collect();
+    flags.extend(match &args.mirror {
+        Some(url) if url.starts_with("https://") => Some(format!("-net-mirror={url}")),
+        Some(dir) => Some(format!("-fs-mirror={}", path::absolute(dir)?.display())),
+        None => None,
+    });
+    args.target.with_engine(project, "lock", |engine, stacks| {
+        // One stack stands for all that share its files.
+        let mut covered = BTreeSet::<PathBuf>::new();
+        let adds_a_file = |stack: &String| {
+            let before = covered.len();
+            covered.extend(LockStore::new(engine.fleet, engine.name, stack).files());
+            covered.len() > before
+        };
+        let stacks: Vec<String> = stacks.into_iter().filter(adds_a_file).collect();
+        // They go one by one, since they may still have some of their files in common.
+        let previous =
+            |stack: &str| Stacks::from_iter(stacks.iter().take_while(|other| *other != stack).last().cloned());
+        let outcomes = engine.each_after("lock", &stacks.iter().cloned().collect(), previous, |workdir| {
+            if args.upgrade { workdir.upgrade_providers() } else { workdir.init_without_backend() }?;
+            let mut command = workdir.command(&["providers", "lock", "-no-color"]);
+            command.args(&flags);
+            workdir.capture(command, OnInterrupt::Stop)?.success()?;
+            workdir.lock_store().write(&workdir.read_lock_file()?)?;
+            Ok(Status::Ok.into())
+        });
+        Report { command: "lock", fleet: engine.fleet, outcomes: &outcomes }.deliver(&ReportArgs::default())
+    })
+}

@@ -1,0 +1,199 @@
+//! The command line. Each command is a module with its `Args` and a `run`.
+
+mod apply;
+mod ci;
+mod diff;
+mod exec;
+mod explain;
+mod graph;
+mod list;
+mod lock;
+mod moves;
+mod output;
+mod plan;
+mod promote;
+mod validate;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::{
+    console,
+    engine::{Engine, EngineArgs},
+    exit::Exit,
+    fleet::{Fleet, Stacks},
+    project::{Project, ProjectArgs},
+    selection::Selection,
+};
+
+/// Runs Terraform or OpenTofu over the stacks of a Terrane project
+#[derive(Parser)]
+#[command(name = "terrane", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    project: ProjectArgs,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List stacks with their blueprints, versions and settings
+    List(list::Args),
+    /// Show where each setting of a stack comes from, and what it overrode
+    Explain(explain::Args),
+    /// Compare two environments, or every stack with another commit
+    Diff(diff::Args),
+    /// Draw which stacks read from which
+    Graph(graph::Args),
+    /// Have the engine check each stack, with no credentials
+    Validate(validate::Args),
+    /// Make and save a plan for each stack
+    Plan(plan::Args),
+    /// Print the engine's own diff of saved plans
+    Show(plan::ShowArgs),
+    /// Apply saved plans in dependency order, first making any that is missing
+    Apply(apply::Args),
+    /// Destroy stacks, readers before the stacks that they read
+    Destroy(apply::DestroyArgs),
+    /// Find stacks that are not as their code says
+    Drift(plan::DriftArgs),
+    /// Print the outputs of applied stacks
+    Output(output::Args),
+    /// Run any other engine command in each stack
+    Exec(exec::Args),
+    /// Record provider checksums for every platform, or upgrade providers
+    Lock(lock::Args),
+    /// Move resources or scopes within a state or between states
+    Move(moves::Args),
+    /// Take this commit through the declared order of environments
+    Promote(promote::Args),
+    /// Write pipelines for a CI system
+    #[command(subcommand)]
+    Ci(ci::Command),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What every command that runs an engine on chosen stacks takes.
+#[derive(clap::Args)]
+struct Target {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+impl Cli {
+    pub fn run(self) -> Result<Exit> {
+        let project = || Project::find(self.project);
+        match self.command {
+            Command::List(args) => list::run(&project()?, args),
+            Command::Explain(args) => explain::run(&project()?, args),
+            Command::Diff(args) => diff::run(&project()?, args),
+            Command::Graph(args) => graph::run(&project()?, args),
+            Command::Validate(args) => validate::run(&project()?, args),
+            Command::Plan(args) => plan::run(&project()?, args),
+            Command::Show(args) => plan::show(&project()?, args),
+            Command::Apply(args) => apply::run(&project()?, args),
+            Command::Destroy(args) => apply::destroy(&project()?, args),
+            Command::Drift(args) => plan::drift(&project()?, args),
+            Command::Output(args) => output::run(&project()?, args),
+            Command::Exec(args) => exec::run(&project()?, args),
+            Command::Lock(args) => lock::run(&project()?, args),
+            Command::Move(args) => moves::run(&project()?, args),
+            Command::Promote(args) => promote::run(&project()?, args),
+            Command::Ci(command) => ci::run(&project()?, command),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "terrane", &mut script);
+                console::print(String::from_utf8(script)?);
+                Ok(Exit::Success)
+            }
+        }
+    }
+}
+
+impl Target {
+    /// Runs synth, takes the lock, chooses the stacks and hands them to `work`.
+    fn with_engine(
+        &self,
+        project: &Project,
+        command: &'static str,
+        work: impl FnOnce(&Engine, Stacks) -> Result<Exit>,
+    ) -> Result<Exit> {
+        let fleet = Fleet::lock(project)?;
+        let stacks = self.selection.choose(&fleet)?;
+        work(&Engine::new(&fleet, &self.engine, command)?, stacks)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, fs};
+
+    use super::*;
+
+    const MARKER: &str = "<!-- The rest of this page is made from the command line's definition. -->\n";
+
+    fn options<'a>(arguments: impl Iterator<Item = &'a clap::Arg>) -> String {
+        let rows = arguments.map(|argument| {
+            let short = argument.get_short().map(|short| format!("`-{short}`, ")).unwrap_or_default();
+            let mut help = argument.get_help().map(ToString::to_string).unwrap_or_default();
+            let is_flag = !argument.get_action().takes_values();
+            let choices: Vec<_> = argument.get_possible_values().iter().map(|v| v.get_name().to_owned()).collect();
+            let defaults: Vec<_> = argument.get_default_values().iter().map(|v| v.to_string_lossy()).collect();
+            help.extend((!is_flag && !choices.is_empty()).then(|| format!(" [one of: {}]", choices.join(", "))));
+            help.extend((!is_flag && !defaults.is_empty()).then(|| format!(" [default: `{}`]", defaults.join(" "))));
+            help.extend(argument.get_env().map(|name| format!(" [or set `{}`]", name.display())));
+            format!("| {short}`{argument}` | {help} |\n")
+        });
+        let rows: String = rows.collect();
+        if rows.is_empty() { rows } else { format!("\n| Argument | Meaning |\n|---|---|\n{rows}") }
+    }
+
+    /// Adds a section for `command`, and collects the groups of options that commands share.
+    fn describe(command: &clap::Command, text: &mut String, groups: &mut Vec<(String, String)>) {
+        let subcommands = || command.get_subcommands().filter(|command| command.get_name() != "help");
+        if subcommands().next().is_some() {
+            return subcommands().for_each(|command| describe(command, text, groups));
+        }
+        let arguments = || command.get_arguments().filter(|argument| argument.get_id() != "help");
+        let mut shared = Vec::new();
+        for heading in arguments().filter_map(clap::Arg::get_help_heading) {
+            let link = format!("[{}](#{})", heading.to_lowercase(), heading.to_lowercase());
+            if !shared.contains(&link) {
+                shared.push(link);
+            }
+            if !groups.iter().any(|(name, _)| name == heading) {
+                groups
+                    .push((heading.to_owned(), options(arguments().filter(|a| a.get_help_heading() == Some(heading)))));
+            }
+        }
+        let (name, about) = (command.get_bin_name().unwrap(), command.get_about().unwrap());
+        *text += &format!("\n### `{name}`\n\n{about}. Shared options: {}.\n", shared.join(", "));
+        *text += &options(arguments().filter(|argument| argument.get_help_heading().is_none()));
+    }
+
+    #[test]
+    fn the_reference_is_in_step_with_the_command_line() {
+        let mut command = Cli::command();
+        command.build();
+        let (mut generated, mut groups) = ("\n## Commands\n".to_owned(), Vec::new());
+        describe(&command, &mut generated, &mut groups);
+        generated += "\n## Shared options\n";
+        generated.extend(groups.iter().map(|(heading, table)| format!("\n### {heading}\n{table}")));
+
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/cli.md");
+        let page = fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+        let (written, present) = page.split_once(MARKER).expect("docs/cli.md has its marker");
+        if env::var_os("UPDATE_DOCS").is_some() {
+            fs::write(path, format!("{written}{MARKER}{generated}")).unwrap();
+        } else {
+            assert!(present == generated, "docs/cli.md is out of date: run this test with UPDATE_DOCS=1");
+        }
+    }
+}

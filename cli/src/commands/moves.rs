@@ -1,0 +1,96 @@
+//! `terrane move`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::{
+    console,
+    engine::{Engine, EngineArgs},
+    exit::{Exit, refuse},
+    files,
+    fleet::Fleet,
+    moves::{self, Journal, Request},
+    outcome,
+    project::Project,
+    report::terminal,
+};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("what").args(["from", "file", "resume", "abandon"]).required(true))]
+pub struct Args {
+    /// STACK:ADDRESS or STACK:SCOPE, as the state has it now
+    #[arg(requires = "to")]
+    from: Option<String>,
+    /// STACK:ADDRESS or STACK:SCOPE, as the code has it now. STACK alone keeps the name
+    to: Option<String>,
+    /// Take the moves from a TOML file of `"FROM" = "TO"` lines
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Stop after showing the plans
+    #[arg(long, conflicts_with_all = ["resume", "abandon"])]
+    rehearse: bool,
+    /// Do not ask before writing the states
+    #[arg(long, short)]
+    yes: bool,
+    /// Finish a move that was interrupted
+    #[arg(long)]
+    resume: bool,
+    /// Give up an interrupted move, leaving the states as they are
+    #[arg(long)]
+    abandon: bool,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+pub fn run(project: &Project, args: Args) -> Result<Exit> {
+    let fleet = Fleet::lock(project)?;
+    let requests = match (&args.from, &args.to, &args.file) {
+        (Some(from), Some(to), _) => vec![Request::new(&fleet, from, to, "the command line".to_owned())?],
+        (.., Some(file)) => Request::read_all(&fleet, file)?,
+        _ => return finish_earlier(&fleet, &args),
+    };
+    if Journal::unfinished(&fleet)?.is_some() {
+        refuse!("an earlier move is unfinished. Run `terrane move --resume`");
+    }
+    let engine = Engine::new(&fleet, &args.engine, "move")?;
+    let (journal, moves) = moves::prepare(&engine, &requests)?;
+    let rows: Vec<_> = moves.iter().map(|one| vec![format!("  {}", one.from), format!("-> {}", one.to)]).collect();
+    let outcomes = moves::rehearse(&engine, &journal);
+    let plans = terminal::changes(&outcomes) + &terminal::results(&outcomes);
+    console::print(format!("Moves\n{}\nThe plans as they would be after the move:\n\n{plans}", console::table(&rows)));
+
+    let exit = outcome::exit(&outcomes);
+    if exit != Exit::Success || args.rehearse {
+        console::print("No state was changed.");
+        return Ok(exit);
+    }
+    let question = format!("Write {}?", console::count(journal.order().len(), "state"));
+    if !(args.yes || (console::is_interactive() && console::ask(&question, "yes")?)) {
+        refuse!("the move was not confirmed, and no state was changed. Without a terminal, pass --yes");
+    }
+    finish(&engine, journal)
+}
+
+fn finish_earlier(fleet: &Fleet, args: &Args) -> Result<Exit> {
+    let journal = Journal::unfinished(fleet)?.context("no move is unfinished")?;
+    if args.resume {
+        return finish(&Engine::new(fleet, &args.engine, "move")?, journal);
+    }
+    Journal::forget_unfinished(fleet)?;
+    console::print(format!(
+        "Abandoned. A resource may now be in two of these states: {}. Plan them all before any is applied.\n\
+         The states as they were before the move are in {}.",
+        journal.order().join(", "),
+        files::shown(&journal.backups())
+    ));
+    Ok(Exit::Success)
+}
+
+fn finish(engine: &Engine, mut journal: Journal) -> Result<Exit> {
+    journal.finish(engine)?;
+    let stacks = Vec::from_iter(journal.order().iter().map(|stack| console::shell_word(stack))).join(" ");
+    let backups = files::shown(&journal.backups());
+    console::print(format!("Moved. The states as they were are in {backups}.\nNext: terrane apply {stacks}"));
+    Ok(Exit::Success)
+}

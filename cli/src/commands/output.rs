@@ -1,0 +1,87 @@
+//! `terrane output`.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::Target;
+use crate::{console, exit::Exit, outcome, project::Project, report};
+
+/// Outputs by name, as JSON text in which large numbers keep every digit.
+type Values = BTreeMap<String, Box<RawValue>>;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print only this output of one stack, or this field of it (`network.vpc_id`). A string is printed bare
+    #[arg(long, value_name = "NAME", conflicts_with = "json")]
+    raw: Option<String>,
+    /// Print sensitive values too
+    #[arg(long)]
+    show_sensitive: bool,
+    /// Print JSON, by stack and then by name
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Deserialize)]
+struct Output {
+    sensitive: bool,
+    value: Box<RawValue>,
+}
+
+pub fn run(project: &Project, args: Args) -> Result<Exit> {
+    args.target.with_engine(project, "output", |engine, stacks| {
+        ensure!(args.raw.is_none() || stacks.len() == 1, "--raw takes one stack, and {} are selected", stacks.len());
+        let (values, outcomes) = engine.gather("output", &stacks, |workdir| {
+            workdir.init()?;
+            let outputs: BTreeMap<String, Output> = serde_json::from_str(&workdir.output(&["output", "-json"])?)
+                .ok()
+                .context("cannot understand the output of `output -json`")?;
+            let mut values = Values::new();
+            for (name, Output { sensitive, value }) in outputs {
+                let is_hidden = sensitive && !args.show_sensitive;
+                if is_hidden && args.raw.as_ref().is_some_and(|path| super::explain::is_within(path, &name)) {
+                    bail!("`{name}` is sensitive. Pass --show-sensitive to print it");
+                }
+                values.insert(name, if is_hidden { to_raw_value("(sensitive)")? } else { value });
+            }
+            Ok(values)
+        });
+        console::note(report::terminal::problems(&outcomes));
+
+        if args.json {
+            console::print_json(&values)?;
+        }
+        for (stack, values) in values.into_iter().filter(|_| !args.json) {
+            console::print(match &args.raw {
+                Some(path) => raw(values, path).with_context(|| stack)?,
+                None => {
+                    let lines = values.iter().map(|(name, value)| format!("  {name} = {}\n", nested(value.get())));
+                    format!("{stack}\n{}", String::from_iter(lines))
+                }
+            });
+        }
+        Ok(outcome::exit(&outcomes))
+    })
+}
+
+fn raw(mut members: Values, path: &str) -> Result<String> {
+    let mut text = String::new();
+    for name in path.split('.') {
+        let Some(value) = members.get(name) else {
+            bail!("there is no output `{path}`.{}", console::suggestion(name, members.keys().map(String::as_str)));
+        };
+        text = value.get().to_owned();
+        members = serde_json::from_str(&text).unwrap_or_default();
+    }
+    Ok(serde_json::from_str(&text).unwrap_or_else(|_| text.replace("\n    ", "\n")))
+}
+
+/// The engine indents values for their depth in its own JSON, which is one level more than here.
+fn nested(json: &str) -> String {
+    json.replace("\n  ", "\n")
+}

@@ -1,0 +1,83 @@
+//! `terrane plan`, `terrane show` and `terrane drift`.
+
+use anyhow::Result;
+
+use super::Target;
+use crate::{
+    console,
+    exit::Exit,
+    fleet::Fleet,
+    outcome::{self, Outcomes, Status},
+    plan::{self, Planner, Purpose},
+    project::Project,
+    report::{self, Report, ReportArgs},
+    selection::Shard,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Exit with 3 if any stack has changes or is waiting
+    #[arg(long)]
+    detailed_exitcode: bool,
+    /// Plan only this part of the selection, as in `2/5`
+    #[arg(long, value_name = "PART")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ShowArgs {
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(clap::Args)]
+pub struct DriftArgs {
+    /// Check only this part of the selection, as in `2/5`
+    #[arg(long, value_name = "PART")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+pub fn run(project: &Project, args: Args) -> Result<Exit> {
+    args.target.with_engine(project, "plan", |engine, selected| {
+        let stacks = Shard::part(args.shard, &selected);
+        let borrowed = &(&engine.fleet.closure(&stacks, Fleet::producers) & &selected) - &stacks;
+        let mut outcomes = Planner::new(engine, Purpose::Review).borrowing(borrowed).plan(&stacks, &Outcomes::new())?;
+        let planned = outcome::with_status(&outcomes, Status::Planned);
+        if args.report.details {
+            outcomes.extend(plan::show(engine, &planned, args.report.printer()));
+        }
+        Ok(match (Report { command: "plan", fleet: engine.fleet, outcomes: &outcomes }).deliver(&args.report)? {
+            Exit::Success if planned.is_empty() => Exit::Success,
+            Exit::Success | Exit::Waiting if args.detailed_exitcode => Exit::Changes,
+            Exit::Waiting => Exit::Success,
+            other => other,
+        })
+    })
+}
+
+pub fn show(project: &Project, args: ShowArgs) -> Result<Exit> {
+    args.target.with_engine(project, "show", |engine, mut stacks| {
+        stacks.retain(|stack| plan::is_saved(engine.fleet, stack));
+        anyhow::ensure!(!stacks.is_empty(), "no selected stack has a saved plan. Run `terrane plan`");
+        let failures = plan::show(engine, &stacks, console::print);
+        console::note(report::terminal::problems(&failures));
+        Ok(outcome::exit(&failures))
+    })
+}
+
+pub fn drift(project: &Project, args: DriftArgs) -> Result<Exit> {
+    args.target.with_engine(project, "drift", |engine, selected| {
+        let details = args.report.details.then(|| args.report.printer());
+        let planner = Planner::new(engine, Purpose::Drift).showing_details(details);
+        let outcomes = planner.plan(&Shard::part(args.shard, &selected), &Outcomes::new())?;
+        Report { command: "drift", fleet: engine.fleet, outcomes: &outcomes }.deliver(&args.report)
+    })
+}

@@ -1,0 +1,213 @@
+//! `terrane promote`.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::apply::RolloutArgs;
+use crate::{
+    console::{self, shell_word},
+    engine::{self, Engine, OnInterrupt, provider_locks},
+    exit::{Exit, refuse},
+    files,
+    fleet::{self, Fleet, Stacks},
+    git::Repository,
+    interrupt,
+    outcome::{self, Outcome, Outcomes, Status},
+    plan::{Approval, Reuse, Rollout},
+    project::Project,
+    promotion,
+    report::Report,
+    selection::Shard,
+};
+
+/// In the private folder: the last commit that was accepted in each environment.
+const HISTORY_FILE: &str = "promoted.json";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Confirm this environment beforehand, as `org/env`
+    #[arg(long, value_name = "ENVIRONMENT")]
+    confirm: Vec<String>,
+    /// Go on although files differ from the commit
+    #[arg(long)]
+    allow_dirty: bool,
+    /// Take only this stage
+    #[arg(long)]
+    stage: Option<u32>,
+    /// Take only one step of the stage
+    #[arg(long, value_enum, requires = "stage")]
+    step: Option<Step>,
+    /// Apply only the stacks this deep in the stage's graph, counting from 0
+    #[arg(long, requires = "step")]
+    wave: Option<usize>,
+    /// Apply only this part of the wave, as in `2/5`
+    #[arg(long, value_name = "PART", requires = "step")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    rollout: RolloutArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Step {
+    Apply,
+    Accept,
+}
+
+struct Promotion<'a> {
+    engine: &'a Engine<'a>,
+    args: &'a Args,
+    commit: String,
+}
+
+pub fn run(project: &Project, args: Args) -> Result<Exit> {
+    args.rollout.target.with_engine(project, "promote", |engine, selected| {
+        let fleet = engine.fleet;
+        let stages = choose_stages(fleet, &args, &selected)?;
+        let promotion = Promotion { engine, args: &args, commit: commit(fleet, args.allow_dirty)? };
+
+        let (mut outcomes, mut stop) = (Outcomes::new(), None);
+        for (stage, stacks) in &stages {
+            if let Some((stopped, _)) = &stop {
+                let skipped = Outcome::because(Status::Skipped, format!("stage {stopped} did not pass"));
+                outcomes.extend(stacks.iter().map(|stack| (stack.clone(), skipped.clone())));
+            } else if let Err(error) = promotion.pass(*stage, stacks, &mut outcomes) {
+                stop = Some((*stage, error));
+            }
+        }
+        let exit = Report { command: "promote", fleet, outcomes: &outcomes }.deliver(&args.rollout.report)?;
+        let Some((stage, error)) = stop else { return Ok(exit) };
+        console::note(format!("\nerror: promotion stopped at stage {stage}: {error:#}"));
+        console::note(promotion.aftermath(&outcomes)?);
+        outcomes.retain(|stack, _| stages[&stage].contains(stack));
+        Ok(Some(outcome::exit(&outcomes)).filter(|exit| *exit != Exit::Success).unwrap_or(Exit::of_error(&error)))
+    })
+}
+
+impl Promotion<'_> {
+    /// Applies and accepts one stage.
+    fn pass(&self, stage: u32, stacks: &Stacks, outcomes: &mut Outcomes) -> Result<()> {
+        let (engine, args) = (self.engine, self.args);
+        let environments: BTreeSet<_> = stacks.iter().map(|stack| fleet::environment(stack)).collect();
+        console::note(format!("Stage {stage}: {}", Vec::from_iter(environments.iter().copied()).join(", ")));
+
+        if args.step != Some(Step::Accept) {
+            let mut unconfirmed = promotion::confirming(engine.fleet, stacks);
+            unconfirmed.retain(|environment| !args.confirm.iter().any(|confirmed| confirmed == environment));
+            let flags: Vec<_> = unconfirmed.iter().map(|name| format!("--confirm {}", shell_word(name))).collect();
+            let missing_flag = (!flags.is_empty()).then(|| flags.join(" "));
+            let approval = Approval { args: &args.rollout.approval, may_ask: console::is_interactive(), missing_flag };
+            outcomes.extend(Rollout { engine, approval, report: &args.rollout.report }.apply(stacks, Reuse::Never)?);
+            let worst = stacks.iter().map(|stack| (outcomes[stack].status, stack)).max();
+            if let Some((status, stack)) = worst.filter(|(status, _)| !status.is_success()) {
+                bail!("{stack}: {}", status.name());
+            }
+        }
+        if args.step != Some(Step::Apply) {
+            // Also where nothing changed, or a second try would get past a failed check.
+            for (environment, command) in promotion::acceptance(engine.fleet, stacks) {
+                self.accept(environment, command)?;
+            }
+            let mut history = self.history()?;
+            history.extend(environments.iter().map(|environment| (environment.to_string(), self.commit.clone())));
+            files::write_private(&engine.fleet.private(HISTORY_FILE), serde_json::to_vec(&history)?)?;
+        }
+        Ok(())
+    }
+
+    fn accept(&self, environment: &str, words: &[String]) -> Result<()> {
+        let fleet = self.engine.fleet;
+        let shown = Vec::from_iter(words.iter().map(|word| shell_word(word))).join(" ");
+        console::note(format!("{environment}: running {shown}"));
+        let program = which::which_in(&words[0], std::env::var_os("PATH"), &fleet.project.root);
+        let program =
+            program.ok().with_context(|| format!("cannot find {environment}'s acceptance command `{shown}`"))?;
+        let mut command = Command::new(program);
+        command.args(&words[1..]).current_dir(&fleet.project.root).stdin(Stdio::null()).stdout(std::io::stderr());
+        command.env("TERRANE_ENVIRONMENT", environment).env("TERRANE_COMMIT", &self.commit);
+        // The command may well need `terrane output`.
+        let status = fleet.unlocked(|| engine::supervise(&mut command, OnInterrupt::Stop, |_| {}))?;
+        interrupt::check()?;
+        ensure!(status.success(), "{environment}'s acceptance command `{shown}` failed ({status})");
+        Ok(())
+    }
+
+    /// What was applied where, and how to undo it.
+    fn aftermath(&self, outcomes: &Outcomes) -> Result<String> {
+        let mut touched = BTreeMap::<&str, Vec<String>>::new();
+        for (stack, outcome) in outcomes {
+            let note = match outcome.status {
+                Status::Applied | Status::Destroyed => "",
+                Status::Failed | Status::Interrupted if outcome.changes.is_some() => " (perhaps in part)",
+                _ => continue,
+            };
+            let name = stack.rsplit('/').next().unwrap_or_default();
+            touched.entry(fleet::environment(stack)).or_default().push(format!("{name}{note}"));
+        }
+        let (commit, history) = (&self.commit[..12], self.history()?);
+        let mut text = match touched.len() {
+            0 => "This run applied nothing.\n".to_owned(),
+            _ => format!("This run applied commit {commit} to:\n"),
+        };
+        for (environment, stacks) in &touched {
+            let before = history.get(*environment).filter(|before| **before != self.commit);
+            let before = before.map(|before| format!("; last accepted here: {}", &before[..12])).unwrap_or_default();
+            text += &format!("  {environment}: {}{before}\n", stacks.join(", "));
+        }
+        Ok(text
+            + &format!(
+                "To go on, fix the cause and run `terrane promote` again.\n\
+                 To roll back, revert the change (`git revert {commit}`, if it is that one commit) and promote the \
+                 result. That restores settings, and no data that was deleted."
+            ))
+    }
+
+    fn history(&self) -> Result<BTreeMap<String, String>> {
+        let file = self.engine.fleet.private(HISTORY_FILE);
+        Ok(file.exists().then(|| files::read_json(&file)).transpose()?.unwrap_or_default())
+    }
+}
+
+fn choose_stages(fleet: &Fleet, args: &Args, selected: &Stacks) -> Result<BTreeMap<u32, Stacks>> {
+    let mut stages = promotion::stages(fleet);
+    ensure!(!stages.is_empty(), "no environment has a stage. Add `[terrane.promote]` with `stage = 1` to an _env.toml");
+    let environments: BTreeSet<_> = fleet.paths().map(fleet::environment).collect();
+    if let Some(wrong) = args.confirm.iter().find(|name| !environments.contains(name.as_str())) {
+        bail!("--confirm: there is no environment `{wrong}`.{}", console::suggestion(wrong, environments));
+    }
+    if let Some(only) = args.stage {
+        ensure!(stages.contains_key(&only), "no environment has stage {only}");
+        stages.retain(|stage, _| *stage == only);
+    }
+    let unstaged = selected.iter().filter(|stack| fleet.entry(stack).promote.is_none());
+    let unstaged: BTreeSet<_> = unstaged.map(|stack| fleet::environment(stack)).collect();
+    if !unstaged.is_empty() {
+        console::note(format!("Left out, having no stage: {}", Vec::from_iter(unstaged).join(", ")));
+    }
+    for stacks in stages.values_mut() {
+        let waves = fleet.waves(stacks);
+        stacks.retain(|stack| selected.contains(stack) && args.wave.is_none_or(|wave| waves[stack] == wave));
+        *stacks = Shard::part(args.shard, stacks);
+    }
+    stages.retain(|_, stacks| !stacks.is_empty());
+    Ok(stages)
+}
+
+/// The commit that is checked out, which must be all that is.
+fn commit(fleet: &Fleet, allow_dirty: bool) -> Result<String> {
+    let repository = Repository::around(&fleet.project.working_dir)?;
+    let commit = repository.commit("HEAD")?;
+    let mut changed = repository.changed_since(&commit)?;
+    // Running stacks adds to these, so a first try would stand in the way of the second.
+    changed.retain(|file| !file.starts_with(provider_locks::root(fleet)) && !file.starts_with(&fleet.out));
+    if let Some(file) = changed.first().filter(|_| !allow_dirty) {
+        refuse!(
+            "promotion takes one commit, and {} differs from it. Commit it, or pass --allow-dirty",
+            files::shown(file)
+        );
+    }
+    Ok(commit)
+}

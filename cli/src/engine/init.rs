@@ -1,0 +1,183 @@
+//! Running `init` only when it is needed, and downloading each provider once.
+//!
+//! The engines do not guard their provider cache, so Terrane does: a command that may write to it has it alone, and
+//! all others share it.
+
+use std::{fs, path::PathBuf, time::UNIX_EPOCH};
+
+use anyhow::{Context, Result, anyhow};
+use serde_json::json;
+use walkdir::WalkDir;
+
+use super::{
+    Config, Engine, Workdir,
+    provider_locks::{LOCK_FILE, LockStore, Locks},
+    workdir::Finished,
+};
+use crate::files;
+
+/// In the data folder: a digest of everything that the last `init` depended on.
+const FINGERPRINT_FILE: &str = "terrane-init";
+
+impl Workdir<'_> {
+    /// Makes the folder ready for any command.
+    pub fn init(&self) -> Result<()> {
+        self.prepare(true)
+    }
+
+    /// Makes the folder ready for commands that need no state, and so no credentials.
+    pub fn init_without_backend(&self) -> Result<()> {
+        self.prepare(false)
+    }
+
+    pub fn lock_store(&self) -> LockStore {
+        LockStore::new(self.engine.fleet, self.engine.name, &self.stack)
+    }
+
+    /// Chooses the newest providers that the constraints allow, and records them.
+    pub fn upgrade_providers(&self) -> Result<()> {
+        files::remove(&self.data_dir.join(FINGERPRINT_FILE))?;
+        self.install(&["-backend=false", "-upgrade"])
+    }
+
+    /// The lock file in the stack's folder.
+    pub fn read_lock_file(&self) -> Result<Locks> {
+        let path = self.dir.join(LOCK_FILE);
+        let text = files::read_optional_text(&path)?.unwrap_or_default();
+        Locks::parse(&text).map_err(|offset| anyhow!("{}: unexpected line", files::place(&path, &text, offset)))
+    }
+
+    fn prepare(&self, backend: bool) -> Result<()> {
+        let (config, store) = (Config::read(&self.dir)?, self.lock_store());
+        let (recorded, kept_lock) = (self.data_dir.join(FINGERPRINT_FILE), self.data_dir.join(LOCK_FILE));
+        let last = files::read_optional_text(&recorded)?;
+        let is_current = |backend| Ok::<_, anyhow::Error>(last == Some(self.fingerprint(&config, &store, backend)?));
+        if (is_current(true)? || (!backend && is_current(false)?)) && store.is_complete() && self.has_providers() {
+            // The output folder may have been removed since.
+            return self.write_lock_file(&files::read_text(&kept_lock)?);
+        }
+
+        files::create_private_dir(&self.data_dir)?;
+        files::remove(&recorded)?;
+        // The engine would connect to the backend that it remembers. State is never migrated: synth guards its place.
+        files::remove(&self.data_dir.join("terraform.tfstate"))?;
+        let args = [if backend { "-backend=true" } else { "-backend=false" }];
+
+        let installing = self.engine.installing.lock().unwrap();
+        let locks = store.read()?;
+        if store.is_complete() && self.engine.has_verified(&locks) {
+            drop(installing);
+            if !self.link(&args, &store, &locks)? {
+                self.install(&args)?;
+            }
+        } else {
+            self.install(&args)?;
+            drop(installing);
+        }
+        files::write(&kept_lock, self.read_lock_file()?.text())?;
+        files::write(&recorded, self.fingerprint(&config, &store, backend)?)
+    }
+
+    /// Runs an `init` that may download providers, and records what it chose.
+    fn install(&self, args: &[&str]) -> Result<()> {
+        let _cache = self.engine.own_cache()?;
+        let store = self.lock_store();
+        self.write_lock_file(&store.read()?.text())?;
+        let finished = self.run_init(args, false)?;
+        let is_outdated = finished.diagnostics.iter().any(|error| error.detail.contains("init -upgrade"));
+        match finished.success() {
+            Err(error) if is_outdated => Err(anyhow!("{error}Run `terrane lock --upgrade {}`", self.stack)),
+            result => result.map(drop),
+        }?;
+        store.write(&self.read_lock_file()?)?;
+        self.engine.mark_verified(&store.read()?)
+    }
+
+    /// Runs an `init` that finds its providers in the cache. Returns false if it needed others too.
+    fn link(&self, args: &[&str], store: &LockStore, locks: &Locks) -> Result<bool> {
+        let _cache = self.engine.share_cache()?;
+        // Given checksums, `init` reads each provider three times more, which takes seconds for a large one. It starts
+        // none of them, and every command that does start one checks it against the checksums that are put back here.
+        self.write_lock_file(&locks.without_hashes().text())?;
+        let finished = self.run_init(args, true);
+        let mut chosen = self.read_lock_file()?;
+        let is_same_set = chosen.0.keys().eq(locks.0.keys());
+        chosen.0.extend(locks.0.clone());
+        self.write_lock_file(&chosen.text())?;
+
+        let finished = finished?;
+        if !finished.status.success() && finished.reported("provider") {
+            return Ok(false);
+        }
+        finished.success()?;
+        // Any other stack's extra provider is one that only its state still needs, which is not worth a file.
+        Ok(is_same_set || !store.is_own())
+    }
+
+    fn run_init(&self, args: &[&str], trust_cache: bool) -> Result<Finished> {
+        let mut command = self.command(&["init", "-json", "-input=false"]);
+        command.args(args).envs(trust_cache.then_some(("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE", "1")));
+        self.stream(command, |_| {})
+    }
+
+    fn write_lock_file(&self, text: &str) -> Result<()> {
+        let path = self.dir.join(LOCK_FILE);
+        match files::read_optional_text(&path)? {
+            _ if text.is_empty() => files::remove(&path),
+            Some(present) if present == text => Ok(()),
+            _ => files::write(&path, text),
+        }
+    }
+
+    /// Whether the links from the data folder into the cache still lead somewhere.
+    fn has_providers(&self) -> bool {
+        let entries = WalkDir::new(self.data_dir.join("providers")).max_depth(5).into_iter().flatten();
+        entries.filter(walkdir::DirEntry::path_is_symlink).all(|link| link.path().exists())
+    }
+
+    fn fingerprint(&self, config: &Config, store: &LockStore, backend: bool) -> Result<String> {
+        let program = fs::metadata(&self.engine.program)?;
+        let built = program.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        let modules: Vec<_> =
+            config.module.iter().map(|(name, call)| (name, &call["source"], &call["version"])).collect();
+        // HCL and local modules can call modules and require providers in any of their files.
+        let unseen = self.entry.check_plan.then_some(&self.entry.hash);
+        let locks = store.read()?.text();
+        Ok(files::digest(json!([program.len(), built, config.terraform, modules, unseen, locks, backend]).to_string()))
+    }
+}
+
+impl Engine<'_> {
+    /// Waits until nobody is writing to the provider cache, and keeps it so until the file is dropped.
+    pub(super) fn share_cache(&self) -> Result<fs::File> {
+        let file = self.cache_lock()?;
+        file.lock_shared()?;
+        Ok(file)
+    }
+
+    fn own_cache(&self) -> Result<fs::File> {
+        let file = self.cache_lock()?;
+        file.lock()?;
+        Ok(file)
+    }
+
+    fn cache_lock(&self) -> Result<fs::File> {
+        let path = self.provider_cache.join(".terrane.lock");
+        let file = fs::File::options().create(true).append(true).open(&path);
+        file.with_context(|| format!("cannot open {}", files::shown(&path)))
+    }
+
+    /// Whether an earlier `init` put each of these providers in the cache and checked it against the same checksums.
+    fn has_verified(&self, locks: &Locks) -> bool {
+        locks.0.values().all(|block| self.marker(block).exists())
+            && locks.versions().all(|(address, version)| self.provider_cache.join(address).join(version).exists())
+    }
+
+    fn mark_verified(&self, locks: &Locks) -> Result<()> {
+        locks.0.values().try_for_each(|block| files::write_private(&self.marker(block), ""))
+    }
+
+    fn marker(&self, block: &str) -> PathBuf {
+        self.fleet.private("verified").join(files::digest(format!("{} {block}", self.provider_cache.display())))
+    }
+}

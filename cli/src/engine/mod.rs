@@ -1,0 +1,187 @@
+//! Running Terraform or OpenTofu.
+
+mod config;
+mod diagnostic;
+mod init;
+mod process;
+mod progress;
+pub mod provider_locks;
+pub mod remote;
+mod schedule;
+mod state;
+mod workdir;
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    num::NonZeroUsize,
+    path::{self, Path, PathBuf},
+    process::Command,
+    sync::Mutex,
+    thread,
+};
+
+use anyhow::{Context, Result};
+
+pub use self::{
+    config::{Config, Location},
+    diagnostic::{Diagnostic, EngineFailure, Sources},
+    process::{OnInterrupt, supervise},
+    state::State,
+    workdir::Workdir,
+};
+use crate::{
+    files,
+    fleet::{Fleet, Stacks},
+    interrupt,
+    outcome::{Outcome, Outcomes, Status},
+};
+
+/// The engines, in the order in which they are looked for.
+const NAMES: [&str; 2] = ["terraform", "tofu"];
+/// One plan with the aws provider takes over 600 MB in its largest process.
+const BYTES_PER_STACK: u64 = 1 << 30;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Engine")]
+pub struct EngineArgs {
+    /// `terraform`, `tofu`, or the path of either [default: the one with provider locks here, else the first on PATH]
+    #[arg(long, env = "TERRANE_ENGINE", hide_env_values = true, value_name = "PROGRAM")]
+    engine: Option<PathBuf>,
+    /// How many stacks run at once [default: one for each core, within 1 GB of memory each]
+    #[arg(long, short, env = "TERRANE_JOBS", hide_env_values = true, value_name = "COUNT")]
+    jobs: Option<NonZeroUsize>,
+    /// How long to wait for a state that somebody else has locked
+    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
+    lock_timeout: u32,
+}
+
+/// One engine, at work on one fleet for the length of one command.
+pub struct Engine<'a> {
+    pub fleet: &'a Fleet,
+    /// One of [`NAMES`].
+    pub name: &'static str,
+    pub sources: Sources,
+    program: PathBuf,
+    jobs: usize,
+    lock_timeout: String,
+    /// The command's name, which its logs are called after.
+    command: &'static str,
+    /// The stacks whose log has been started afresh.
+    logged: Mutex<Stacks>,
+    provider_cache: PathBuf,
+    /// Held while deciding whether providers must be downloaded, and while they are.
+    installing: Mutex<()>,
+    progress: progress::Progress,
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(fleet: &'a Fleet, args: &EngineArgs, command: &'static str) -> Result<Self> {
+        let program = find_program(fleet, args.engine.as_deref())?;
+        let is_tofu = program.file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
+        fleet.create_private_dir()?;
+        let provider_cache = match env::var_os("TF_PLUGIN_CACHE_DIR").filter(|dir| !dir.is_empty()) {
+            Some(dir) => path::absolute(dir)?,
+            None => fleet.private("providers"),
+        };
+        files::create_private_dir(&provider_cache)?;
+        interrupt::catch_signals()?;
+        Ok(Self {
+            fleet,
+            name: NAMES[usize::from(is_tofu)],
+            sources: Sources::new(&fleet.out),
+            program,
+            jobs: args.jobs.map_or_else(default_jobs, NonZeroUsize::get),
+            lock_timeout: format!("-lock-timeout={}s", args.lock_timeout),
+            command,
+            logged: Mutex::default(),
+            provider_cache,
+            installing: Mutex::default(),
+            progress: progress::Progress::new(),
+        })
+    }
+
+    /// Does `work` on each stack, several at a time, starting with producers but not waiting for them.
+    pub fn each(&self, verb: &str, stacks: &Stacks, work: impl Fn(&mut Workdir) -> Result<Outcome> + Sync) -> Outcomes {
+        self.each_after(verb, stacks, |_| Stacks::new(), work)
+    }
+
+    /// Does `work` on each stack once it has succeeded on those that `first` gives for that stack.
+    pub fn each_after(
+        &self,
+        verb: &str,
+        stacks: &Stacks,
+        first: impl Fn(&str) -> Stacks,
+        work: impl Fn(&mut Workdir) -> Result<Outcome> + Sync,
+    ) -> Outcomes {
+        self.progress.begin(verb, stacks.len());
+        let outcomes = schedule::run(&self.fleet.in_order(stacks), first, self.jobs, |stack| {
+            let task = self.progress.start(stack);
+            let result = Workdir::open(self, stack).and_then(|workdir| work(&mut workdir.showing(task.clone())));
+            let mut outcome = result.unwrap_or_else(Outcome::from);
+            outcome.log = Some(files::shown(&self.log_path(stack)));
+            self.progress.finish(&task, outcome.status);
+            outcome
+        });
+        self.progress.end();
+        outcomes
+    }
+
+    /// Fetches something from each stack. A stack for which that fails has an outcome that says why, and no value.
+    pub fn gather<T: Send>(
+        &self,
+        verb: &str,
+        stacks: &Stacks,
+        fetch: impl Fn(&mut Workdir) -> Result<T> + Sync,
+    ) -> (BTreeMap<String, T>, Outcomes) {
+        let values = Mutex::new(BTreeMap::new());
+        let outcomes = self.each(verb, stacks, |workdir| {
+            let value = fetch(workdir)?;
+            values.lock().unwrap().insert(workdir.stack.clone(), value);
+            Ok(Status::Ok.into())
+        });
+        (values.into_inner().unwrap(), outcomes)
+    }
+
+    /// The flag that makes a command wait for a locked state.
+    pub fn lock_timeout(&self) -> &str {
+        &self.lock_timeout
+    }
+
+    fn log_path(&self, stack: &str) -> PathBuf {
+        self.fleet.private("logs").join(stack).join(format!("{}.log", self.command))
+    }
+
+    /// The engine in the folder `dir`.
+    fn command_in(&self, dir: &Path) -> Command {
+        let mut command = Command::new(&self.program);
+        command.current_dir(dir).env("TF_PLUGIN_CACHE_DIR", &self.provider_cache);
+        // A workspace is another state than the one that `stacks.lock` records.
+        command.env("TF_IN_AUTOMATION", "1").env_remove("TF_WORKSPACE").env_remove("TF_DATA_DIR");
+        command
+    }
+}
+
+fn find_program(fleet: &Fleet, named: Option<&Path>) -> Result<PathBuf> {
+    if let Some(named) = named {
+        let found = which::which(named).ok();
+        let found = found.with_context(|| format!("cannot find the engine `{}`. Check PATH", named.display()))?;
+        return Ok(path::absolute(found)?);
+    }
+    // A team that has locked providers for one engine must not get the other just because it is installed.
+    let locked: Vec<_> = NAMES.into_iter().filter(|name| provider_locks::root(fleet).join(name).is_dir()).collect();
+    let candidates = if locked.is_empty() { &NAMES[..] } else { &locked };
+    let found = candidates.iter().find_map(|name| which::which(name).ok());
+    found.with_context(|| format!("cannot find {} on PATH. Install it, or pass --engine", candidates.join(" or ")))
+}
+
+fn default_jobs() -> usize {
+    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let number = |file: &str, label: &str| -> Option<u64> {
+        let text = fs::read_to_string(file).ok()?;
+        text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
+    };
+    let available = number("/proc/meminfo", "MemAvailable:").map(|kilobytes| kilobytes * 1024);
+    let memory = available.into_iter().chain(number("/sys/fs/cgroup/memory.max", "")).min();
+    memory.map_or(cores, |bytes| cores.min((bytes / BYTES_PER_STACK) as usize)).max(1)
+}

@@ -1,0 +1,118 @@
+//! Runs work on stacks in dependency order, a bounded number at a time.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    panic::{self, AssertUnwindSafe},
+    sync::mpsc,
+    thread,
+};
+
+use crate::{
+    fleet::Stacks,
+    interrupt,
+    outcome::{Outcome, Outcomes, Status},
+};
+
+/// Runs `work` on each of `stacks`, earlier ones by preference, after it has succeeded on those of `first(stack)` that
+/// are among them. A stack that does not succeed holds up only the stacks that come after it.
+pub fn run(
+    stacks: &[&String],
+    first: impl Fn(&str) -> Stacks,
+    jobs: usize,
+    work: impl Fn(&str) -> Outcome + Sync,
+) -> Outcomes {
+    let index_of: HashMap<&String, usize> = stacks.iter().copied().zip(0..).collect();
+    let mut followers = vec![Vec::new(); stacks.len()];
+    let mut awaited = vec![0_usize; stacks.len()];
+    for (index, stack) in stacks.iter().enumerate() {
+        for earlier in first(stack).iter().filter_map(|earlier| index_of.get(earlier)) {
+            followers[*earlier].push(index);
+            awaited[index] += 1;
+        }
+    }
+    let mut ready: BTreeSet<usize> = (0..stacks.len()).filter(|index| awaited[*index] == 0).collect();
+    let mut outcomes: Vec<Option<Outcome>> = vec![None; stacks.len()];
+
+    let (sender, receiver) = mpsc::channel();
+    thread::scope(|scope| {
+        let mut running = 0;
+        loop {
+            while running < jobs
+                && !interrupt::is_requested()
+                && let Some(index) = ready.pop_first()
+            {
+                let (sender, work) = (sender.clone(), &work);
+                running += 1;
+                scope.spawn(move || {
+                    // Other stacks may be in the middle of an apply, and must be seen through.
+                    let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(stacks[index])));
+                    let outcome = outcome.unwrap_or_else(|_| Outcome::because(Status::Failed, "internal error"));
+                    let _ = sender.send((index, outcome));
+                });
+            }
+            if running == 0 {
+                break;
+            }
+            let mut finished = Vec::from_iter(receiver.recv());
+            running -= 1;
+            while let Some((index, outcome)) = finished.pop() {
+                let status = outcome.status;
+                outcomes[index] = Some(outcome);
+                for &follower in &followers[index] {
+                    if status.is_success() {
+                        awaited[follower] -= 1;
+                        ready.extend((awaited[follower] == 0).then_some(follower));
+                    } else if outcomes[follower].is_none() {
+                        let held = Outcome::held_up_by(stacks[index], status);
+                        outcomes[follower] = Some(held.clone());
+                        finished.push((follower, held));
+                    }
+                }
+            }
+        }
+    });
+
+    let unstarted = || match interrupt::is_requested() {
+        true => Outcome::because(Status::Interrupted, "not started"),
+        false => Outcome::because(Status::Failed, "it is in a cycle of stacks that wait for each other"),
+    };
+    stacks.iter().zip(outcomes).map(|(stack, outcome)| ((*stack).clone(), outcome.unwrap_or_else(unstarted))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering},
+    };
+
+    use super::*;
+
+    /// Stack `n` comes after each of its proper divisors, which makes a graph full of diamonds.
+    #[test]
+    fn order_and_limit_hold_and_a_failure_stops_only_what_follows_it() {
+        let names: Vec<String> = (1..=60).rev().map(|number| number.to_string()).collect();
+        let first = |stack: &str| -> Stacks {
+            let number: usize = stack.parse().unwrap();
+            (1..number).filter(|divisor| number.is_multiple_of(*divisor)).map(|d| d.to_string()).collect()
+        };
+        let (done, running, peak) = (Mutex::new(Stacks::new()), AtomicUsize::new(0), AtomicUsize::new(0));
+        let outcomes = run(&Vec::from_iter(&names), first, 3, |stack| {
+            peak.fetch_max(running.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
+            let in_order = first(stack).is_subset(&done.lock().unwrap());
+            thread::sleep(std::time::Duration::from_millis(2));
+            done.lock().unwrap().insert(stack.to_owned());
+            running.fetch_sub(1, Ordering::SeqCst);
+            if stack == "6" || !in_order { Status::Failed.into() } else { Status::Ok.into() }
+        });
+        for number in 1..=60 {
+            let expected = match number {
+                6 => Status::Failed,
+                _ if number % 6 == 0 => Status::Skipped,
+                _ => Status::Ok,
+            };
+            assert_eq!(outcomes[&number.to_string()].status, expected, "stack {number}");
+        }
+        assert!((2..=3).contains(&peak.into_inner()));
+    }
+}

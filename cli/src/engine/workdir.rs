@@ -1,0 +1,203 @@
+//! Engine commands in one stack's folder, with its variables, its data folder and its log.
+
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, ExitStatus, Stdio},
+};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use tempfile::TempDir;
+use terrane::manifest::StackEntry;
+
+use super::{
+    Diagnostic, Engine, EngineFailure,
+    process::{self, OnInterrupt, Spool},
+    progress::Task,
+};
+use crate::{files, interrupt, secrets::Secrets};
+
+pub struct Workdir<'a> {
+    pub engine: &'a Engine<'a>,
+    pub stack: String,
+    pub entry: &'a StackEntry,
+    pub dir: PathBuf,
+    /// What would be `.terraform`. It is outside the output folder, so that it survives that folder's removal.
+    pub(super) data_dir: PathBuf,
+    secrets: Secrets,
+    log: fs::File,
+    task: Option<Task>,
+}
+
+/// A command that has ended.
+pub struct Finished {
+    pub status: ExitStatus,
+    /// As printed. It may hold secrets.
+    pub stdout: String,
+    /// Without the stack's secrets.
+    pub stderr: String,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The program and its subcommand.
+    name: String,
+}
+
+impl<'a> Workdir<'a> {
+    pub fn open(engine: &'a Engine<'a>, stack: &str) -> Result<Self> {
+        let fleet = engine.fleet;
+        let log = engine.log_path(stack);
+        files::create_private_dir(log.parent().expect("a log is in a folder"))?;
+        if engine.logged.lock().unwrap().insert(stack.to_owned()) {
+            files::remove(&log)?;
+        }
+        let file = fs::File::options().create(true).append(true).open(&log);
+        let file = file.with_context(|| format!("cannot write {}", files::shown(&log)))?;
+        files::restrict(&log)?;
+        Ok(Self {
+            engine,
+            stack: stack.to_owned(),
+            entry: fleet.entry(stack),
+            dir: fleet.dir(stack),
+            data_dir: fleet.private("data").join(engine.name).join(stack),
+            secrets: Secrets::default(),
+            log: file,
+            task: None,
+        })
+    }
+
+    pub(super) fn showing(self, task: Task) -> Self {
+        Self { task: Some(task), ..self }
+    }
+
+    /// Finds the values of the stack's variables, for the commands that follow.
+    pub fn load_variables(&mut self) -> Result<()> {
+        self.secrets = Secrets::load(&self.engine.fleet.live, &self.stack, &self.entry.variables)?;
+        Ok(())
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        self.secrets.redact(text)
+    }
+
+    /// An empty private folder beside the stack's, from which relative paths lead to the same places.
+    pub fn scratch(&self) -> Result<TempDir> {
+        let parent = self.dir.parent().expect("a stack's folder is in an environment's");
+        let scratch = tempfile::Builder::new().prefix(".terrane-").tempdir_in(parent)?;
+        files::restrict(scratch.path())?;
+        Ok(scratch)
+    }
+
+    /// Runs the commands that follow in `dir`, which starts with no backend or providers.
+    pub fn relocate(&mut self, dir: &Path) {
+        (self.dir, self.data_dir) = (dir.to_owned(), dir.join(".terraform"));
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.engine.command_in(&self.dir);
+        // A relative path keeps `path.module` of downloaded modules the same on every machine.
+        command.env("TF_DATA_DIR", files::relative(&self.data_dir, &self.dir));
+        command.args(args).envs(self.secrets.environment()).stdin(Stdio::null());
+        command
+    }
+
+    /// Runs a command that prints a JSON message on each line. Each is logged and handed to `on_message`.
+    pub fn stream(&self, command: Command, mut on_message: impl FnMut(&Value)) -> Result<Finished> {
+        let mut diagnostics = Vec::new();
+        let mut finished = self.spawn(command, OnInterrupt::Stop, true, |line| {
+            let Ok(message) = serde_json::from_str::<Value>(line) else { return self.log(line) };
+            let (kind, text) = (message["type"].as_str().unwrap_or_default(), message["@message"].as_str());
+            if kind == "diagnostic" {
+                let diagnostic = self.diagnostic(&message["diagnostic"]);
+                self.log(&diagnostic.to_string());
+                diagnostics.push(diagnostic);
+            } else if let Some(text) = text {
+                self.log(text);
+                let is_read = message["hook"]["action"] == "read";
+                self.show(text, kind.starts_with("apply_") && !is_read);
+            }
+            on_message(&message);
+        })?;
+        finished.diagnostics = diagnostics;
+        Ok(finished)
+    }
+
+    /// Runs a command whose output is data. It may hold secrets, so it stays out of the log.
+    pub fn capture(&self, command: Command, on_interrupt: OnInterrupt) -> Result<Finished> {
+        self.spawn(command, on_interrupt, false, |_| {})
+    }
+
+    /// Runs a command that must succeed, and returns its output.
+    pub fn output(&self, args: &[&str]) -> Result<String> {
+        Ok(self.capture(self.command(args), OnInterrupt::Stop)?.success()?.stdout)
+    }
+
+    /// An engine's diagnostic, placed in the user's code and without the stack's secrets.
+    pub fn diagnostic(&self, json: &Value) -> Diagnostic {
+        Diagnostic::new(json, &self.stack, &self.engine.sources, |text| self.redact(text))
+    }
+
+    pub fn log(&self, text: &str) {
+        let _ = (&self.log).write_all(format!("{}\n", self.redact(text.trim_end())).as_bytes());
+    }
+
+    fn show(&self, message: &str, milestone: bool) {
+        if let Some(task) = &self.task {
+            task.update(&self.redact(message), milestone);
+        }
+    }
+
+    fn spawn(
+        &self,
+        mut command: Command,
+        on_interrupt: OnInterrupt,
+        by_line: bool,
+        mut on_line: impl FnMut(&str),
+    ) -> Result<Finished> {
+        let args: Vec<_> = command.get_args().map(|arg| arg.to_string_lossy().into_owned()).collect();
+        let name = format!("{} {}", self.engine.name, args.first().map_or("", String::as_str));
+        self.log(&format!("$ {} {}", self.engine.name, args.join(" ")));
+        self.show(&name, false);
+        // `init` chooses for itself whether it needs the cache alone.
+        let _cache = (args.first().is_none_or(|arg| arg != "init")).then(|| self.engine.share_cache()).transpose()?;
+
+        let private = self.engine.fleet.private("");
+        let ((mut stdout, out), (stderr, err)) = (Spool::new(&private)?, Spool::new(&private)?);
+        let mut read = Ok(());
+        let status = process::supervise(command.stdout(out).stderr(err), on_interrupt, |stopping| {
+            if stopping {
+                self.show("stopping: the engine is saving state and releasing its lock", true);
+            }
+            if by_line && read.is_ok() {
+                read = stdout.lines(&mut on_line);
+            }
+        })?;
+        read.context("cannot read the engine's output")?;
+        let stderr = self.redact(&stderr.into_text()?);
+        if !stderr.is_empty() {
+            self.log(&stderr);
+        }
+        Ok(Finished { status, stdout: stdout.into_text()?, stderr, diagnostics: Vec::new(), name })
+    }
+}
+
+impl Finished {
+    /// Fails unless the command succeeded.
+    pub fn success(self) -> Result<Self> {
+        if self.status.success() {
+            return Ok(self);
+        }
+        interrupt::check()?;
+        let mut diagnostics = self.diagnostics;
+        if !diagnostics.iter().any(Diagnostic::is_error) {
+            diagnostics
+                .push(Diagnostic::error(format!("`{}` failed ({})", self.name, self.status), self.stderr.trim()));
+        }
+        Err(EngineFailure { diagnostics }.into())
+    }
+
+    /// Whether the engine gave a diagnostic whose summary has `words` in it.
+    pub fn reported(&self, words: &str) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.summary.contains(words))
+    }
+}

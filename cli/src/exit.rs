@@ -1,0 +1,57 @@
+//! Exit codes, and the errors that have one of their own.
+
+use std::{error::Error, fmt};
+
+/// How a command ended. Status 2 is clap's, for a wrong command line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Success = 0,
+    Failure = 1,
+    Changes = 3,
+    Refused = 4,
+    Waiting = 5,
+    Interrupted = 130,
+}
+
+/// A safety rule stopped the work before it changed anything.
+#[derive(Debug)]
+pub struct Refusal(pub String);
+
+/// A signal stopped the work.
+#[derive(Debug)]
+pub struct Interrupted;
+
+impl Exit {
+    pub fn of_error(error: &anyhow::Error) -> Self {
+        if error.is::<Interrupted>() {
+            Self::Interrupted
+        } else if error.is::<Refusal>() {
+            Self::Refused
+        } else {
+            Self::Failure
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("interrupted")
+    }
+}
+
+impl Error for Refusal {}
+impl Error for Interrupted {}
+
+/// Returns a [`Refusal`] with a formatted reason.
+macro_rules! refuse {
+    ($($reason:tt)*) => {
+        return Err($crate::exit::Refusal(format!($($reason)*)).into())
+    };
+}
+pub(crate) use refuse;

@@ -1,0 +1,120 @@
+//! Reading and writing files, with the path in every error.
+
+use std::{
+    env, fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow};
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+
+/// The bytes of a file, or `None` if there is no such file.
+pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some).with_context(|| format!("cannot read {}", shown(path))),
+    }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", shown(path)))
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    text(path, read(path)?)
+}
+
+pub fn read_optional_text(path: &Path) -> Result<Option<String>> {
+    read_optional(path)?.map(|bytes| text(path, bytes)).transpose()
+}
+
+/// The contents of the file at `path` as text, without a byte order mark and with plain newlines.
+pub fn text(path: &Path, bytes: Vec<u8>) -> Result<String> {
+    let text = String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text. Save it as UTF-8", shown(path)))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_str(&read_text(path)?).with_context(|| format!("cannot understand {}", shown(path)))
+}
+
+/// `file:line` for the byte `offset` in the `text` of the file at `path`.
+pub fn place(path: &Path, text: &str, offset: usize) -> String {
+    let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+    format!("{}:{line}", shown(path))
+}
+
+/// Writes a file that is meant to be committed or shared, all at once or not at all.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, contents.as_ref(), false).with_context(|| format!("cannot write {}", shown(path)))
+}
+
+/// Writes a file that only its owner can read, all at once or not at all, and waits until it is on disk.
+pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, contents.as_ref(), true).with_context(|| format!("cannot write {}", shown(path)))
+}
+
+/// Creates a folder, and any above it, that only the owner can enter.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    create_dirs(path, true).with_context(|| format!("cannot create {}", shown(path)))
+}
+
+/// Takes away everybody else's access to a file or folder.
+pub fn restrict(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = if path.is_dir() { 0o700 } else { 0o600 };
+        fs::set_permissions(path, fs::Permissions::from_mode(mode))
+            .with_context(|| format!("cannot make {} private", shown(path)))?;
+    }
+    Ok(())
+}
+
+/// Removes a file if it exists.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result.with_context(|| format!("cannot remove {}", shown(path))),
+    }
+}
+
+/// The SHA-256 of `bytes`, in hexadecimal.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// The way from the folder `base` to `path`. Both are absolute.
+pub fn relative(path: &Path, base: &Path) -> PathBuf {
+    pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_owned())
+}
+
+/// `path` for a message: relative to the working folder if it is inside it.
+pub fn shown(path: &Path) -> String {
+    let inside = env::current_dir().ok().and_then(|dir| path.strip_prefix(dir).ok());
+    inside.filter(|path| !path.as_os_str().is_empty()).unwrap_or(path).display().to_string()
+}
+
+fn replace(path: &Path, contents: &[u8], private: bool) -> io::Result<()> {
+    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    create_dirs(dir, private)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if private { 0o600 } else { 0o666 }));
+    let mut file = builder.tempfile_in(dir)?;
+    file.write_all(contents)?;
+    if private {
+        file.as_file().sync_all()?;
+    }
+    file.persist(path)?;
+    Ok(())
+}
+
+fn create_dirs(path: &Path, private: bool) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, if private { 0o700 } else { 0o777 });
+    builder.recursive(true).create(path)
+}

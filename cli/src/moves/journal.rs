@@ -1,0 +1,155 @@
+//! The copies of each state before and after a move, and the record that lets an interrupted move be finished.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    console,
+    engine::{Config, Engine, OnInterrupt, State, Workdir},
+    exit::refuse,
+    files,
+    fleet::Fleet,
+};
+
+/// In the private folder. It exists from before the first push until after the last.
+const UNFINISHED_FILE: &str = "moves/unfinished.json";
+
+pub struct Journal {
+    record: Record,
+    dir: PathBuf,
+    /// Until something may have been pushed, the copies are not worth keeping.
+    is_started: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    /// The name of the folder of copies.
+    name: String,
+    /// The stacks, in the order in which their states are pushed.
+    order: Vec<String>,
+    /// Where each stack's state was.
+    locations: BTreeMap<String, String>,
+}
+
+/// While a move is half done a resource can be in two states, and a plan of the source would destroy it.
+pub fn refuse_if_unfinished(fleet: &Fleet, stack: &str) -> Result<()> {
+    if Journal::unfinished(fleet)?.is_some_and(|journal| journal.record.locations.contains_key(stack)) {
+        refuse!("a move of its resources is unfinished. Run `terrane move --resume`");
+    }
+    Ok(())
+}
+
+impl Journal {
+    pub fn new(fleet: &Fleet, order: Vec<String>, states: &BTreeMap<String, State>) -> Result<Self> {
+        let name = format!("{}-{}", SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs(), std::process::id());
+        let locations = order.iter().map(|stack| (stack.clone(), fleet.entry(stack).state.clone())).collect();
+        let dir = fleet.private("moves").join(&name);
+        let journal = Self { record: Record { name, order, locations }, dir, is_started: false };
+        for (stack, state) in states {
+            files::write_private(&journal.before(stack), &state.text)?;
+            files::write_private(&journal.after(stack), &state.text)?;
+        }
+        Ok(journal)
+    }
+
+    pub fn unfinished(fleet: &Fleet) -> Result<Option<Self>> {
+        let file = fleet.private(UNFINISHED_FILE);
+        let record: Option<Record> = file.exists().then(|| files::read_json(&file)).transpose()?;
+        Ok(record.map(|record| Self { dir: fleet.private("moves").join(&record.name), record, is_started: true }))
+    }
+
+    pub fn order(&self) -> &[String] {
+        &self.record.order
+    }
+
+    pub fn backups(&self) -> PathBuf {
+        self.dir.join("before")
+    }
+
+    pub fn after(&self, stack: &str) -> PathBuf {
+        self.dir.join(format!("after/{stack}.tfstate"))
+    }
+
+    pub fn planned_outputs(&self, stack: &str) -> PathBuf {
+        self.dir.join(format!("outputs/{stack}.tfstate"))
+    }
+
+    /// Pushes each state that has not been pushed yet.
+    pub fn finish(&mut self, engine: &Engine) -> Result<()> {
+        let fleet = engine.fleet;
+        for (stack, location) in &self.record.locations {
+            if fleet.find(stack)?.state != *location {
+                refuse!("the state of {stack} was at {location} when the move began. Check out the code of that time");
+            }
+        }
+        let current = super::pull(engine, &self.order().iter().cloned().collect())?;
+        let mut pending = Vec::new();
+        for stack in self.order() {
+            let (now, before, after) = (&current[stack], read(&self.before(stack))?, read(&self.after(stack))?);
+            let is_untouched = (now.is_empty() && before.is_empty())
+                || ((now.serial, &now.lineage) == (before.serial, &before.lineage)
+                    && now.resources == before.resources);
+            if is_untouched {
+                pending.push(stack.clone());
+            } else if !self.is_started {
+                refuse!("the state of {stack} changed during the rehearsal. Nothing was moved: run the move again");
+            } else if now.resources != after.resources {
+                refuse!(
+                    "the state of {stack} changed while the move was unfinished. The states as they were are in {}. \
+                     Run `terrane move --abandon`, then plan each stack of the move before any is applied",
+                    files::shown(&self.backups())
+                );
+            }
+        }
+
+        self.is_started = true;
+        files::write_private(&fleet.private(UNFINISHED_FILE), serde_json::to_vec(&self.record)?)?;
+        for stack in pending {
+            let pushed = self.push(engine, &stack);
+            pushed.with_context(|| format!("the move stopped at {stack}. Run `terrane move --resume` to finish it"))?;
+            console::note(format!("Wrote the state of {stack}."));
+        }
+        Self::forget_unfinished(fleet)
+    }
+
+    /// Leaves the states as they are now, and keeps the backups.
+    pub fn forget_unfinished(fleet: &Fleet) -> Result<()> {
+        files::remove(&fleet.private(UNFINISHED_FILE))
+    }
+
+    fn push(&self, engine: &Engine, stack: &str) -> Result<()> {
+        let workdir = Workdir::open(engine, stack)?;
+        if let Some(dir) = Config::read(&workdir.dir)?.local_state().and_then(|path| Path::new(path).parent()) {
+            fs::create_dir_all(workdir.dir.join(dir))?;
+        }
+        let mut command = workdir.command(&["state", "push", "-no-color", engine.lock_timeout()]);
+        command.arg(self.after(stack));
+        if let Some(lock) = engine.fleet.lock_handle()? {
+            command.stdin(lock);
+        }
+        workdir.capture(command, OnInterrupt::Finish)?.success().map(drop)
+    }
+
+    fn before(&self, stack: &str) -> PathBuf {
+        self.backups().join(format!("{stack}.tfstate"))
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if !self.is_started {
+            let _ = fs::remove_dir_all(&self.dir);
+        }
+    }
+}
+
+fn read(file: &Path) -> Result<State> {
+    State::parse(files::read_text(file)?)
+}

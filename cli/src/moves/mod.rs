@@ -1,0 +1,96 @@
+//! Moving resources within a state or between states.
+//!
+//! The engine edits local copies, the copies are planned against, and only then are they pushed. Destinations go
+//! first, so that at every moment each resource is in at least one state.
+
+mod journal;
+mod rehearsal;
+mod request;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result, bail};
+use petgraph::{algo::toposort, graphmap::DiGraphMap};
+
+pub use self::{
+    journal::{Journal, refuse_if_unfinished},
+    rehearsal::rehearse,
+    request::{Move, Request},
+};
+use crate::{
+    engine::{Engine, OnInterrupt, State, Workdir},
+    files,
+    fleet::Stacks,
+    interrupt, report,
+};
+
+/// Pulls the states that `requests` touch, and makes the moves in local copies. Nothing is pushed.
+pub fn prepare(engine: &Engine, requests: &[Request]) -> Result<(Journal, Vec<Move>)> {
+    let order = push_order(requests)?;
+    let states = pull(engine, &order.iter().cloned().collect())?;
+    let moves = request::expand(requests, &states)?;
+    let journal = Journal::new(engine.fleet, order, &states)?;
+
+    // The engine's own `state mv` keeps what an import would lose, such as generated passwords and private keys.
+    let mut workdir = Workdir::open(engine, &journal.order()[0])?;
+    let empty = workdir.scratch()?;
+    workdir.relocate(empty.path());
+    for Move { from, to } in &moves {
+        let mut command = workdir.command(&["state", "mv", "-no-color"]);
+        command.arg("-state").arg(journal.after(&from.stack)).arg("-backup").arg(empty.path().join("source"));
+        if to.stack != from.stack {
+            command.arg("-state-out").arg(journal.after(&to.stack));
+            command.arg("-backup-out").arg(empty.path().join("destination"));
+        }
+        command.args(["--", &from.name, &to.name]);
+        let moved = workdir.capture(command, OnInterrupt::Finish)?.success();
+        moved.with_context(|| format!("cannot move {from} to {to}"))?;
+    }
+    for (stack, before) in &states {
+        let file = journal.after(stack);
+        files::write_private(&file, with_serial(&files::read_text(&file)?, before.serial + 1)?)?;
+    }
+    Ok((journal, moves))
+}
+
+fn pull(engine: &Engine, stacks: &Stacks) -> Result<BTreeMap<String, State>> {
+    let (states, outcomes) = engine.gather("pull", stacks, |workdir| {
+        workdir.check_state_is_whole()?;
+        workdir.pull_state()
+    });
+    interrupt::check()?;
+    if states.len() < stacks.len() {
+        bail!("cannot read every state\n{}", report::terminal::problems(&outcomes).trim_end());
+    }
+    Ok(states)
+}
+
+/// The stacks of `requests`, each destination before its sources.
+fn push_order(requests: &[Request]) -> Result<Vec<String>> {
+    let mut graph = DiGraphMap::<&str, ()>::new();
+    for (to, from) in requests.iter().map(|request| (&*request.to.stack, &*request.from.stack)).collect::<BTreeSet<_>>()
+    {
+        graph.add_node(to);
+        if to != from {
+            graph.add_edge(to, from, ());
+        }
+    }
+    match toposort(&graph, None) {
+        Ok(order) => Ok(order.into_iter().map(str::to_owned).collect()),
+        Err(cycle) => bail!(
+            "resources go both into and out of {} in a circle, so no order of writing is safe. Make it two moves",
+            cycle.node_id()
+        ),
+    }
+}
+
+/// `state` with another serial.
+///
+/// Each `state mv` raises the serial, and a push overwrites any lower one. With the original's serial plus one, the
+/// engine itself refuses, under its lock, to overwrite a state that anybody has written since it was pulled.
+fn with_serial(state: &str, serial: u64) -> Result<String> {
+    let mut members: BTreeMap<String, Box<serde_json::value::RawValue>> =
+        serde_json::from_str(state).ok().context("the engine wrote a state that is not JSON")?;
+    members.insert("serial".into(), serde_json::value::to_raw_value(&serial)?);
+    Ok(serde_json::to_string(&members)?)
+}

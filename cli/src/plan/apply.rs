@@ -1,0 +1,202 @@
+//! Taking stacks from plan through approval to apply.
+
+use anyhow::{Context, Result};
+
+use super::{
+    Approval, Planner, Purpose, Reuse, planner,
+    saved::{self, SavedPlan},
+    teardown,
+};
+use crate::{
+    engine::{Engine, Workdir, remote::RemoteStates},
+    exit::{Exit, refuse},
+    fleet::Stacks,
+    interrupt,
+    outcome::{self, Outcome, Outcomes, Status},
+    report::{self, ReportArgs},
+};
+
+pub struct Rollout<'a> {
+    pub engine: &'a Engine<'a>,
+    pub approval: Approval<'a>,
+    pub report: &'a ReportArgs,
+}
+
+impl Rollout<'_> {
+    /// Applies `stacks` in rounds: those that wait for a producer are planned and shown once it has been applied.
+    pub fn apply(&self, stacks: &Stacks, reuse: Reuse) -> Result<Outcomes> {
+        let fleet = self.engine.fleet;
+        let (retired, mut pending): (Stacks, Stacks) = stacks.iter().cloned().partition(|s| fleet.entry(s).retired);
+        let mut outcomes = Outcomes::new();
+        while !pending.is_empty() {
+            let round = self.round(&pending, Purpose::Apply(reuse), |stack| fleet.producers(stack), &outcomes)?;
+            pending.retain(|stack| round[stack].status == Status::Waiting);
+            let applied = round.iter().filter(|(_, outcome)| outcome.status == Status::Applied);
+            let can_go_on = applied.flat_map(|(stack, _)| fleet.readers(stack)).any(|reader| pending.contains(&reader));
+            outcomes.extend(round);
+            if !can_go_on || reuse == Reuse::Always || interrupt::is_requested() {
+                break;
+            }
+        }
+        for stack in fleet.in_order(&pending) {
+            let statuses = fleet.producers(stack).into_iter().filter_map(|p| Some((outcomes.get(&p)?.status, p)));
+            if let Some((status, producer)) = statuses.max().filter(|(status, _)| *status > Status::Waiting) {
+                outcomes.insert(stack.clone(), Outcome::held_up_by(&producer, status));
+            }
+        }
+
+        // Any other stack may have read a retired one until this very change.
+        match outcomes.iter().find(|(_, outcome)| !outcome.status.is_success()) {
+            Some((other, outcome)) => {
+                let held = Outcome::held_up_by(other, outcome.status);
+                outcomes.extend(retired.into_iter().map(|stack| (stack, held.clone())));
+            }
+            None => outcomes.extend(self.empty(&retired, Purpose::Apply(reuse))?),
+        }
+        Ok(outcomes)
+    }
+
+    pub fn destroy(&self, stacks: &Stacks) -> Result<Outcomes> {
+        self.empty(stacks, Purpose::Destroy)
+    }
+
+    fn empty(&self, stacks: &Stacks, purpose: Purpose) -> Result<Outcomes> {
+        if stacks.is_empty() {
+            return Ok(Outcomes::new());
+        }
+        let readers = teardown::readers(self.engine, stacks)?;
+        let mut outcomes = Outcomes::new();
+        for (stack, readers) in &readers {
+            if let Some(reader) = readers.difference(stacks).next() {
+                let reason = format!("{reader} reads it and may still hold resources. Destroy that first, or with it");
+                outcomes.insert(stack.clone(), Outcome::because(Status::Refused, reason));
+            }
+        }
+        let free = stacks.iter().filter(|stack| !outcomes.contains_key(*stack)).cloned().collect();
+        outcomes.extend(self.round(&free, purpose, |stack| readers[stack].clone(), &outcomes)?);
+        Ok(outcomes)
+    }
+
+    /// Plans, shows, approves and applies `stacks`, each after those that `first` gives for it.
+    fn round(
+        &self,
+        stacks: &Stacks,
+        purpose: Purpose,
+        first: impl Fn(&str) -> Stacks + Sync,
+        earlier: &Outcomes,
+    ) -> Result<Outcomes> {
+        let planner = Planner::new(self.engine, purpose);
+        let mut outcomes = planner.plan(stacks, earlier)?;
+        if let Err(error) = self.review(&mut outcomes, purpose) {
+            if Exit::of_error(&error) != Exit::Interrupted {
+                return Err(error);
+            }
+            let planned = outcomes.values_mut().filter(|outcome| outcome.status == Status::Planned);
+            planned.for_each(|outcome| outcome.stop(Status::Interrupted, "not started"));
+            return Ok(outcomes);
+        }
+
+        // An empty plan from an earlier command goes to the engine too, which alone knows whether it still holds.
+        let has_work = |stack: &str| match outcomes[stack].status {
+            Status::Unchanged => planner.is_reused(stack),
+            status => status == Status::Planned,
+        };
+        if stacks.iter().any(|stack| has_work(stack)) {
+            let applied = self.engine.each_after("apply", stacks, &first, |workdir| {
+                let planned = &outcomes[&workdir.stack];
+                let mut before = first(&workdir.stack).into_iter().filter_map(|other| earlier.get_key_value(&other));
+                match before.find(|(other, outcome)| !stacks.contains(*other) && !outcome.status.is_success()) {
+                    _ if !has_work(&workdir.stack) => Ok(planned.clone()),
+                    Some((other, outcome)) => Ok(Outcome::held_up_by(other, outcome.status)),
+                    None => apply_saved(workdir, planned),
+                }
+            });
+            for (stack, result) in applied {
+                // A stack that was stopped before keeps its own reason.
+                if outcomes[&stack].status.is_success() {
+                    let changes = outcomes.remove(&stack).and_then(|planned| planned.changes);
+                    outcomes.insert(stack, Outcome { changes, ..result });
+                }
+            }
+        }
+        for stack in stacks.iter().filter(|stack| !planner.is_reused(stack)) {
+            SavedPlan::discard(self.engine.fleet, stack)?;
+        }
+        Ok(outcomes)
+    }
+
+    /// Shows the plans, and marks as refused those that may not be applied.
+    fn review(&self, outcomes: &mut Outcomes, purpose: Purpose) -> Result<()> {
+        interrupt::check()?;
+        let planned = outcome::with_status(outcomes, Status::Planned);
+        if planned.is_empty() {
+            return Ok(());
+        }
+        if self.report.details || (self.approval.may_ask && purpose != Purpose::Destroy) {
+            outcomes.extend(saved::show(self.engine, &planned, self.report.printer()));
+        }
+        self.report.printer()(report::terminal::plans(outcomes));
+
+        for (stack, outcome) in outcomes.iter_mut().filter(|(_, outcome)| outcome.status == Status::Planned) {
+            let changes = outcome.changes.as_ref().context("a plan has changes")?;
+            let objection = match purpose == Purpose::Destroy || self.engine.fleet.entry(stack).retired {
+                true => self.approval.objection_to_emptying(stack, changes)?,
+                false => self.approval.objection_to_changes(stack, changes)?,
+            };
+            objection.into_iter().for_each(|reason| outcome.stop(Status::Refused, reason));
+        }
+        let planned = outcome::with_status(outcomes, Status::Planned);
+        if !planned.is_empty()
+            && let Some(reason) = self.approval.objection_to_applying(planned.len())?
+        {
+            let planned = outcomes.values_mut().filter(|outcome| outcome.status == Status::Planned);
+            planned.for_each(|outcome| outcome.stop(Status::Refused, &reason));
+        }
+        Ok(())
+    }
+}
+
+fn apply_saved(workdir: &mut Workdir, planned: &Outcome) -> Result<Outcome> {
+    let (fleet, stack) = (workdir.engine.fleet, workdir.stack.clone());
+    let Some(mut saved) = SavedPlan::read(fleet, &stack)? else { refuse!("the saved plan has gone") };
+    workdir.load_variables()?;
+    workdir.init()?;
+    // Prompts and other stacks may have taken a long time since the last look.
+    if let Some(cause) = saved.staleness(workdir, &RemoteStates::default().upstream(workdir)?)? {
+        return Err(planner::stale(&cause));
+    }
+
+    // From here on the plan may be used up, so a rerun must make a new one even if this process is killed.
+    let was_for_review = std::mem::take(&mut saved.is_for_review);
+    saved.write(fleet, &stack)?;
+    let file = saved::plan_file(fleet, &stack).to_string_lossy().into_owned();
+    let mut command = workdir.command(&["apply", "-json", "-input=false", workdir.engine.lock_timeout(), &file]);
+    // Should this process be killed, the engine goes on, and its copy of the lock keeps other runs out meanwhile.
+    if let Some(lock) = fleet.lock_handle()? {
+        command.stdin(lock);
+    }
+    let finished = workdir.stream(command, |_| {})?;
+
+    let is_stale = finished.reported("Saved plan is stale") || finished.reported("Saved plan does not match");
+    if is_stale || finished.reported("Error acquiring the state lock") {
+        saved.is_for_review = was_for_review;
+        saved.write(fleet, &stack)?;
+    } else {
+        SavedPlan::discard(fleet, &stack)?;
+    }
+    if is_stale {
+        return Err(planner::stale("the state changed"));
+    }
+    if let Err(unsaved) = workdir.check_state_is_whole() {
+        return Ok(Outcome {
+            diagnostics: finished.diagnostics,
+            ..Outcome::because(Status::Failed, unsaved.to_string())
+        });
+    }
+    let status = match planned.status {
+        Status::Unchanged => Status::Unchanged,
+        _ if saved.is_destroy || workdir.entry.retired => Status::Destroyed,
+        _ => Status::Applied,
+    };
+    Ok(Outcome { diagnostics: finished.success()?.diagnostics, ..status.into() })
+}

@@ -1,0 +1,17 @@
+//! Making plans, deciding whether they may be applied, and applying them.
+
+mod apply;
+mod approval;
+mod changes;
+mod inspect;
+mod planner;
+mod saved;
+mod teardown;
+
+pub use self::{
+    apply::Rollout,
+    approval::{Approval, ApprovalArgs},
+    changes::{Action, Changes, ResourceChange},
+    planner::{Planner, Purpose, Reuse, run_plan},
+    saved::{is_saved, show},
+};

@@ -1,0 +1,253 @@
+//! Planning many stacks.
+//!
+//! A reader is planned against what its producer has applied, so it need not wait for the producer's plan. Once both
+//! are done, the reader's plan is thrown away if the producer turns out to be changing what it reads.
+
+use std::{
+    collections::BTreeMap,
+    io::{Seek, Write},
+    path::Path,
+    sync::Mutex,
+};
+
+use anyhow::{Context, Result};
+
+use super::{
+    changes::{Changes, Collector},
+    inspect,
+    saved::{self, SavedPlan},
+};
+use crate::{
+    engine::{
+        Diagnostic, Engine, EngineFailure, Workdir,
+        remote::{RemoteStates, Upstream},
+    },
+    exit::refuse,
+    files,
+    fleet::Stacks,
+    interrupt, moves,
+    outcome::{Outcome, Outcomes, Status},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Plans to look at now and apply later.
+    Review,
+    Apply(Reuse),
+    Destroy,
+    /// Plans that are not kept.
+    Drift,
+}
+
+/// What `apply` does about plans that were saved before.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reuse {
+    Always,
+    IfSaved,
+    Never,
+}
+
+pub struct Planner<'a> {
+    engine: &'a Engine<'a>,
+    purpose: Purpose,
+    /// Producers that are another shard's to report, and are planned here only to learn whether their readers wait.
+    borrowed: Stacks,
+    remote: RemoteStates,
+    /// The outputs that are about to change, by stack.
+    changing: Mutex<BTreeMap<String, Vec<String>>>,
+    reused: Mutex<Stacks>,
+    /// Where to print the engine's diff of plans that are not kept.
+    details: Option<fn(String)>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(engine: &'a Engine<'a>, purpose: Purpose) -> Self {
+        let (borrowed, remote, changing, reused) = Default::default();
+        Self { engine, purpose, borrowed, remote, changing, reused, details: None }
+    }
+
+    pub fn showing_details(self, details: Option<fn(String)>) -> Self {
+        Self { details, ..self }
+    }
+
+    pub fn borrowing(self, borrowed: Stacks) -> Self {
+        Self { borrowed, ..self }
+    }
+
+    /// Plans `stacks`. `earlier` holds the outcomes of other stacks in the same run, which may hold these up.
+    pub fn plan(&self, stacks: &Stacks, earlier: &Outcomes) -> Result<Outcomes> {
+        let fleet = self.engine.fleet;
+        let all = stacks | &self.borrowed;
+        let mut outcomes = self.engine.each("plan", &all, |workdir| self.plan_one(workdir));
+        if matches!(self.purpose, Purpose::Destroy | Purpose::Drift) {
+            return Ok(outcomes);
+        }
+        for stack in fleet.in_order(&all) {
+            let obstacles = fleet.producers(stack).into_iter().filter_map(|producer| {
+                let status = outcomes.get(&producer).or(earlier.get(&producer))?.status;
+                (!status.is_success()).then_some((status, producer))
+            });
+            let own = outcomes[stack].status;
+            let settled = match obstacles.max() {
+                _ if own == Status::Interrupted => continue,
+                Some((status, _)) if status != Status::Waiting && own > Status::Waiting => continue,
+                Some((Status::Waiting, _)) if own == Status::Waiting => continue,
+                Some((status, producer)) => Outcome::held_up_by(&producer, status),
+                None => match self.awaited_change(stack) {
+                    Some(waiting) if own != Status::Waiting => waiting,
+                    _ => continue,
+                },
+            };
+            // A plan that was reviewed earlier outlasts a producer's trouble. One that nobody will see does not.
+            if settled.status == Status::Waiting || !self.is_reused(stack) {
+                SavedPlan::discard(fleet, stack)?;
+            }
+            outcomes.insert(stack.clone(), settled);
+        }
+        for stack in &self.borrowed {
+            SavedPlan::discard(fleet, stack)?;
+            outcomes.remove(stack);
+        }
+        Ok(outcomes)
+    }
+
+    /// Whether the stack's plan was made by an earlier command.
+    pub fn is_reused(&self, stack: &str) -> bool {
+        self.reused.lock().unwrap().contains(stack)
+    }
+
+    fn plan_one(&self, workdir: &mut Workdir) -> Result<Outcome> {
+        let (fleet, stack) = (self.engine.fleet, workdir.stack.clone());
+        let saved = match self.purpose {
+            Purpose::Apply(Reuse::Always | Reuse::IfSaved) => SavedPlan::read(fleet, &stack)?,
+            Purpose::Drift => None,
+            _ => SavedPlan::discard(fleet, &stack).map(|()| None)?,
+        };
+        moves::refuse_if_unfinished(fleet, &stack)?;
+        workdir.check_state_is_whole()?;
+        if let Some(waiting) = self.awaited_change(&stack) {
+            SavedPlan::discard(fleet, &stack)?;
+            return Ok(waiting);
+        }
+        if self.purpose == Purpose::Destroy && workdir.pull_state()?.is_empty() {
+            return Ok(Status::Unchanged.into());
+        }
+        // Read before the plan does, so that a change in between makes the plan look stale and never the reverse.
+        let upstream = self.remote.upstream(workdir)?;
+        if let Some(missing) = upstream.missing.as_ref().filter(|_| self.purpose != Purpose::Destroy) {
+            return Ok(Outcome::because(Status::Waiting, missing));
+        }
+
+        let (changes, diagnostics) = match self.usable(workdir, saved, &upstream)? {
+            Some(saved) => (saved.changes, Vec::new()),
+            None => self.make(workdir, upstream)?,
+        };
+        if matches!(self.purpose, Purpose::Review | Purpose::Apply(_)) {
+            self.changing.lock().unwrap().insert(stack, changes.outputs.keys().cloned().collect());
+        }
+        let status = match self.purpose {
+            _ if changes.is_empty() => Status::Unchanged,
+            Purpose::Drift => Status::Drifted,
+            _ => Status::Planned,
+        };
+        Ok(Outcome { changes: Some(changes), diagnostics, ..status.into() })
+    }
+
+    /// The saved plan if it is the one to apply, or `None` if a new one may be made.
+    fn usable(&self, workdir: &Workdir, saved: Option<SavedPlan>, upstream: &Upstream) -> Result<Option<SavedPlan>> {
+        // What an earlier `apply` left behind is of unknown age, and nobody is counting on it.
+        let Some(saved) = saved.filter(|saved| saved.is_for_review) else {
+            if self.purpose == Purpose::Apply(Reuse::Always) {
+                refuse!("there is no saved plan. Run `terrane plan`");
+            }
+            return Ok(None);
+        };
+        self.reused.lock().unwrap().insert(workdir.stack.clone());
+        match saved.staleness(workdir, upstream)? {
+            Some(cause) => Err(stale(&cause)),
+            None => Ok(Some(saved)),
+        }
+    }
+
+    fn make(&self, workdir: &mut Workdir, upstream: Upstream) -> Result<(Changes, Vec<Diagnostic>)> {
+        let (fleet, stack) = (self.engine.fleet, workdir.stack.clone());
+        workdir.load_variables()?;
+        workdir.init()?;
+        if self.purpose == Purpose::Drift {
+            let scratch = workdir.scratch()?;
+            let file = scratch.path().join("drift.tfplan");
+            let (changes, diagnostics) = run_plan(workdir, &file, &[])?;
+            if let Some(print) = self.details.filter(|_| !changes.is_empty()) {
+                print(saved::details(workdir, &file)?);
+            }
+            return Ok((changes, diagnostics));
+        }
+        SavedPlan::discard(fleet, &stack)?;
+        let is_borrowed = self.borrowed.contains(&stack);
+        let is_destroy = self.purpose == Purpose::Destroy;
+        let args = Vec::from_iter(is_destroy.then_some("-destroy").or(is_borrowed.then_some("-lock=false")));
+        let file = saved::plan_file(fleet, &stack);
+
+        let make = || {
+            let (mut changes, diagnostics) = run_plan(workdir, &file, &args)?;
+            // `show` starts every provider again, which costs almost as much as the plan.
+            let must_check = workdir.entry.check_plan && !is_destroy;
+            let must_explain = !is_destroy && !workdir.entry.retired && changes.destructive().next().is_some();
+            if (must_check || must_explain) && !is_borrowed {
+                let json = workdir.output(&["show", "-json", &file.to_string_lossy()])?;
+                inspect::explain(&mut changes, &json, workdir)?;
+                if must_check {
+                    check_policies(workdir, &json)?;
+                }
+            }
+            let mut saved = SavedPlan::new(workdir, changes, upstream)?;
+            (saved.is_for_review, saved.is_destroy) = (self.purpose == Purpose::Review && !is_borrowed, is_destroy);
+            saved.write(fleet, &stack)?;
+            Ok((saved.changes, diagnostics))
+        };
+        make().or_else(|error| SavedPlan::discard(fleet, &stack).and(Err(error)))
+    }
+
+    /// The outcome of a stack that reads an export which is known to be changing.
+    fn awaited_change(&self, stack: &str) -> Option<Outcome> {
+        let changing = self.changing.lock().unwrap();
+        let mut imports = self.engine.fleet.entry(stack).imports.iter();
+        let import = imports.find(|import| changing.get(&import.stack).is_some_and(|o| o.contains(&import.export)))?;
+        Some(Outcome::because(Status::Waiting, format!("{} is about to change `{}`", import.stack, import.export)))
+    }
+}
+
+/// Runs `plan`, saving it as `file`. Returns what it would do, and its warnings.
+pub fn run_plan(workdir: &Workdir, file: &Path, args: &[&str]) -> Result<(Changes, Vec<Diagnostic>)> {
+    // Saying `-refresh=true` overrules a TF_CLI_ARGS that turns it off.
+    let mut command = workdir.command(&["plan", "-json", "-input=false", "-detailed-exitcode", "-refresh=true"]);
+    command.arg(workdir.engine.lock_timeout()).args(args).arg("-out").arg(file);
+    files::create_private_dir(file.parent().expect("a plan is in a folder"))?;
+    let mut collector = Collector::default();
+    let finished = workdir.stream(command, |message| collector.take(message))?;
+    let has_changes = finished.status.code() == Some(2) && !finished.diagnostics.iter().any(Diagnostic::is_error);
+    let finished = if has_changes { finished } else { finished.success()? };
+    files::restrict(file)?;
+    let changes = collector.finish(has_changes).context("the engine's account of its plan is incomplete")?;
+    Ok((changes, finished.diagnostics))
+}
+
+/// The refusal of a saved plan that no longer holds because of `cause`.
+pub(super) fn stale(cause: &str) -> anyhow::Error {
+    crate::exit::Refusal(format!("the saved plan is stale: {cause}. Run `terrane plan` again")).into()
+}
+
+fn check_policies(workdir: &Workdir, plan_json: &str) -> Result<()> {
+    let fleet = workdir.engine.fleet;
+    let mut input = tempfile::tempfile_in(fleet.private(""))?;
+    input.write_all(plan_json.as_bytes())?;
+    input.rewind()?;
+    let output = fleet.project.query(&["--check-plan", &workdir.stack, "-"], input.into())?;
+    if output.status.success() {
+        return Ok(());
+    }
+    interrupt::check()?;
+    let findings = workdir.redact(String::from_utf8_lossy(&output.stderr).trim());
+    workdir.log(&findings);
+    Err(EngineFailure { diagnostics: vec![Diagnostic::error("the plan fails its policies".into(), &findings)] }.into())
+}

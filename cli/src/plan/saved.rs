@@ -1,0 +1,113 @@
+//! Saved plans, each with a record of what it was made from and what it was shown to do.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use terrane::manifest::STACK_FILE;
+
+use super::Changes;
+use crate::{
+    console,
+    engine::{Engine, Workdir, remote::Upstream},
+    files,
+    fleet::{Fleet, Stacks},
+    outcome::Outcomes,
+};
+
+/// Written last, once the plan has passed every check. A plan file without one is never applied.
+#[derive(Serialize, Deserialize)]
+pub struct SavedPlan {
+    /// Whether `terrane plan` made it, so that somebody may have reviewed it.
+    pub is_for_review: bool,
+    pub is_destroy: bool,
+    pub changes: Changes,
+    engine: String,
+    code: String,
+    upstream: BTreeMap<String, String>,
+    plan: String,
+}
+
+impl SavedPlan {
+    pub fn new(workdir: &Workdir, changes: Changes, upstream: Upstream) -> Result<Self> {
+        Ok(Self {
+            is_for_review: false,
+            is_destroy: false,
+            changes,
+            engine: workdir.engine.name.to_owned(),
+            code: code_digest(workdir)?,
+            upstream: upstream.digests,
+            plan: files::digest(files::read(&plan_file(workdir.engine.fleet, &workdir.stack))?),
+        })
+    }
+
+    pub fn read(fleet: &Fleet, stack: &str) -> Result<Option<Self>> {
+        let file = record_file(fleet, stack);
+        let read = file.exists().then(|| files::read_json(&file)).transpose();
+        read.context("the saved plan is damaged. Run `terrane plan` again")
+    }
+
+    pub fn write(&self, fleet: &Fleet, stack: &str) -> Result<()> {
+        files::write_private(&record_file(fleet, stack), serde_json::to_vec(self)?)
+    }
+
+    pub fn discard(fleet: &Fleet, stack: &str) -> Result<()> {
+        files::remove(&record_file(fleet, stack))?;
+        files::remove(&plan_file(fleet, stack))
+    }
+
+    /// Why the plan no longer holds, if so. A change to the stack's own state is for the engine to find, under its lock.
+    pub fn staleness(&self, workdir: &Workdir, upstream: &Upstream) -> Result<Option<String>> {
+        let plan = files::read_optional(&plan_file(workdir.engine.fleet, &workdir.stack))?;
+        let changed = self.upstream.iter().find(|(name, digest)| upstream.digests.get(*name) != Some(digest));
+        Ok(if self.engine != workdir.engine.name {
+            Some(format!("it was made by {}", self.engine))
+        } else if self.code != code_digest(workdir)? {
+            Some("the stack's code or providers changed".to_owned())
+        } else if plan.map(files::digest).as_ref() != Some(&self.plan) {
+            Some("the plan file was replaced".to_owned())
+        } else {
+            changed.filter(|_| !self.is_destroy).map(|(name, _)| format!("{name} changed"))
+        })
+    }
+}
+
+pub fn plan_file(fleet: &Fleet, stack: &str) -> PathBuf {
+    fleet.private("plans").join(format!("{stack}.tfplan"))
+}
+
+pub fn is_saved(fleet: &Fleet, stack: &str) -> bool {
+    record_file(fleet, stack).exists()
+}
+
+/// Prints the engine's own diff of the saved plans of `stacks`. Returns the outcomes of those for which that failed.
+pub fn show(engine: &Engine, stacks: &Stacks, print: fn(String)) -> Outcomes {
+    let (texts, mut outcomes) = engine.gather("show", stacks, |workdir| {
+        // The values are needed only in order to hide them.
+        workdir.load_variables()?;
+        workdir.init()?;
+        details(workdir, &plan_file(engine.fleet, &workdir.stack))
+    });
+    texts.into_values().for_each(print);
+    outcomes.retain(|_, outcome| !outcome.status.is_success());
+    outcomes
+}
+
+/// The engine's own diff of the plan in `file`, under the stack's name.
+pub fn details(workdir: &Workdir, file: &Path) -> Result<String> {
+    let text = workdir.redact(&workdir.output(&["show", "-no-color", &file.to_string_lossy()])?);
+    Ok(format!("{}\n{}", workdir.stack, console::indent(text.trim(), "  ")))
+}
+
+fn record_file(fleet: &Fleet, stack: &str) -> PathBuf {
+    fleet.private("plans").join(format!("{stack}.json"))
+}
+
+fn code_digest(workdir: &Workdir) -> Result<String> {
+    let json = files::digest(files::read(&workdir.dir.join(STACK_FILE))?);
+    let locks = workdir.lock_store().read()?.without_hashes().text();
+    Ok(files::digest(format!("{} {json} {locks}", workdir.entry.hash)))
+}

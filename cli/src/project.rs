@@ -1,0 +1,130 @@
+//! Finding the user's project, and running its synth program.
+
+use std::{
+    env,
+    path::{self, Path, PathBuf},
+    process::{Command, Output, Stdio},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use terrane::Selector;
+
+use crate::files;
+
+/// The output folder's name, unless `--out` gives another.
+pub const DEFAULT_OUT: &str = "terrane.out";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Project")]
+pub struct ProjectArgs {
+    /// The output folder [default: terrane.out in the project's root]
+    #[arg(long, global = true, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Read another live tree
+    #[arg(long, global = true, value_name = "DIR")]
+    live: Option<PathBuf>,
+    /// A built synth program, to run instead of `cargo run --bin synth`
+    #[arg(long, global = true, env = "TERRANE_SYNTH", hide_env_values = true, value_name = "PROGRAM")]
+    synth: Option<PathBuf>,
+    /// Use the output folder as it is
+    #[arg(long, global = true)]
+    no_synth: bool,
+    /// Fail if synth would change stacks.lock
+    #[arg(long, global = true)]
+    locked: bool,
+}
+
+/// A Cargo project with a `synth` binary. All paths are absolute.
+#[derive(Clone)]
+pub struct Project {
+    /// The nearest folder with a `Cargo.lock`, as synth finds it.
+    pub root: PathBuf,
+    /// Where synth runs.
+    pub working_dir: PathBuf,
+    pub out: PathBuf,
+    pub live: Option<PathBuf>,
+    pub synth: Synth,
+    pub skip_synth: bool,
+    pub locked: bool,
+}
+
+/// How to start synth.
+#[derive(Clone)]
+pub enum Synth {
+    Program(PathBuf),
+    /// `cargo run`, on the package in `package_dir`.
+    Cargo {
+        package_dir: PathBuf,
+        target_dir: Option<PathBuf>,
+    },
+}
+
+impl Project {
+    pub fn find(args: ProjectArgs) -> Result<Self> {
+        let working_dir = env::current_dir().context("cannot find the working folder")?;
+        let root = folder_with("Cargo.lock", &working_dir).unwrap_or(&working_dir).to_owned();
+        let synth = match args.synth.filter(|program| !program.as_os_str().is_empty()) {
+            Some(program) => {
+                let found = which::which(&program).ok().with_context(|| {
+                    format!("the synth program {} does not exist or is not executable", program.display())
+                })?;
+                Synth::Program(path::absolute(found)?)
+            }
+            None => Synth::Cargo { package_dir: working_dir.clone(), target_dir: None },
+        };
+        Ok(Self {
+            out: args.out.map_or_else(|| Ok(root.join(DEFAULT_OUT)), path::absolute)?,
+            live: args.live.map(path::absolute).transpose()?,
+            root,
+            working_dir,
+            synth,
+            skip_synth: args.no_synth,
+            locked: args.locked,
+        })
+    }
+
+    /// Brings the chosen stacks of the output folder up to date, or all of them if there is no selector.
+    pub fn synthesise(&self, selectors: &[Selector]) -> Result<()> {
+        if self.skip_synth {
+            return Ok(());
+        }
+        let mut command = self.command()?;
+        command.arg("--quiet").args(self.locked.then_some("--locked"));
+        command.args(selectors.iter().map(Selector::to_string)).stdout(std::io::stderr());
+        let status = command.status().context("cannot start synth")?;
+        ensure!(status.success(), "synth failed");
+        Ok(())
+    }
+
+    /// Runs synth with arguments that make it write nothing.
+    pub fn query(&self, args: &[&str], input: Stdio) -> Result<Output> {
+        self.command()?.args(args).stdin(input).output().context("cannot start synth")
+    }
+
+    fn command(&self) -> Result<Command> {
+        let mut command = match &self.synth {
+            Synth::Program(program) => Command::new(program),
+            Synth::Cargo { package_dir, target_dir } => {
+                let Some(package) = folder_with("Cargo.toml", package_dir) else {
+                    bail!(
+                        "there is no Cargo.toml in {} or above it. Run terrane in a project that has a `synth` binary",
+                        files::shown(package_dir)
+                    );
+                };
+                let mut cargo = Command::new("cargo");
+                cargo.args(["run", "--quiet", "--bin", "synth", "--manifest-path"]).arg(package.join("Cargo.toml"));
+                cargo.envs(target_dir.iter().map(|dir| ("CARGO_TARGET_DIR", dir))).arg("--");
+                cargo
+            }
+        };
+        command.current_dir(&self.working_dir).stdin(Stdio::null()).arg("--out").arg(&self.out);
+        if let Some(live) = &self.live {
+            command.arg("--live").arg(live);
+        }
+        Ok(command)
+    }
+}
+
+fn folder_with<'a>(file: &str, start: &'a Path) -> Option<&'a Path> {
+    start.ancestors().find(|dir| dir.join(file).is_file())
+}

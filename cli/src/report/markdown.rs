@@ -1,0 +1,107 @@
+//! Reports as Markdown, small enough for a comment on a pull request.
+
+use super::{Report, advice, describe, destructive, other_changes, picture::Picture, rows, totals};
+use crate::outcome::{Outcome, Outcomes, Status};
+
+/// GitHub takes 65,536 characters in a comment. Four sections of this size and the picture stay within that.
+const SECTION_BYTES: usize = 12_000;
+/// Mermaid gives up on larger pictures, and so do readers.
+const MOST_BOXES: usize = 60;
+
+pub fn render(report: &Report) -> String {
+    let outcomes = report.outcomes;
+    let mut text = format!("## Terrane {}\n\n{}\n", report.command, totals(outcomes));
+
+    let dangerous = list(outcomes, |outcome| {
+        let lines = destructive(outcome).map(|change| {
+            let advice = advice(change, code).map(|advice| format!(". {advice}"));
+            describe(change, code) + &advice.unwrap_or_default()
+        });
+        lines.collect()
+    });
+    text += &section("Destructive changes", dangerous);
+
+    let mut table = Vec::new();
+    for (index, mut row) in rows(outcomes).into_iter().enumerate() {
+        if index > 0 {
+            row[0] = code(&row[0]).replace('|', "\\|");
+        }
+        table.push(format!("| {} |", row.join(" | ")));
+        table.extend((index == 0).then(|| format!("|{}", "---|".repeat(row.len()))));
+    }
+    text += &section("Stacks", table);
+
+    // An error's detail can quote values, and a pull request has more readers than a log.
+    let notes = list(outcomes, |outcome| {
+        let source = outcome.diagnostics.iter().find(|error| error.is_error()).and_then(|error| error.source.as_ref());
+        let source = source.map(|source| format!(" at {}", code(source))).unwrap_or_default();
+        let reason = outcome.reason.as_ref().and_then(|reason| reason.lines().next());
+        Vec::from_iter(reason.map(|reason| format!("{}: {}{source}", outcome.status.name(), code(reason))))
+    });
+    text += &section("Notes", notes);
+    text += &section("Other changes", list(outcomes, |outcome| other_changes(outcome, code)));
+
+    let affected = outcomes.iter().filter(|(_, outcome)| outcome.status > Status::Unchanged);
+    let mut picture = Picture::of(report.fleet, &affected.map(|(stack, _)| stack.clone()).collect());
+    for (stack, node) in &mut picture.nodes {
+        node.note = Some(outcomes[stack].status.name());
+        node.is_alarming = destructive(&outcomes[stack]).next().is_some() || outcomes[stack].status >= Status::Refused;
+    }
+    if picture.nodes.len() > MOST_BOXES {
+        picture = picture.by_environment();
+    }
+    let mermaid = picture.mermaid();
+    if (1..=MOST_BOXES).contains(&picture.nodes.len()) && mermaid.len() <= SECTION_BYTES {
+        text += &format!("\n### Stacks affected\n\n```mermaid\n{mermaid}```\n");
+    }
+    text
+}
+
+fn list(outcomes: &Outcomes, lines: impl Fn(&Outcome) -> Vec<String>) -> Vec<String> {
+    let mut list = Vec::new();
+    for (stack, outcome) in outcomes {
+        let lines = lines(outcome);
+        list.extend((!lines.is_empty()).then(|| format!("- {}", code(stack))));
+        list.extend(lines.iter().map(|line| format!("  - {line}")));
+    }
+    list
+}
+
+fn section(title: &str, lines: Vec<String>) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("\n### {title}\n\n");
+    for (index, line) in lines.iter().enumerate() {
+        if text.len() + line.len() > SECTION_BYTES {
+            return text + &format!("\n**{} more lines are in the command's output.**\n", lines.len() - index);
+        }
+        text += line;
+        text.push('\n');
+    }
+    text
+}
+
+/// `text` as a code span, in which nothing is markup.
+fn code(text: &str) -> String {
+    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let (fence, space) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    format!("{fence}{space}{}{space}{fence}", text.replace(char::is_control, " "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_leave_its_code_span() {
+        assert_eq!(code("a[\"<b>\"]"), "`a[\"<b>\"]`");
+        assert_eq!(code("a``b`\n# c"), "``` a``b` # c ```");
+    }
+
+    #[test]
+    fn a_long_section_says_how_much_it_left_out() {
+        let text = section("Title", vec!["x".repeat(999); 100]);
+        assert!(text.len() < SECTION_BYTES + 100 && text.ends_with("**89 more lines are in the command's output.**\n"));
+    }
+}

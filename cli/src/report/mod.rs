@@ -1,0 +1,142 @@
+//! Showing the outcomes of a run: for a terminal, for a pull request, and for programs.
+
+mod markdown;
+pub mod picture;
+pub mod terminal;
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::{
+    console,
+    exit::Exit,
+    files,
+    fleet::Fleet,
+    outcome::{self, Outcome, Outcomes, Status},
+    plan::{Action, ResourceChange},
+};
+
+/// The actions that have a column in the table of stacks. Any other is rare, and is listed with the changes.
+const COUNTED: [Action; 4] = [Action::Create, Action::Update, Action::Replace, Action::Delete];
+/// With more stacks than this, the ones with nothing to say are only counted.
+const MOST_QUIET_ROWS: usize = 30;
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Report")]
+pub struct ReportArgs {
+    /// Print the result as JSON, and everything else on standard error
+    #[arg(long)]
+    pub json: bool,
+    /// Also write the summary as Markdown, for a pull request
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Also print the engine's own diff of each changed stack, which starts its providers once more
+    #[arg(long)]
+    pub details: bool,
+}
+
+/// The end of a command.
+pub struct Report<'a> {
+    pub command: &'static str,
+    pub fleet: &'a Fleet,
+    pub outcomes: &'a Outcomes,
+}
+
+impl ReportArgs {
+    pub fn only_json(json: bool) -> Self {
+        Self { json, ..Self::default() }
+    }
+
+    /// Where text for people goes.
+    pub fn printer(&self) -> fn(String) {
+        if self.json { console::note } else { console::print }
+    }
+}
+
+impl Report<'_> {
+    /// Shows the report, and returns the exit code of its worst outcome.
+    pub fn deliver(&self, args: &ReportArgs) -> Result<Exit> {
+        // The commands that apply have shown their changes before they did.
+        let lists_changes = matches!(self.command, "plan" | "drift");
+        let changes = if lists_changes { terminal::changes(self.outcomes) } else { String::new() };
+        args.printer()(changes + &terminal::results(self.outcomes));
+        if args.json {
+            console::print_json(&json!({"command": self.command, "stacks": self.outcomes}))?;
+        }
+        if let Some(file) = &args.markdown {
+            // Not replaced in one step, since CI systems hand out files that must stay the same file.
+            let written = std::fs::write(file, markdown::render(self));
+            anyhow::Context::with_context(written, || format!("cannot write {}", files::shown(file)))?;
+        }
+        Ok(outcome::exit(self.outcomes))
+    }
+}
+
+/// `3 stacks: 2 unchanged, 1 planned.`
+fn totals(outcomes: &Outcomes) -> String {
+    let mut counts = BTreeMap::<Status, usize>::new();
+    outcomes.values().for_each(|outcome| *counts.entry(outcome.status).or_default() += 1);
+    let parts: Vec<_> = counts.iter().map(|(status, count)| format!("{count} {}", status.name())).collect();
+    match outcomes.len() {
+        0 => "No stack is selected.".to_owned(),
+        stacks => format!("{}: {}.", console::count(stacks, "stack"), parts.join(", ")),
+    }
+}
+
+/// The table of stacks, headings first. Empty if no stack is worth a row.
+fn rows(outcomes: &Outcomes) -> Vec<Vec<String>> {
+    let has_counts = outcomes.values().any(|outcome| outcome.changes.is_some());
+    let counted = if has_counts { &COUNTED[..] } else { &[] };
+    let is_listed = |outcome: &Outcome| outcomes.len() <= MOST_QUIET_ROWS || outcome.status > Status::Unchanged;
+    let listed = outcomes.iter().filter(|(_, outcome)| is_listed(outcome)).map(|(stack, outcome)| {
+        let count = |action: &Action| outcome.changes.as_ref().map_or(0, |changes| changes.count(*action));
+        let counts = counted.iter().map(count).map(|count| if count == 0 { "-".into() } else { count.to_string() });
+        [stack.clone(), outcome.status.name()].into_iter().chain(counts).collect()
+    });
+    let headings = ["stack", "status"].into_iter().chain(counted.iter().map(|action| action.name()));
+    let rows: Vec<_> = [headings.map(str::to_owned).collect()].into_iter().chain(listed).collect();
+    if rows.len() > 1 { rows } else { Vec::new() }
+}
+
+/// One line about a change. `code` marks up names.
+fn describe(change: &ResourceChange, code: fn(&str) -> String) -> String {
+    let mut notes = Vec::new();
+    if !change.forced_by.is_empty() {
+        notes.push(format!("forced by {}", Vec::from_iter(change.forced_by.iter().map(|a| code(a))).join(", ")));
+    }
+    notes.extend(change.moved_from.as_ref().map(|old| format!("was {}", code(old))));
+    notes.extend(match change.reason.as_deref().filter(|_| change.action.is_destructive()) {
+        Some("tainted") => Some("tainted by a failed apply".to_owned()),
+        Some("replace_triggered_by") => Some(format!("forced by {}", code("replace_triggered_by"))),
+        Some(reason) if reason.starts_with("delete_because") => Some("no longer in the code".to_owned()),
+        _ => None,
+    });
+    notes.extend((change.action.is_destructive() && !change.needs_approval()).then(|| "holds no data".to_owned()));
+    let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
+    format!("{} {}{notes}", change.action.name(), code(&change.address))
+}
+
+/// What to do if a deletion is really a rename.
+fn advice(change: &ResourceChange, code: fn(&str) -> String) -> Option<String> {
+    let rename = change.rename.as_ref()?;
+    let source = rename.source.as_ref().map(|source| format!(" ({})", code(source))).unwrap_or_default();
+    let (to, add, on) = (code(&rename.to), code(&rename.add), code(&rename.on));
+    Some(format!("If it was renamed to {to}{source}, add {add} to {on} and it is kept."))
+}
+
+/// The lines for everything in an outcome that destroys nothing.
+fn other_changes(outcome: &Outcome, code: fn(&str) -> String) -> Vec<String> {
+    let Some(changes) = outcome.changes.as_ref().filter(|changes| !changes.is_empty()) else { return Vec::new() };
+    let resources = changes.resources.iter().filter(|change| !change.action.is_destructive());
+    let resources = resources.map(|change| describe(change, code));
+    let outputs = changes.outputs.iter().map(|(name, action)| format!("{action} output {}", code(name)));
+    let drifted = changes.drifted.iter().map(|address| format!("{} was changed from outside", code(address)));
+    let other = changes.other.then(|| "other work, which only the engine's own diff shows".to_owned());
+    resources.chain(outputs).chain(drifted).chain(other).collect()
+}
+
+fn destructive(outcome: &Outcome) -> impl Iterator<Item = &ResourceChange> {
+    outcome.changes.iter().flat_map(|changes| changes.destructive())
+}

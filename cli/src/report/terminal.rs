@@ -1,0 +1,61 @@
+//! Reports as plain text.
+
+use super::{advice, describe, destructive, other_changes, rows, totals};
+use crate::{
+    console,
+    outcome::{Outcome, Outcomes, Status},
+};
+
+/// What is about to be applied.
+pub fn plans(outcomes: &Outcomes) -> String {
+    changes(outcomes) + &table(outcomes)
+}
+
+/// Every change, the destructive ones first.
+pub fn changes(outcomes: &Outcomes) -> String {
+    let dangerous = section("Destructive changes", outcomes, |outcome| {
+        let lines = destructive(outcome).map(|change| {
+            let advice = advice(change, str::to_owned).map(|advice| format!("\n  {advice}"));
+            describe(change, str::to_owned) + &advice.unwrap_or_default()
+        });
+        lines.collect()
+    });
+    let title = if dangerous.is_empty() { "Changes" } else { "Other changes" };
+    dangerous + &section(title, outcomes, |outcome| other_changes(outcome, str::to_owned))
+}
+
+/// How each stack ended.
+pub fn results(outcomes: &Outcomes) -> String {
+    problems(outcomes) + &table(outcomes)
+}
+
+/// Warnings, errors, and the reason of each stack that was stopped.
+pub fn problems(outcomes: &Outcomes) -> String {
+    section("Notes", outcomes, |outcome| {
+        let mut lines: Vec<_> = outcome.diagnostics.iter().map(ToString::to_string).collect();
+        let is_new = |reason: &&String| !outcome.diagnostics.iter().any(|diagnostic| diagnostic.summary == **reason);
+        let reason = outcome.reason.as_ref().filter(is_new);
+        lines.extend(reason.map(|reason| format!("{}: {reason}", outcome.status.name())));
+        let log = outcome.log.as_ref().filter(|_| outcome.status >= Status::Failed);
+        lines.extend(log.map(|log| format!("log: {log}")));
+        lines
+    })
+}
+
+fn table(outcomes: &Outcomes) -> String {
+    let mut rows = rows(outcomes);
+    rows.iter_mut().take(1).flatten().for_each(|heading| heading.make_ascii_uppercase());
+    format!("{}{}\n", console::table(&rows), totals(outcomes))
+}
+
+fn section(title: &str, outcomes: &Outcomes, lines: impl Fn(&Outcome) -> Vec<String>) -> String {
+    let mut text = String::new();
+    for (stack, outcome) in outcomes {
+        let lines = lines(outcome);
+        if !lines.is_empty() {
+            text += &format!("  {stack}\n");
+            text.extend(lines.iter().map(|line| console::indent(line, "    ")));
+        }
+    }
+    if text.is_empty() { text } else { format!("{title}\n{text}\n") }
+}

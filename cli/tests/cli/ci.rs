@@ -1,0 +1,80 @@
+//! `terrane ci`.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::{
+    project::{Project, assert_has},
+    promotion::three_stages,
+};
+
+const FLAGS: &str = "--stacks-per-runner 2 --install 'echo \"a: #b @JOBS@\"'";
+
+fn staged_project() -> Project {
+    let project = Project::new();
+    three_stages(&project);
+    (0..4).for_each(|n| project.stack(&format!("acme/live/svc{n}"), "reads = 'app'"));
+    project.commit();
+    project
+}
+
+fn matrix(project: &Project, flags: &str, job: &str) -> Vec<Value> {
+    let lines = project.run(&format!("ci matrix {flags}"));
+    serde_json::from_str(lines.lines().find_map(|line| line.strip_prefix(&format!("{job}="))).unwrap()).unwrap()
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn the_workflows_pass_actionlint_and_the_pipelines_are_yaml() {
+    let tools = terrane_rig::tools();
+    let project = staged_project();
+    project.run(&format!("ci github {FLAGS}"));
+    project.run(&format!("ci gitlab {FLAGS}"));
+    terrane_rig::succeed(Command::new("actionlint").current_dir(project.path("")));
+
+    // The emulator's Python has a YAML parser. Every line of a script must come out of it as a string.
+    let check = "import sys, yaml\nfor f in sys.argv[1:]:\n for job in yaml.load(open(f), yaml.BaseLoader).values():\n  \
+                 assert not any(isinstance(l, dict) for l in (job.get('script', []) if isinstance(job, dict) else []))";
+    let files = ["", "-promote", "-setup"].map(|name| project.path(&format!(".gitlab/terrane{name}.yml")));
+    terrane_rig::succeed(Command::new(tools.join("python/bin/python")).args(["-c", check]).args(files));
+}
+
+#[test]
+fn pipelines_follow_the_stages_and_the_graph() {
+    let project = staged_project();
+    project.run(&format!("ci github {FLAGS}"));
+    let order = "apply-1, apply-2, accept-2, plan-3, confirm-3, apply-3-wave-0";
+    let workflow = project.read(".github/workflows/terrane-promote.yml");
+    assert_has(&workflow, &[&format!("  apply-3-wave-1:\n    needs: [choose, {order}]"), "group: terrane-promote"]);
+    assert_has(&workflow, &[r#"run: "echo \"a: #b @JOBS@\"""#]);
+    project.run(&format!("ci gitlab {FLAGS}"));
+    let pipeline = project.read(".gitlab/terrane-promote.yml");
+    assert_has(&pipeline, &[&format!("stages: [build, {order}, apply-3-wave-1]"), "parallel: 2", "when: manual"]);
+
+    assert_eq!(matrix(&project, "--stacks-per-runner 2", "apply-3-wave-1").len(), 2);
+    project.stack("acme/live/svc1", "reads = 'app'\nitems.a = {}");
+    assert_eq!(
+        matrix(&project, "--changed HEAD", "plan"),
+        [serde_json::json!({"environment": "acme/live", "shard": "1/1"})]
+    );
+
+    project.write(".github/actions/terrane-setup/action.yml", "mine");
+    project.run(&format!("ci github --check {FLAGS}"));
+    project.write("live/acme/dev/_env.toml", "terrane.promote.stage = 0");
+    assert_has(&project.exits(1, &format!("ci github --check {FLAGS}")), &["out of date"]);
+    project.run(&format!("ci github {FLAGS}"));
+    assert_eq!(project.read(".github/actions/terrane-setup/action.yml"), "mine");
+    assert_has(&project.exits(1, "ci github --install x --branch '${{a}}'"), &["cannot be named in a pipeline"]);
+}
+
+#[test]
+fn a_large_fleet_stays_within_the_matrix_limit() {
+    let project = Project::new();
+    for n in 0..300 {
+        project.write(&format!("live/acme/e{n:03}/_env.toml"), "");
+        ["a", "b"].into_iter().for_each(|name| project.stack(&format!("acme/e{n:03}/{name}"), ""));
+    }
+    let sizes = ["plan", "plan-part-2"].map(|job| matrix(&project, "--stacks-per-runner 1", job).len());
+    assert_eq!(sizes, [256, 2 * 44]);
+}

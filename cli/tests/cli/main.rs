@@ -1,0 +1,11 @@
+//! The `terrane` command, run as users run it, on what a real synth program writes.
+#![cfg(unix)]
+
+mod ci;
+mod interruption;
+mod moving;
+mod project;
+mod promotion;
+mod running;
+mod safety;
+mod seeing;

@@ -1,0 +1,135 @@
+//! `terrane move`.
+
+use std::fs;
+
+use crate::project::{Project, REFUSED, assert_has, files_in, on_each_engine};
+
+const SPLIT: &str = "move --file moves.toml --yes";
+
+/// Applies one big stack, then changes the code to three, of which the rest of the big one reads another.
+fn split_in_code(project: &Project) {
+    project.stack("big", "items.vpc = {}\nitems.'db/main' = {}\nitems.'db/key' = {}\nitems.dbx = {}\npassword = true");
+    project.run("apply --yes");
+    project.stack("big", "items.dbx = {}\nreads = 'network'");
+    project.stack("network", "items.vpc = {}\nexports = 'vpc'");
+    project.stack("data", "items.'store/main' = {}\nitems.'store/key' = {}\npassword = true");
+    project.write(
+        "moves.toml",
+        "\u{feff}'acme/dev/big:vpc' = 'acme/dev/network'\r\n'acme/dev/big:db' = 'acme/dev/data:store'\r\n\
+         'acme/dev/big:random_password.password' = 'acme/dev/data'\r\n",
+    );
+}
+
+/// The ids in all three local states.
+fn ids(project: &Project) -> Vec<String> {
+    let resources = ["big", "network", "data"].into_iter().flat_map(|stack| project.resources(stack));
+    let mut ids: Vec<_> = resources.map(|resource| resource.split_once('=').unwrap().1.to_owned()).collect();
+    ids.sort();
+    ids
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn one_state_is_split_on_s3_and_keeps_its_generated_password() {
+    on_each_engine(|project| {
+        project.use_s3();
+        split_in_code(project);
+        let password = |stack| project.run(&format!("output acme/dev/{stack} --raw password_value --show-sensitive"));
+        let before = password("big");
+        assert_has(&project.run(SPLIT), &["acme/dev/big:terraform_data.db__key", "data:terraform_data.store__key"]);
+        let text = project.run("apply --yes");
+        assert!(!text.contains("terraform_data") && !text.contains("random_password"), "{text}");
+        assert_eq!(password("data"), before);
+        assert!(files_in(&project.path(".terrane/moves")).any(|file| file.ends_with("before/acme/dev/big.tfstate")));
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_move_goes_on_only_if_nothing_is_lost_or_made_and_no_state_changed() {
+    on_each_engine(|project| {
+        project.stack("app", "items.old = {}\nitems.other = {}");
+        project.run("apply --yes");
+        project.stack("app", "items.new = {}\nitems.other = {}");
+        let state = || project.read("terrane.state/acme/dev/app.tfstate");
+        let (before, rename) = (state(), "move acme/dev/app:old acme/dev/app:new");
+
+        assert_has(&project.exits(1, "move acme/dev/app:olt acme/dev/app:new"), &["Did you mean `old`?"]);
+        let text = project.exits(REFUSED, "move acme/dev/app:old acme/dev/app:wrong --yes");
+        assert_has(&text, &["after the move it would delete terraform_data.wrong"]);
+        assert_has(&project.run(&format!("{rename} --rehearse --yes")), &["1 unchanged", "No state was changed"]);
+        project.exits(REFUSED, rename);
+        assert_eq!(state(), before);
+
+        // Somebody writes the state during the rehearsal, and then between the last look and the push.
+        let meddle = "(cd $root/terrane.out/acme/dev/app; TF_DATA_DIR=$root/.terrane/data/$engine/acme/dev/app \
+                      $engine taint terraform_data.other >/dev/null)";
+        for (moment, code, message) in [("plan", REFUSED, "changed during the rehearsal"), ("state push", 1, "serial")]
+        {
+            project.write("terrane.state/acme/dev/app.tfstate", &before);
+            project.wrap_engine(&format!("[[ $* != '{moment}'* ]] || {meddle}"));
+            assert_has(&project.exits(code, &format!("{rename} --yes")), &[message]);
+            assert_has(&state(), &["tainted", "\"old\""]);
+        }
+        assert_has(&project.exits(REFUSED, "move --resume"), &["changed while the move was unfinished"]);
+        project.run("move --abandon");
+        project.wrap_engine("");
+        project.write("terrane.state/acme/dev/app.tfstate", &before);
+        project.run(&format!("{rename} --yes"));
+        assert_eq!(project.statuses(0, "plan"), "app=unchanged");
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_move_that_is_killed_at_any_step_loses_nothing_and_can_be_finished() {
+    on_each_engine(|project| {
+        split_in_code(project);
+        let (before, big) = (ids(project), project.read("terrane.state/acme/dev/big.tfstate"));
+        // Kills Terrane at the nth command of a kind, either before that command or after it.
+        project.wrap_engine(
+            "IFS=, read -r kind nth when <$root/kill.out\n\
+             if [[ $* == \"$kind\"* ]] && echo >>$root/count.out && (($(wc -l <$root/count.out) == nth)); then\n\
+             [[ $when == before ]] || $engine \"$@\"; exec <&-; kill -KILL $PPID; exit; fi",
+        );
+        let early = ["state pull,1,after", "state mv,2,after", "plan,1,after"];
+        for step in early.into_iter().chain([
+            "state push,1,before",
+            "state push,1,after",
+            "state push,2,after",
+            "state push,3,after",
+        ]) {
+            fs::remove_dir_all(project.path("terrane.state")).unwrap();
+            project.write("terrane.state/acme/dev/big.tfstate", &big);
+            project.write("count.out", "");
+            project.write("kill.out", step);
+            assert_eq!(project.command(SPLIT).args(["--jobs", "1"]).output().unwrap().status.code(), None, "{step}");
+            project.write("kill.out", "never");
+            let mut now = ids(project);
+            now.dedup();
+            assert_eq!(now, before, "{step}");
+
+            if !early.contains(&step) {
+                assert_has(&project.exits(REFUSED, "apply --yes --allow-destroy *"), &["move --resume"]);
+                project.run("move --resume");
+                assert_eq!((ids(project), project.resources("big").len()), (before.clone(), 1), "{step}");
+            }
+        }
+    });
+}
+
+#[test]
+fn mistakes_in_a_mapping_file_are_placed() {
+    let project = Project::new();
+    project.pair();
+    for (line, message) in [
+        ("'acme/dev/app:a' = 'acme/dev/netwrk'", "Did you mean `acme/dev/network`?"),
+        ("'acme/dev/app' = 'acme/dev/network'", "must be STACK:ADDRESS"),
+        ("'acme/dev/app:a' = 'acme/dev/app:t.a'", "must both be scopes or addresses"),
+        ("'acme/dev/app:a' = 1", "this is not a move"),
+        ("acme/dev/app:a -> b", "Each line is"),
+    ] {
+        project.write("moves.toml", &format!("# A comment.\n{line}"));
+        assert_has(&project.exits(1, "move --file moves.toml"), &["moves.toml:2", message]);
+    }
+}

@@ -1,0 +1,50 @@
+//! `terrane promote`.
+
+use crate::project::{Project, REFUSED, TERRANE, assert_has, on_each_engine};
+
+/// Dev, pre-prod with an acceptance command, and production.
+pub fn three_stages(project: &Project) {
+    project.write("live/acme/dev/_env.toml", "[terrane]\ntier = 'development'\npromote.stage = 1");
+    project.write(
+        "live/acme/pre/_env.toml",
+        "[terrane]\ntier = 'staging'\npromote = { stage = 2, accept = ['bin/accept', 'a b'] }",
+    );
+    project.write("live/acme/live/_env.toml", "[terrane]\npromote.stage = 3");
+    release(project, "v1");
+}
+
+fn release(project: &Project, version: &str) {
+    for environment in ["dev", "pre", "live"] {
+        project.stack(&format!("acme/{environment}/app"), &format!("items.a.input = '{version}'\nexports = 'a'"));
+    }
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_commit_goes_through_the_stages_until_one_fails() {
+    on_each_engine(|project| {
+        three_stages(project);
+        let version = format!("$({TERRANE} output $TERRANE_ENVIRONMENT/app --raw network.id)");
+        project.script("bin/accept", &format!("[[ $1 == 'a b' && {version} == v1 ]]"));
+        project.commit();
+        assert_eq!(project.statuses(REFUSED, "promote"), "app=applied acme/live/app=refused acme/pre/app=applied");
+        let confirmed = "promote --confirm acme/live";
+        assert_eq!(project.statuses(0, confirmed), "app=unchanged acme/live/app=applied acme/pre/app=unchanged");
+
+        release(project, "v2");
+        assert_has(&project.exits(REFUSED, confirmed), &["promotion takes one commit"]);
+        project.commit();
+        let text = project.exits(1, confirmed);
+        assert_has(&text, &["stopped at stage 2", "acceptance command `bin/accept 'a b'` failed", "git revert"]);
+        assert_has(&text, &["  acme/dev: app\n  acme/pre: app; last accepted here: "]);
+        assert_eq!(project.statuses(1, confirmed), "app=unchanged acme/live/app=skipped acme/pre/app=unchanged");
+        assert_eq!(project.run("output acme/live --raw network.id"), "v1\n");
+
+        // As a pipeline runs it.
+        assert_eq!(
+            project.statuses(0, "promote --stage 2 --step apply --wave 0 --shard 1/1"),
+            "acme/pre/app=unchanged"
+        );
+        project.exits(1, "promote --stage 2 --step accept");
+    });
+}

@@ -1,0 +1,210 @@
+//! What is refused, and what stays private.
+
+use std::{
+    ffi::OsStr,
+    fs,
+    io::{Read, Write},
+    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
+    process::{Command, Stdio},
+};
+
+use rustix::pty;
+use terrane::manifest::Manifest;
+
+use crate::project::{Project, REFUSED, assert_has, files_in, on_each_engine};
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_plan_is_stale_once_the_code_the_state_or_an_export_has_changed() {
+    on_each_engine(|project| {
+        project.pair();
+        project.run("apply --yes");
+        let before = project.resources("app");
+        let plan = || {
+            project.stack("app", "items.db = {}\nitems.new = {}\nreads = 'network'");
+            project.run("plan acme/dev/app");
+        };
+        let assert_stale = |cause: &str| {
+            // Trying again does not get round it.
+            (0..2).for_each(|_| assert_has(&project.exits(REFUSED, "apply acme/dev/app --yes"), &["stale", cause]));
+            assert_eq!(project.resources("app"), before);
+        };
+
+        plan();
+        project.stack("app", "items.db = {}\nitems.other = {}\nreads = 'network'");
+        assert_stale("code");
+        plan();
+        project.stack("network", "items.vpc.input = 'vpc-2'\nexports = 'vpc'");
+        project.run("apply acme/dev/network --yes");
+        assert_stale("the export `network` of acme/dev/network changed");
+        plan();
+        project.run("exec acme/dev/app -- refresh");
+        assert_stale("the state changed");
+
+        // A producer's change that leaves its export alone spoils nothing.
+        plan();
+        project.stack("network", "items.vpc.input = 'vpc-2'\nitems.more = {}\nexports = 'vpc'");
+        project.run("apply acme/dev/network --yes");
+        assert_has(&project.run("show"), &["terraform_data.new will be created"]);
+        assert_has(&project.exits(REFUSED, "apply acme/dev/app"), &["Pass --yes"]);
+        assert_eq!(project.statuses(0, "apply acme/dev/app --yes --saved-only"), "app=applied");
+        assert_has(&project.exits(REFUSED, "apply acme/dev/app --yes --saved-only"), &["no saved plan"]);
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn deleting_and_replacing_need_approval_by_address() {
+    on_each_engine(|project| {
+        project.stack("app", "items.db.replace = '1'\nitems.files = {}\nnull = '1'");
+        project.run("apply --yes");
+        let before = project.resources("app");
+        project.stack("app", "items.db.replace = '2'\nnull = '2'");
+        let text = project.run("plan --markdown plan.out");
+        assert!(text.starts_with("Destructive changes\n"), "{text}");
+        assert_has(&text, &["replace terraform_data.db (forced by triggers_replace)", "triggers; holds no data"]);
+        let markdown = project.read("plan.out");
+        assert_has(&markdown, &["`terraform_data.db` (forced by `triggers_replace`)", "| planned | - | - | 2 | 1 |"]);
+        assert_has(&markdown, &["```mermaid\nflowchart LR", "app: planned"]);
+
+        assert_has(&project.exits(REFUSED, "apply --yes"), &["--allow-destroy", "acme/dev/app:terraform_data.files"]);
+        project.exits(REFUSED, "apply --yes --allow-destroy *.files --allow-destroy acme/live:*");
+        project.exits(REFUSED, "apply --yes --allow-destroy-stack acme/dev/app");
+        assert_eq!(project.resources("app"), before);
+        project.run("apply --yes --allow-destroy *.files --allow-destroy acme/dev/app:terraform_data.db");
+        assert_eq!(project.resources("app").len(), 2);
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_person_approves_each_deletion_on_a_terminal() {
+    on_each_engine(|project| {
+        project.stack("app", "items.a = {}\nitems.b = {}");
+        project.run("apply --yes");
+        project.stack("app", "items.a = {}");
+        assert_eq!(on_terminal(project, "apply", "yes\nyes\n").0, REFUSED);
+        assert_eq!(on_terminal(project, "apply", "delete\nno\n").0, REFUSED);
+        assert_eq!(project.resources("app").len(), 2);
+        let (code, shown) = on_terminal(project, "apply", "delete\nyes\n");
+        assert_has(&shown, &["delete terraform_data.b, and lose its data?", "Apply 1 plan?"]);
+        assert_eq!((code, project.resources("app").len()), (0, 1));
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn the_line_that_is_offered_for_a_rename_keeps_the_resource() {
+    on_each_engine(|project| {
+        project.stack("app", "items.'db/main'.input = 'rows'\nitems.gone.input = 'x'");
+        project.run("apply --yes");
+        let id = project.resources("app")[0].replace("db__main", "store__main");
+        project.stack("app", "items.'store/main'.input = 'rows'\nitems.fresh.input = 'y'");
+        let text = project.run("plan");
+        assert_has(&text, &["add .moved_from(\"/db\") to store", "tests/fixture/synth.rs:"]);
+        assert_eq!(text.matches("moved_from").count(), 1, "{text}");
+
+        project
+            .stack("app", "items.'store/main' = { input = 'rows', moved_from = '/db/main' }\nitems.gone.input = 'x'");
+        project.run("apply --yes --replan");
+        assert!(project.resources("app").contains(&id));
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn stacks_are_destroyed_by_name_and_readers_first() {
+    for is_retired in [false, true] {
+        on_each_engine(|project| {
+            project.pair();
+            project.run("apply --yes");
+            project.wrap_engine("[[ $* != 'apply -json'* ]] || basename $PWD >>$root/order.out");
+            if is_retired {
+                fs::remove_file(project.path("live/acme/dev/app.toml")).unwrap();
+                assert_has(&project.exits(1, "plan"), &["acme/dev/app"]);
+                ["app", "network"].into_iter().for_each(|name| project.stack(name, "terrane.retired = true"));
+            }
+            let command = if is_retired { "apply --yes" } else { "destroy" };
+            let [app, network] = ["app", "network"].map(|name| format!("--allow-destroy-stack acme/dev/{name}"));
+
+            project.exits(REFUSED, &format!("{command} --allow-destroy * --allow-destroy-stack acme/dev/*"));
+            let text = project.exits(REFUSED, &format!("{command} acme/dev/network {network}"));
+            assert_has(&text, &["acme/dev/app reads it"]);
+            assert_eq!(project.statuses(REFUSED, &format!("{command} {network}")), "app=refused network=skipped");
+            assert_eq!(project.statuses(0, &format!("{command} {app} {network}")), "app=destroyed network=destroyed");
+            assert_eq!(project.read("order.out"), "app\nnetwork\n");
+            assert_eq!(project.statuses(0, command), "app=unchanged network=unchanged");
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn secrets_reach_the_engine_and_nothing_else() {
+    on_each_engine(|project| {
+        project.stack("app", "token = true\npassword = true\nitems.leak.run = 'echo got $TF_VAR_token'");
+        assert_has(&project.exits(1, "plan"), &["Set TF_VAR_token"]);
+        project.write("live/_secrets.toml", "token = 'planted-one'");
+        project.wrap_engine("echo \"$*\" >>$root/arguments.out");
+        let mut printed = project.exits(0, "apply --yes --details --json --markdown first.out");
+        assert_has(&project.read("terrane.state/acme/dev/app.tfstate"), &["planted-one"]);
+        assert_has(&project.read(".terrane/logs/acme/dev/app/apply.log"), &["got (sensitive)"]);
+
+        let plan = project.command("plan --json --markdown second.out").env("TF_VAR_token", "planted-two").output();
+        printed += &terrane_rig::printed(&plan.unwrap());
+        printed += &project.exits(0, "output");
+        printed += &project.exits(1, "output --raw password_value");
+        assert_has(&printed, &["replace terraform_data.secret", "password_value = \"(sensitive)\""]);
+        let password = project.run("output --raw password_value --show-sensitive");
+        let is_clean = |text: &str| !text.contains("planted-") && !text.contains(password.trim());
+        assert!(is_clean(&printed), "{printed}");
+
+        project.commit();
+        let tracked = terrane_rig::succeed(Command::new("git").arg("ls-files").current_dir(project.path("")));
+        assert!(!tracked.contains(".terrane"), "{tracked}");
+        let is_store = |file: &std::path::Path| {
+            ["live", "terrane.state", ".git"].iter().any(|d| file.starts_with(project.path(d)))
+        };
+        for file in files_in(&project.path("")).filter(|file| !is_store(file)) {
+            assert!(is_clean(&String::from_utf8_lossy(&fs::read(&file).unwrap())), "{file:?}");
+        }
+        let mode = |path| fs::metadata(project.path(path)).unwrap().permissions().mode() & 0o777;
+        assert_eq!([mode(".terrane"), mode(".terrane/plans/acme/dev/app.tfplan")], [0o700, 0o600]);
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_plan_that_fails_its_policies_cannot_be_applied() {
+    on_each_engine(|project| {
+        project.stack("app", "items.a.input = 'forbidden'");
+        project.run("list");
+        let mut manifest = Manifest::read(&project.path("terrane.out")).unwrap();
+        manifest.stacks.values_mut().for_each(|entry| entry.check_plan = true);
+        project.write("terrane.out/manifest.json", &serde_json::to_string(&manifest).unwrap());
+        project.script("bin/judge", "! grep -q forbidden || { echo \"no: ${*: -3}\" >&2; exit 1; }");
+
+        let flags = "--no-synth --synth bin/judge";
+        assert_has(&project.exits(1, &format!("plan {flags}")), &["no: --check-plan acme/dev/app -"]);
+        project.exits(REFUSED, &format!("apply --yes --saved-only {flags}"));
+        project.exits(1, &format!("apply --yes {flags}"));
+        assert!(project.resources("app").is_empty());
+        project.script("bin/judge", "grep -q planned_values");
+        assert_eq!(project.statuses(0, &format!("apply --yes {flags}")), "app=applied");
+    });
+}
+
+/// The exit code of a command at whose prompts `typed` is typed, and what the terminal showed.
+fn on_terminal(project: &Project, line: &str, typed: &str) -> (i32, String) {
+    let master = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+    pty::grantpt(&master).and(pty::unlockpt(&master)).unwrap();
+    let name = pty::ptsname(&master, Vec::new()).unwrap();
+    let open = || fs::File::options().read(true).write(true).open(OsStr::from_bytes(name.as_bytes())).unwrap();
+    let mut child =
+        project.command(line).env("TERM", "xterm").stdin(open()).stderr(open()).stdout(Stdio::null()).spawn().unwrap();
+    let (mut master, mut shown) = (fs::File::from(master), Vec::new());
+    master.write_all(typed.as_bytes()).unwrap();
+    // Reading ends in an error once the other side is closed.
+    let _ = master.read_to_end(&mut shown);
+    (child.wait().unwrap().code().unwrap(), String::from_utf8_lossy(&shown).into_owned())
+}

@@ -1,0 +1,123 @@
+//! The commands that need no engine.
+
+use std::fs;
+
+use crate::project::{Project, SYNTH, assert_has};
+
+fn two_environments() -> Project {
+    let project = Project::new();
+    project.pair();
+    project.write("live/acme/pre-prod/_env.toml", "");
+    project.stack("app", "items.db.input = 'dev-db'\nitems.size.input = 'small'\nreads = 'network'");
+    project.stack("acme/pre-prod/app", "items.db.input = 'pre-prod-db'\nitems.size.input = 'large'\nreads = 'network'");
+    project.stack("acme/pre-prod/network", "items.vpc.input = 'vpc-1'\nexports = 'vpc'");
+    project.stack("tools", "items.a = {}");
+    project
+}
+
+#[test]
+fn list_shows_chosen_settings_as_columns() {
+    let table = two_environments().run("list **/app --setting items.size");
+    let rows: Vec<Vec<_>> = table.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!(rows[0], ["STACK", "BLUEPRINT", "VERSION", "TIER", "items.size.input"]);
+    assert_eq!([rows[1][0], rows[1][1], rows[1][3], rows[1][4]], ["acme/dev/app", "parts", "development", "small"]);
+    assert_eq!((rows.len(), rows[2][4]), (3, "large"));
+}
+
+#[test]
+fn selection_follows_the_graph_and_explains_mistakes() {
+    let project = two_environments();
+    assert_eq!(project.run("list --paths acme/dev/app --with-dependencies"), "acme/dev/app\nacme/dev/network\n");
+    assert_eq!(project.run("list --paths */dev/network --with-dependents"), "acme/dev/app\nacme/dev/network\n");
+    assert_has(&project.exits(1, "plan app"), &["selects no stack. Did you mean `**/app`?"]);
+    project.write("chosen.out", "\u{feff}acme/dev/app\r\nacme/dev/tool\r\n");
+    assert_has(&project.exits(1, "list --stacks-from chosen.out"), &["chosen.out:2", "mean `acme/dev/tools`"]);
+    assert_has(&project.exits(1, "plan"), &["cannot find the engine"]);
+    assert_has(&project.run("completions bash"), &["--allow-destroy"]);
+}
+
+#[test]
+fn explain_gives_the_line_and_what_it_overrode() {
+    let project = Project::new();
+    project.stack("app", "terrane.tier = 'staging'");
+    let text = project.run("explain acme/dev/app terrane.tier");
+    assert_has(&text, &["terrane.tier = \"staging\"  # live/acme/dev/app.toml:2\n"]);
+    assert_has(&text, &["  overrides \"development\"  # live/acme/dev/_env.toml:2"]);
+    assert_has(&project.exits(1, "explain acme/dev/app terrane.teir"), &["Did you mean `terrane.tier`?"]);
+}
+
+#[test]
+fn environments_differ_only_where_they_really_do() {
+    let text = two_environments().exits(3, "diff dev acme/pre-prod --detailed-exitcode");
+    let expected = "app\n  ~ terraform_data.size\n      input: \"small\" -> \"large\"\n\n\
+                    tools\n  only in acme/dev\n\n2 stacks differ.\n";
+    assert_eq!(text, expected);
+}
+
+#[test]
+fn a_diff_with_a_commit_calls_out_only_addresses_that_nothing_accounts_for() {
+    let project = Project::new();
+    project.stack("app", "items.a.input = '1'\nitems.lost = {}\nitems.old = {}");
+    project.commit();
+    assert_eq!(project.run("diff --base HEAD"), "No differences.\n");
+    project.stack("app", "items.a.input = '2'\nitems.new.moved_from = 'old'");
+    project.stack("added", "items.a = {}");
+    let text = project.run("diff --base HEAD");
+    assert_has(&text, &["  ~ terraform_data.a\n      input: \"1\" -> \"2\"", "acme/dev/added\n  the stack is new"]);
+    assert!(text.ends_with("rename.\n  acme/dev/app: terraform_data.lost\n\n2 stacks differ.\n"), "{text}");
+    assert_has(&project.exits(1, "diff --base nowhere"), &["git knows no commit `nowhere`"]);
+}
+
+#[test]
+fn changed_selects_real_differences_and_their_readers() {
+    let project = Project::new();
+    project.pair();
+    (1..100).for_each(|n| project.stack(&format!("svc{n}"), "items.a = {}\nreads = 'network'"));
+    project.stack("vault", "token = true");
+    project.write("live/acme/dev/vault.secrets.toml", "token = 'first'");
+    project.commit();
+    let changed = || project.run("list --paths --changed HEAD");
+
+    project.stack("svc3", "# Only a comment.\nreads = 'network'\nitems.a = {}");
+    assert_eq!(changed(), "");
+    project.stack("svc7", "items.a.input = 'new'\nreads = 'network'");
+    assert_eq!(changed(), "acme/dev/svc7\n");
+    project.commit();
+    project.write("live/acme/dev/vault.secrets.toml", "token = 'second'");
+    assert_eq!(changed(), "acme/dev/vault\n");
+    project.commit();
+    project.stack("network", "items.vpc.input = 'vpc-2'\nexports = 'vpc'");
+    assert_eq!(changed().lines().count(), 101);
+}
+
+/// The project's `synth` binary hands over to the fixture, with a live tree that it writes from its own source.
+#[test]
+fn a_change_to_rust_is_compared_with_the_other_commits_own_build() {
+    let project = Project::new();
+    project.write("Cargo.toml", "[package]\nname = 'synth'\nedition = '2024'\n[workspace]\n");
+    project.write(".gitignore", "terrane.out/\ntarget/\napp.toml\n");
+    let program = |input: &str| {
+        let settings = format!("terrane.blueprint = 'parts'\nitems.a.input = '{input}'");
+        let run = format!("std::process::Command::new({:?}).args(std::env::args().skip(1)).status()", *SYNTH);
+        let write = format!("std::fs::write(\"live/acme/dev/app.toml\", {settings:?}).unwrap()");
+        project.write("src/main.rs", &format!("fn main() {{ {write}; assert!({run}.unwrap().success()); }}"));
+    };
+    let terrane =
+        |line| terrane_rig::succeed(project.command(line).env_remove("TERRANE_SYNTH").env_remove("CARGO_TARGET_DIR"));
+    program("one");
+    terrane("list");
+    project.commit();
+    program("two");
+    assert_has(&terrane("diff --base HEAD"), &["input: \"one\" -> \"two\""]);
+    assert!(fs::exists(project.path(".terrane/base/target")).unwrap());
+}
+
+#[test]
+fn the_graph_comes_as_mermaid_and_dot() {
+    let project = Project::new();
+    project.pair();
+    let mermaid =
+        "flowchart LR\n  subgraph g0[\"acme/dev\"]\n    n0[\"app\"]\n    n1[\"network\"]\n  end\n  n1 --> n0\n";
+    assert_eq!(project.run("graph"), mermaid);
+    assert_has(&project.run("graph --format dot"), &["n1 [label=\"network\"]", "n1 -> n0"]);
+}
