@@ -20,11 +20,11 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The engine's arguments, after `--`
-    #[arg(last = true, required = true, value_name = "ARGUMENT")]
-    arguments: Vec<String>,
     #[command(flatten)]
     target: Target,
+    /// The engine's arguments, after `--`
+    #[arg(last = true, required = true, value_name = "ARGUMENT", help_heading = None)]
+    arguments: Vec<String>,
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {

@@ -16,6 +16,7 @@ use crate::{
     exit::refuse,
     files,
     fleet::Fleet,
+    plan,
 };
 
 /// In the private folder. It exists from before the first push until after the last.
@@ -112,6 +113,7 @@ impl Journal {
         self.is_started = true;
         files::write_private(&fleet.private(UNFINISHED_FILE), serde_json::to_vec(&self.record)?)?;
         for stack in pending {
+            plan::discard(fleet, &stack)?;
             let pushed = self.push(engine, &stack);
             pushed.with_context(|| format!("the move stopped at {stack}. Run `terrane move --resume` to finish it"))?;
             console::note(format!("Wrote the state of {stack}."));

@@ -120,7 +120,7 @@ impl Rollout<'_> {
             }
         }
         for stack in stacks.iter().filter(|stack| !planner.is_reused(stack)) {
-            SavedPlan::discard(self.engine.fleet, stack)?;
+            saved::discard(self.engine.fleet, stack)?;
         }
         Ok(outcomes)
     }
@@ -182,7 +182,7 @@ fn apply_saved(workdir: &mut Workdir, planned: &Outcome) -> Result<Outcome> {
         saved.is_for_review = was_for_review;
         saved.write(fleet, &stack)?;
     } else {
-        SavedPlan::discard(fleet, &stack)?;
+        saved::discard(fleet, &stack)?;
     }
     if is_stale {
         return Err(planner::stale("the state changed"));

@@ -13,5 +13,5 @@ pub use self::{
     approval::{Approval, ApprovalArgs},
     changes::{Action, Changes, ResourceChange},
     planner::{Planner, Purpose, Reuse, run_plan},
-    saved::{is_saved, show},
+    saved::{discard, is_saved, show},
 };

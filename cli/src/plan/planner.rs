@@ -100,12 +100,12 @@ impl<'a> Planner<'a> {
             };
             // A plan that was reviewed earlier outlasts a producer's trouble. One that nobody will see does not.
             if settled.status == Status::Waiting || !self.is_reused(stack) {
-                SavedPlan::discard(fleet, stack)?;
+                saved::discard(fleet, stack)?;
             }
             outcomes.insert(stack.clone(), settled);
         }
         for stack in &self.borrowed {
-            SavedPlan::discard(fleet, stack)?;
+            saved::discard(fleet, stack)?;
             outcomes.remove(stack);
         }
         Ok(outcomes)
@@ -121,12 +121,12 @@ impl<'a> Planner<'a> {
         let saved = match self.purpose {
             Purpose::Apply(Reuse::Always | Reuse::IfSaved) => SavedPlan::read(fleet, &stack)?,
             Purpose::Drift => None,
-            _ => SavedPlan::discard(fleet, &stack).map(|()| None)?,
+            _ => saved::discard(fleet, &stack).map(|()| None)?,
         };
         moves::refuse_if_unfinished(fleet, &stack)?;
         workdir.check_state_is_whole()?;
         if let Some(waiting) = self.awaited_change(&stack) {
-            SavedPlan::discard(fleet, &stack)?;
+            saved::discard(fleet, &stack)?;
             return Ok(waiting);
         }
         if self.purpose == Purpose::Destroy && workdir.pull_state()?.is_empty() {
@@ -182,7 +182,7 @@ impl<'a> Planner<'a> {
             }
             return Ok((changes, diagnostics));
         }
-        SavedPlan::discard(fleet, &stack)?;
+        saved::discard(fleet, &stack)?;
         let is_borrowed = self.borrowed.contains(&stack);
         let is_destroy = self.purpose == Purpose::Destroy;
         let args = Vec::from_iter(is_destroy.then_some("-destroy").or(is_borrowed.then_some("-lock=false")));
@@ -205,7 +205,7 @@ impl<'a> Planner<'a> {
             saved.write(fleet, &stack)?;
             Ok((saved.changes, diagnostics))
         };
-        make().or_else(|error| SavedPlan::discard(fleet, &stack).and(Err(error)))
+        make().or_else(|error| saved::discard(fleet, &stack).and(Err(error)))
     }
 
     /// The outcome of a stack that reads an export which is known to be changing.

@@ -54,11 +54,6 @@ impl SavedPlan {
         files::write_private(&record_file(fleet, stack), serde_json::to_vec(self)?)
     }
 
-    pub fn discard(fleet: &Fleet, stack: &str) -> Result<()> {
-        files::remove(&record_file(fleet, stack))?;
-        files::remove(&plan_file(fleet, stack))
-    }
-
     /// Why the plan no longer holds, if so. A change to the stack's own state is for the engine to find, under its lock.
     pub fn staleness(&self, workdir: &Workdir, upstream: &Upstream) -> Result<Option<String>> {
         let plan = files::read_optional(&plan_file(workdir.engine.fleet, &workdir.stack))?;
@@ -77,6 +72,11 @@ impl SavedPlan {
 
 pub fn plan_file(fleet: &Fleet, stack: &str) -> PathBuf {
     fleet.private("plans").join(format!("{stack}.tfplan"))
+}
+
+pub fn discard(fleet: &Fleet, stack: &str) -> Result<()> {
+    files::remove(&record_file(fleet, stack))?;
+    files::remove(&plan_file(fleet, stack))
 }
 
 pub fn is_saved(fleet: &Fleet, stack: &str) -> bool {

@@ -51,7 +51,8 @@ fn a_move_goes_on_only_if_nothing_is_lost_or_made_and_no_state_changed() {
         project.stack("app", "items.old = {}\nitems.other = {}");
         project.run("apply --yes");
         project.stack("app", "items.new = {}\nitems.other = {}");
-        let state = || project.read("terrane.state/acme/dev/app.tfstate");
+        let file = project.path("terrane.state/acme/dev/app.tfstate");
+        let state = || fs::read_to_string(&file).unwrap();
         let (before, rename) = (state(), "move acme/dev/app:old acme/dev/app:new");
 
         assert_has(&project.exits(1, "move acme/dev/app:olt acme/dev/app:new"), &["Did you mean `old`?"]);
