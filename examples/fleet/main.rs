@@ -7,6 +7,8 @@ mod blueprints;
 use std::path::Path;
 
 use terrane::prelude::*;
+// Linking the library turns its baseline policies on.
+use terrane_blueprints as _;
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
