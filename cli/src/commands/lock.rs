@@ -52,11 +52,10 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             covered.extend(LockStore::new(engine.fleet, engine.name, stack).files());
             covered.len() > before
         };
-        let stacks: Vec<String> = stacks.into_iter().filter(adds_a_file).collect();
+        let stacks: Stacks = stacks.into_iter().filter(adds_a_file).collect();
         // They go one by one, since they may still have some of their files in common.
-        let previous =
-            |stack: &str| Stacks::from_iter(stacks.iter().take_while(|other| *other != stack).last().cloned());
-        let outcomes = engine.each_after("lock", &stacks.iter().cloned().collect(), previous, |workdir| {
+        let previous = |stack: &str| Stacks::from_iter(stacks.range(..stack.to_owned()).next_back().cloned());
+        let outcomes = engine.each_after("lock", &stacks, previous, |workdir| {
             if args.upgrade { workdir.upgrade_providers() } else { workdir.init_without_backend() }?;
             let mut command = workdir.command(&["providers", "lock", "-no-color"]);
             command.args(&flags);

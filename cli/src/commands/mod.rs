@@ -57,7 +57,7 @@ enum Command {
     /// Destroy stacks, readers before the stacks that they read
     Destroy(apply::DestroyArgs),
     /// Find stacks that are not as their code says
-    Drift(plan::DriftArgs),
+    Drift(plan::PlanningArgs),
     /// Print the outputs of applied stacks
     Output(output::Args),
     /// Run any other engine command in each stack

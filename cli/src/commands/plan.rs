@@ -19,13 +19,8 @@ pub struct Args {
     /// Exit with 3 if any stack has changes or is waiting
     #[arg(long)]
     detailed_exitcode: bool,
-    /// Plan only this part of the selection, as in `2/5`
-    #[arg(long, value_name = "PART")]
-    shard: Option<Shard>,
     #[command(flatten)]
-    target: Target,
-    #[command(flatten)]
-    report: ReportArgs,
+    planning: PlanningArgs,
 }
 
 #[derive(clap::Args)]
@@ -34,9 +29,10 @@ pub struct ShowArgs {
     target: Target,
 }
 
+/// What `plan` and `drift` both take.
 #[derive(clap::Args)]
-pub struct DriftArgs {
-    /// Check only this part of the selection, as in `2/5`
+pub struct PlanningArgs {
+    /// Take only this part of the selection, as in `2/5`
     #[arg(long, value_name = "PART")]
     shard: Option<Shard>,
     #[command(flatten)]
@@ -45,7 +41,7 @@ pub struct DriftArgs {
     report: ReportArgs,
 }
 
-pub fn run(project: &Project, args: Args) -> Result<Exit> {
+pub fn run(project: &Project, Args { detailed_exitcode, planning: args }: Args) -> Result<Exit> {
     args.target.with_engine(project, "plan", |engine, selected| {
         let stacks = Shard::part(args.shard, &selected);
         let borrowed = &(&engine.fleet.closure(&stacks, Fleet::producers) & &selected) - &stacks;
@@ -56,7 +52,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         }
         Ok(match (Report { command: "plan", fleet: engine.fleet, outcomes: &outcomes }).deliver(&args.report)? {
             Exit::Success if planned.is_empty() => Exit::Success,
-            Exit::Success | Exit::Waiting if args.detailed_exitcode => Exit::Changes,
+            Exit::Success | Exit::Waiting if detailed_exitcode => Exit::Changes,
             Exit::Waiting => Exit::Success,
             other => other,
         })
@@ -73,7 +69,7 @@ pub fn show(project: &Project, args: ShowArgs) -> Result<Exit> {
     })
 }
 
-pub fn drift(project: &Project, args: DriftArgs) -> Result<Exit> {
+pub fn drift(project: &Project, args: PlanningArgs) -> Result<Exit> {
     args.target.with_engine(project, "drift", |engine, selected| {
         let details = args.report.details.then(|| args.report.printer());
         let planner = Planner::new(engine, Purpose::Drift).showing_details(details);

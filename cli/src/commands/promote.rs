@@ -129,7 +129,7 @@ impl Promotion<'_> {
         command.args(&words[1..]).current_dir(&fleet.project.root).stdin(Stdio::null()).stdout(std::io::stderr());
         command.env("TERRANE_ENVIRONMENT", environment).env("TERRANE_COMMIT", &self.commit);
         // The command may well need `terrane output`.
-        let status = fleet.unlocked(|| engine::supervise(&mut command, OnInterrupt::Stop, |_| {}))?;
+        let status = fleet.unlocked(|| engine::supervise(&mut command, OnInterrupt::StopAll, |_| {}))?;
         interrupt::check()?;
         ensure!(status.success(), "{environment}'s acceptance command `{shown}` failed ({status})");
         Ok(())

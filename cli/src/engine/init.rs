@@ -98,8 +98,10 @@ impl Workdir<'_> {
         let _cache = self.engine.share_cache()?;
         // Given checksums, `init` reads each provider three times more, which takes seconds for a large one. It starts
         // none of them, and every command that does start one checks it against the checksums that are put back here.
-        self.write_lock_file(&locks.without_hashes().text())?;
-        let finished = self.run_init(args, true);
+        // OpenTofu must have them, or it downloads the provider again.
+        let skips_checksums = self.engine.name == "terraform";
+        self.write_lock_file(&if skips_checksums { locks.without_hashes().text() } else { locks.text() })?;
+        let finished = self.run_init(args, skips_checksums);
         let mut chosen = self.read_lock_file()?;
         let is_same_set = chosen.0.keys().eq(locks.0.keys());
         chosen.0.extend(locks.0.clone());

@@ -85,6 +85,7 @@ impl<'a> Engine<'a> {
             None => fleet.private("providers"),
         };
         files::create_private_dir(&provider_cache)?;
+        workdir::remove_leftovers(&fleet.out);
         interrupt::catch_signals()?;
         Ok(Self {
             fleet,

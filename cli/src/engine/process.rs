@@ -20,6 +20,8 @@ const POLL: Duration = Duration::from_millis(5);
 pub enum OnInterrupt {
     /// One SIGINT, on which an engine saves state, unlocks it and exits.
     Stop,
+    /// One SIGINT to it and to all that it has started, as a script would get from a terminal.
+    StopAll,
     /// Nothing, because the program would not stop cleanly.
     Finish,
     /// Nothing, because it shares the terminal and so gets Ctrl-C by itself.
@@ -75,10 +77,11 @@ pub fn supervise(command: &mut Command, on_interrupt: OnInterrupt, mut poll: imp
     let mut told = false;
     loop {
         let status = child.try_wait()?;
-        let tell = status.is_none() && !told && on_interrupt == OnInterrupt::Stop && interrupt::is_requested();
+        let stops = matches!(on_interrupt, OnInterrupt::Stop | OnInterrupt::StopAll);
+        let tell = stops && status.is_none() && !told && interrupt::is_requested();
         if tell {
             told = true;
-            ask_to_stop(&child);
+            ask_to_stop(&child, on_interrupt);
         }
         poll(tell);
         match status {
@@ -89,11 +92,12 @@ pub fn supervise(command: &mut Command, on_interrupt: OnInterrupt, mut poll: imp
 }
 
 #[cfg(unix)]
-fn ask_to_stop(child: &Child) {
-    use rustix::process::{Pid, Signal, kill_process};
-    let _ = kill_process(Pid::from_child(child), Signal::INT);
+fn ask_to_stop(child: &Child, how: OnInterrupt) {
+    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+    let send = if how == OnInterrupt::StopAll { kill_process_group } else { kill_process };
+    let _ = send(Pid::from_child(child), Signal::INT);
 }
 
 /// The console has already sent Ctrl-C to every process that is attached to it.
 #[cfg(not(unix))]
-fn ask_to_stop(_: &Child) {}
+fn ask_to_stop(_: &Child, _: OnInterrupt) {}

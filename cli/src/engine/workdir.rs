@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use tempfile::TempDir;
 use terrane::manifest::StackEntry;
+use walkdir::WalkDir;
 
 use super::{
     Diagnostic, Engine, EngineFailure,
@@ -18,6 +19,8 @@ use super::{
     progress::Task,
 };
 use crate::{files, interrupt, secrets::Secrets};
+
+const SCRATCH_PREFIX: &str = ".terrane-scratch-";
 
 pub struct Workdir<'a> {
     pub engine: &'a Engine<'a>,
@@ -83,8 +86,9 @@ impl<'a> Workdir<'a> {
     /// An empty private folder beside the stack's, from which relative paths lead to the same places.
     pub fn scratch(&self) -> Result<TempDir> {
         let parent = self.dir.parent().expect("a stack's folder is in an environment's");
-        let scratch = tempfile::Builder::new().prefix(".terrane-").tempdir_in(parent)?;
+        let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(parent)?;
         files::restrict(scratch.path())?;
+        fs::write(scratch.path().join(".gitignore"), "*\n")?;
         Ok(scratch)
     }
 
@@ -178,6 +182,14 @@ impl<'a> Workdir<'a> {
             self.log(&stderr);
         }
         Ok(Finished { status, stdout: stdout.into_text()?, stderr, diagnostics: Vec::new(), name })
+    }
+}
+
+/// Removes the scratch folders of runs that were killed, since they can hold copies of states.
+pub(super) fn remove_leftovers(out: &Path) {
+    let entries = WalkDir::new(out).min_depth(3).max_depth(3).into_iter().flatten();
+    for leftover in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)) {
+        let _ = fs::remove_dir_all(leftover.path());
     }
 }
 

@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::{
-    project::{Project, assert_has},
+    project::{Project, SYNTH, TERRANE, assert_has},
     promotion::three_stages,
 };
 
@@ -38,6 +38,37 @@ fn the_workflows_pass_actionlint_and_the_pipelines_are_yaml() {
                  assert not any(isinstance(l, dict) for l in (job.get('script', []) if isinstance(job, dict) else []))";
     let files = ["", "-promote", "-setup"].map(|name| project.path(&format!(".gitlab/terrane{name}.yml")));
     terrane_rig::succeed(Command::new(tools.join("python/bin/python")).args(["-c", check]).args(files));
+}
+
+/// Runs the script of each job that starts Terrane, in the file's order and for each cell of its matrix.
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn the_promotion_workflows_commands_apply_every_stack() {
+    let mut project = staged_project();
+    project.engine = "terraform".into();
+    project.run(&format!("ci github {FLAGS}"));
+    project.script("bin/accept", "touch accepted.out");
+    project.write("bin/terrane/stacks", &project.run("list --paths"));
+    project.script("bin/terrane/terrane", &format!("exec {TERRANE} \"$@\""));
+    let synth = project.script("bin/terrane/synth", &format!("exec {:?} \"$@\"", *SYNTH));
+
+    let extract = "import json, sys, yaml\njobs = yaml.safe_load(open(sys.argv[1]))['jobs']\n\
+                   print(json.dumps([[id, job['steps'][-1]['run']] for id, job in jobs.items() if 'strategy' in job]))";
+    let mut python = Command::new(terrane_rig::tools().join("python/bin/python"));
+    python.args(["-c", extract]).arg(project.path(".github/workflows/terrane-promote.yml"));
+    let jobs: Vec<(String, String)> = serde_json::from_str(&terrane_rig::succeed(&mut python)).unwrap();
+    for (job, script) in jobs {
+        for cell in matrix(&project, "--stacks-per-runner 2", &job) {
+            let mut bash = Command::new("bash");
+            bash.args(["-eo", "pipefail", "-c", &script]).current_dir(project.path(""));
+            bash.env("ENVIRONMENT", cell["environment"].as_str().unwrap())
+                .env("SHARD", cell["shard"].as_str().unwrap());
+            bash.env("RUNNER_TEMP", project.path("bin")).env("GITHUB_STEP_SUMMARY", project.path("summary.out"));
+            terrane_rig::succeed(bash.env("TERRANE_SYNTH", &synth).env("ALLOW_DESTROY", "a.* b.*"));
+        }
+    }
+    assert_has(&project.run("drift"), &["7 stacks: 7 unchanged."]);
+    assert!(project.path("accepted.out").exists());
 }
 
 #[test]

@@ -113,6 +113,7 @@ fn a_move_that_is_killed_at_any_step_loses_nothing_and_can_be_finished() {
             if !early.contains(&step) {
                 assert_has(&project.exits(REFUSED, "apply --yes --allow-destroy *"), &["move --resume"]);
                 project.run("move --resume");
+                assert!(files_in(&project.path("terrane.out")).all(|file| !file.ends_with("rehearsal.tfstate")));
                 assert_eq!((ids(project), project.resources("big").len()), (before.clone(), 1), "{step}");
             }
         }

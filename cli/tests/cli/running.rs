@@ -144,3 +144,38 @@ fn contracts_and_state_locks_work_on_s3() {
         assert_eq!(project.statuses(0, "plan acme/dev/app"), "app=unchanged");
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn parallel_stacks_unpack_a_provider_once_and_never_start_an_altered_one() {
+    on_each_engine(|project| {
+        // From a mirror of archives the engines install as they do from a registry, and do not just link.
+        let (tools, is_tofu) = (terrane_rig::tools(), project.engine.ends_with("tofu"));
+        let host = if is_tofu { "registry.opentofu.org" } else { "registry.terraform.io" };
+        let program = files_in(&tools.join(format!("conda/plugins/{host}/hashicorp/null"))).next().unwrap();
+        let [platform, version] = [1, 2].map(|up| program.ancestors().nth(up).unwrap().file_name().unwrap().display());
+        let archive = format!("mirror/{host}/hashicorp/null/terraform-provider-null_{version}_{platform}.zip");
+        project.write(&archive, "");
+        let mut zip = Command::new(tools.join("python/bin/python"));
+        succeed(zip.args(["-m", "zipfile", "-c"]).arg(project.path(&archive)).arg(&program));
+        let mirror = project.path("mirror");
+        project.write("terraformrc", &format!("provider_installation {{ filesystem_mirror {{ path = {mirror:?} }} }}"));
+        project.wrap_engine("export TF_CLI_CONFIG_FILE=$root/terraformrc");
+
+        (0..5).for_each(|n| project.stack(&format!("s{n}"), "null = '1'"));
+        let cached = || {
+            let is_program = |file: &std::path::PathBuf| file.file_name() == program.file_name();
+            Vec::from_iter(files_in(&project.path(".terrane")).filter(is_program))
+        };
+        project.run("plan acme/dev/s[0-3] --jobs 4");
+        let log = |n| project.read(&format!(".terrane/logs/acme/dev/s{n}/plan.log"));
+        assert_eq!((0..4).filter(|n| log(*n).contains("Installing")).count(), 1, "{}", log(1));
+        assert_eq!(cached().len(), 1);
+
+        // OpenTofu installs it again, and Terraform refuses.
+        fs::write(&cached()[0], format!("#!/bin/sh\ntouch {:?}\n", project.path("started"))).unwrap();
+        let text = project.exits(i32::from(!is_tofu), "plan acme/dev/s4");
+        assert_has(&text, &[if is_tofu { "1 planned" } else { "does not match any of the checksums" }]);
+        assert!(!project.path("started").exists());
+    });
+}

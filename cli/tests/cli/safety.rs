@@ -194,6 +194,15 @@ fn a_plan_that_fails_its_policies_cannot_be_applied() {
     });
 }
 
+#[test]
+fn removing_an_export_that_is_still_read_is_refused_with_the_readers_name() {
+    let project = Project::new();
+    project.pair();
+    project.run("list");
+    project.stack("network", "items.vpc = {}");
+    assert_has(&project.exits(1, "apply acme/dev/network --yes"), &["acme/dev/app", "synth failed"]);
+}
+
 /// The exit code of a command at whose prompts `typed` is typed, and what the terminal showed.
 fn on_terminal(project: &Project, line: &str, typed: &str) -> (i32, String) {
     let master = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
