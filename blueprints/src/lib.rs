@@ -1,11 +1,37 @@
-//! Building blocks and whole stacks for Terrane, with safe defaults in their types.
+//! Building blocks, whole stacks and baseline policies for Terrane, with safe defaults in their types.
+//!
+//! | Feature | Module | Holds |
+//! |---|---|---|
+//! | none | the root | The [`baseline`] policies, which are on in every program that links this crate, and [`Playbook`] |
+//! | `aws` | `aws` | Network, storage, databases, queues, CDN, roles, secrets and Fargate services |
+//! | `google` | `google` | Network, storage, Cloud SQL, Pub/Sub, service accounts, GKE and Cloud Run |
+//! | `kubernetes` | `kubernetes` | EKS, its add-ons and workloads. It turns `aws` on |
+//!
+//! A block, such as `Bucket`, is made with its builder and given to `add`, which returns a handle, such as `BucketRef`.
+//! Its cloud name is `<env>-<service>-<name>`, whatever its id. What a block enforces has no setter.
 
 #[cfg(feature = "aws")]
 pub mod aws;
+mod baseline;
+mod cidr;
+#[cfg(any(feature = "aws", feature = "google"))]
+mod database;
+#[cfg(feature = "google")]
+pub mod google;
+#[cfg(feature = "kubernetes")]
+pub mod kubernetes;
+#[cfg(any(feature = "aws", feature = "google"))]
 mod names;
+mod playbook;
 mod sharing;
 mod tier;
 
+pub use baseline::baseline;
+pub use cidr::Cidr;
+#[cfg(any(feature = "aws", feature = "google"))]
+pub use database::{PostgresSettings, PostgresVersion, Size};
+#[cfg(any(feature = "aws", feature = "google"))]
 pub use names::unique_name;
+pub use playbook::Playbook;
 pub use sharing::Sharing;
 pub use tier::TierDefaults;

@@ -1,13 +1,38 @@
-//! One company's blueprints. `live/` says where each runs.
+//! One company's blueprints. `live/` says where each runs, and `README.md` walks through both.
 
+mod bastion;
+mod catalog;
 mod hello;
+mod house;
+mod orders;
+mod reports;
+mod website;
 
 use terrane::prelude::*;
+use terrane_blueprints::{aws, google, kubernetes};
 
 /// The company's whole project.
 pub fn app() -> App {
     App::new()
         .live("examples/live")
+        // Whole stacks from the library.
+        .blueprint::<aws::StateBucket>("state")
+        .blueprint::<aws::NetworkStack>("network")
+        .blueprint::<aws::Inbox>("uploads")
+        .blueprint::<kubernetes::ClusterBase>("cluster")
+        .blueprint::<kubernetes::ClusterAddons>("addons")
+        .blueprint::<google::NetworkStack>("google-network")
+        // The company's own, made of the library's blocks.
         .blueprint::<hello::Hello>("hello")
-        .blueprint::<terrane_blueprints::aws::Inbox>("uploads")
+        .blueprint::<orders::Orders>("orders")
+        .blueprint::<catalog::Catalog>("catalog")
+        .blueprint::<website::Website>("website")
+        .blueprint::<reports::Reports>("reports")
+        .blueprint::<bastion::Bastion>("bastion")
+        // One stack has a resource that the others do not.
+        .extend("production/eu/orders", orders::add_audit_table)
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/blueprints.md")]
+struct Manual;

@@ -119,6 +119,10 @@ impl BucketRef {
         grantee.role().grant(&self.scope, "delete", [self.on_objects(&["s3:DeleteObject"])]);
     }
 
+    pub(super) fn of(scope: &Scope, bucket: &aws::S3Bucket, key: Option<&KeyRef>) -> Self {
+        Self { scope: scope.clone(), shared: SharedBucket::of(bucket, key) }
+    }
+
     fn on_objects(&self, actions: &[&str]) -> Json {
         allow(actions, [format_expr!("{}/*", self.shared.arn)])
     }

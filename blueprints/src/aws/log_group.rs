@@ -50,6 +50,11 @@ impl Component for LogGroup {
 }
 
 impl LogGroup {
+    /// The group that an AWS service logs to. Left to make it, the service would keep the logs for ever.
+    pub(crate) fn for_service(scope: &Scope, id: &str, name: &str, key: &KeyRef) -> aws::CloudwatchLogGroup {
+        scope.add(id, Self::builder().key(key).build().resource(scope, name))
+    }
+
     pub(super) fn resource(&self, scope: &Scope, name: &str) -> terrane::Resource<aws::CloudwatchLogGroup> {
         let tier = TierDefaults::of(scope.tier());
         let days = self.retention_days.unwrap_or(tier.log_days);

@@ -1,0 +1,106 @@
+//! DNS names and their certificates.
+
+use terrane::prelude::*;
+use terrane_aws as aws;
+use typed_builder::TypedBuilder;
+
+/// A certificate for every name directly under a domain, validated through a Route 53 zone that exists already.
+///
+/// # Enforced
+///
+/// AWS holds the private key and renews the certificate. A replacement is issued before the old one goes.
+///
+/// # Proof
+///
+/// Applied on an emulator, which checks no DNS record.
+#[derive(TypedBuilder)]
+#[non_exhaustive]
+pub struct WildcardDomain {
+    /// The domain, such as `dev.example.com`.
+    #[builder(setter(into))]
+    pub domain: String,
+    /// The public zone that holds it, such as `example.com`. Unset, the domain itself.
+    #[builder(default, setter(strip_option, into))]
+    pub zone: Option<String>,
+}
+
+/// A domain that services are named under, in this stack or another.
+#[derive(Clone, Contract)]
+pub struct Domain {
+    /// The domain itself.
+    pub name: Expr<String>,
+    /// The id of its Route 53 zone.
+    pub zone_id: Expr<String>,
+    /// The certificate for the names under it, in its own region.
+    pub certificate_arn: Expr<String>,
+}
+
+impl Component for WildcardDomain {
+    type Handle = Domain;
+
+    fn add_to(self, scope: &Scope) -> Domain {
+        let (domain, zone) = (&self.domain, self.zone.as_ref().unwrap_or(&self.domain));
+        if !domain.contains('.') || !domain.split('.').all(crate::names::is_label) {
+            scope.fail(format!("`{domain}` is not a domain in lower case, such as `dev.example.com`"));
+        } else if !format!(".{domain}").ends_with(&format!(".{zone}")) {
+            scope.fail(format!("`{domain}` is not within the zone `{zone}`"));
+        }
+        let zone_id =
+            scope.add("zone", aws::data::Route53Zone::builder().name(zone).private_zone(false).build()).zone_id();
+        let certificate_arn = certificate(scope, Expr::new(format!("*.{domain}")), &zone_id, None);
+        Domain { name: Expr::new(domain), zone_id, certificate_arn }
+    }
+}
+
+impl Domain {
+    /// `<label>.<domain>`. Unset, the label is the stack's name.
+    pub(super) fn host(&self, scope: &Scope, label: Option<&str>) -> Expr<String> {
+        let label = label.unwrap_or(scope.service());
+        if !crate::names::is_label(label) {
+            scope.fail(format!(
+                "`{label}` cannot start a host name; set `subdomain` to lower-case letters, digits and `-`"
+            ));
+        }
+        if self.name.is_null().known().is_some_and(|is_null| is_null == true) {
+            scope.fail(NO_DOMAIN);
+            return Expr::new(label);
+        }
+        format_expr!("{label}.{}", self.name)
+    }
+
+    /// A record that points `host` at an AWS endpoint.
+    pub(super) fn alias(
+        &self,
+        host: &Expr<String>,
+        kind: &str,
+        (target, zone): (Expr<String>, Expr<String>),
+    ) -> terrane::Resource<aws::Route53Record> {
+        let record = aws::Route53Record::builder().zone_id(&self.zone_id).name(host).r#type(kind);
+        record.alias(|alias| alias.name(target).zone_id(zone).evaluate_target_health(false)).build()
+    }
+}
+
+pub(super) const NO_DOMAIN: &str = "TLS needs a domain: set `domain` for the network, or give this block one";
+
+/// The ARN of a certificate for `host`, known once it is issued.
+pub(super) fn certificate(
+    scope: &Scope,
+    host: Expr<String>,
+    zone: &Expr<String>,
+    region: Option<&str>,
+) -> Expr<String> {
+    let request = aws::AcmCertificate::builder().domain_name(host).validation_method("DNS").region(region);
+    let request = scope.add("certificate", request.build().create_before_destroy(true));
+    let proof = request.domain_validation_options().to_list().get(0);
+    // Every certificate of one account for one name is validated by the same record.
+    let record = aws::Route53Record::builder()
+        .zone_id(zone)
+        .name(proof.resource_record_name())
+        .r#type(proof.resource_record_type())
+        .records([proof.resource_record_value()])
+        .ttl(300)
+        .allow_overwrite(true);
+    let record = scope.add("validation_record", record.build());
+    let issued = aws::AcmCertificateValidation::builder().certificate_arn(request.arn()).region(region);
+    scope.add("issued", issued.validation_record_fqdns([record.fqdn()]).build()).certificate_arn()
+}

@@ -1,0 +1,119 @@
+//! Security groups, and the connections between them.
+
+use terrane::prelude::*;
+use terrane_aws as aws;
+use typed_builder::TypedBuilder;
+
+use super::Network;
+
+/// A security group for something of your own, such as a VM or a function, to give to `db.allow_from(…)`.
+///
+/// # Enforced
+///
+/// It lets nothing in. Out, it allows only what is asked for.
+///
+/// # Proof
+///
+/// Applied on an emulator, which carries no traffic.
+#[derive(TypedBuilder)]
+#[non_exhaustive]
+pub struct SecurityGroup {
+    /// The network that it is in.
+    #[builder(setter(transform = |network: &Network| network.clone()))]
+    pub network: Network,
+    /// The last part of its name.
+    #[builder(setter(into))]
+    pub name: String,
+    /// Lets its members make HTTPS requests to anywhere, as AWS's own APIs need.
+    #[builder(setter(strip_bool))]
+    pub outbound_https: bool,
+}
+
+/// A security group in a stack.
+#[derive(Clone)]
+pub struct SecurityGroupRef {
+    pub(crate) kind: String,
+    pub(crate) id: Expr<String>,
+}
+
+/// What a connection can come from: a security group, or something that is in one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the source of a connection",
+    label = "not a service, a cluster or a security group"
+)]
+pub trait Peer {
+    /// The group that its traffic comes from.
+    fn security_group(&self) -> &SecurityGroupRef;
+}
+
+/// A port behind a security group.
+#[derive(Clone, Record)]
+pub(super) struct Port {
+    pub group_id: Expr<String>,
+    pub number: Expr<Number>,
+}
+
+impl Component for SecurityGroup {
+    type Handle = SecurityGroupRef;
+
+    fn add_to(self, scope: &Scope) -> SecurityGroupRef {
+        let group = SecurityGroupRef::add(scope, &self.network, &self.name);
+        if self.outbound_https {
+            group.allow_outbound_https(scope);
+        }
+        group
+    }
+}
+
+impl SecurityGroupRef {
+    /// Its id.
+    pub fn id(&self) -> Expr<String> {
+        self.id.clone()
+    }
+
+    pub(super) fn add(scope: &Scope, network: &Network, kind: &str) -> Self {
+        // A new description would replace the group, so it says nothing that can change.
+        let group = aws::SecurityGroup::builder().name(scope.name(kind)).description("Managed by Terrane");
+        Self { kind: kind.to_owned(), id: scope.add("firewall", group.vpc_id(&network.vpc_id).build()).id() }
+    }
+
+    pub(super) fn port(&self, number: u16) -> Port {
+        Port { group_id: self.id(), number: Expr::new(number) }
+    }
+
+    pub(super) fn allow_outbound_https(&self, scope: &Scope) {
+        scope
+            .add("outbound_https", self.port(443).egress(&self.id).description("HTTPS").cidr_ipv4("0.0.0.0/0").build());
+    }
+}
+
+impl Peer for SecurityGroupRef {
+    fn security_group(&self) -> &SecurityGroupRef {
+        self
+    }
+}
+
+impl Port {
+    /// Opens both ends of the connection, with rules in `scope`.
+    #[track_caller]
+    pub fn allow_from(&self, scope: &Scope, peer: &SecurityGroupRef) {
+        let name = scope.name(&peer.kind);
+        let scope = scope.scope(&format!("from_{}", peer.kind));
+        scope.add(
+            "in",
+            self.ingress().description(format!("From {name}")).referenced_security_group_id(&peer.id).build(),
+        );
+        let out = self.egress(&peer.id).description(format!("From {name}"));
+        scope.add("out", out.referenced_security_group_id(&self.group_id).build());
+    }
+
+    pub fn ingress(&self) -> <aws::VpcSecurityGroupIngressRule as terrane::ResourceType>::Builder {
+        let rule = aws::VpcSecurityGroupIngressRule::builder().security_group_id(&self.group_id);
+        rule.ip_protocol("tcp").from_port(&self.number).to_port(&self.number)
+    }
+
+    fn egress(&self, from: &Expr<String>) -> <aws::VpcSecurityGroupEgressRule as terrane::ResourceType>::Builder {
+        let rule = aws::VpcSecurityGroupEgressRule::builder().security_group_id(from);
+        rule.ip_protocol("tcp").from_port(&self.number).to_port(&self.number)
+    }
+}

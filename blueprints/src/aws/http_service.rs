@@ -1,0 +1,248 @@
+//! Containers that answer HTTPS requests.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use terrane::prelude::*;
+use terrane_aws as aws;
+use typed_builder::TypedBuilder;
+
+use super::{
+    Container, Domain, EcsClusterRef, Grantee, Network, Peer, RoleRef, SecretRef, SecurityGroupRef, TaskSize,
+    domain::NO_DOMAIN,
+    fargate::{CONTAINER, Fargate},
+};
+use crate::{Cidr, TierDefaults};
+
+/// Containers on ECS Fargate behind a load balancer, at `https://<stack>.<domain>`.
+///
+/// Terraform owns the task definition and a deploy tool the running image. The outputs `<id>__task_definition_arn`,
+/// `<id>__cluster` and `<id>__service` are the hand-off, which the manual's page on blueprints describes.
+///
+/// # Enforced
+///
+/// - The load balancer takes only TLS 1.2 or later, drops invalid headers and logs to the network's bucket. In
+///   production it has deletion protection.
+/// - Tasks have no public address and a read-only root. Only the load balancer reaches them, and they reach only HTTPS
+///   and what they are allowed to.
+/// - Their role starts empty. A second role pulls the image and reads the secrets, which are given by reference.
+/// - They scale to keep CPU at 60%, and a deploy that fails its health check is rolled back.
+///
+/// # Proof
+///
+/// Applied on an emulator, which runs no task. An outside deploy there leaves the plan empty.
+#[derive(TypedBuilder)]
+#[builder(mutators(
+    /// Sets an environment variable.
+    pub fn env(&mut self, name: &str, value: impl IntoExpr<String>) {
+        self.container.env.insert(name.to_owned(), value.into_expr());
+    }
+    /// Sets an environment variable to a secret's value, as each task starts.
+    pub fn secret(&mut self, name: &str, secret: &SecretRef) {
+        self.container.secrets.insert(name.to_owned(), secret.clone());
+    }
+    /// Makes a folder writable.
+    pub fn volume(&mut self, path: &str) {
+        self.container.volumes.push(path.to_owned());
+    }
+    /// Replaces the image's command.
+    pub fn command(&mut self, command: impl IntoExpr<List<String>>) {
+        self.container.command = Some(command.into_expr());
+    }
+))]
+#[non_exhaustive]
+pub struct HttpService {
+    /// The network that it is in.
+    #[builder(setter(transform = |network: &Network| network.clone()))]
+    pub network: Network,
+    /// The image to start with. Later ones come from the deploy tool.
+    #[builder(setter(into))]
+    pub image: Expr<String>,
+    /// Filled by `env(name, value)`, `secret(name, &secret)`, `volume(path)` and `command([…])`.
+    #[builder(via_mutators)]
+    pub container: Container,
+    /// The port that the container serves plain HTTP on. Unset, 8080.
+    #[builder(default = 8080)]
+    pub port: u16,
+    /// The path that answers 200 while the container is well. Unset, `/health`.
+    #[builder(default = "/health".to_owned(), setter(into))]
+    pub health_path: String,
+    /// Who can reach it. Unset, its own network.
+    #[builder(default, setter(transform = |exposure: &Exposure| exposure.clone()))]
+    pub exposure: Exposure,
+    /// The fewest tasks. Unset, 2, or 1 in development.
+    #[builder(default, setter(into))]
+    pub replicas: Option<u32>,
+    /// The most tasks. Unset, four times `replicas`.
+    #[builder(default, setter(into))]
+    pub max_replicas: Option<u32>,
+    /// Each task's CPU and memory. Unset, the smallest.
+    #[builder(default)]
+    pub size: TaskSize,
+    /// The domain that it is named under. Unset, the network's.
+    #[builder(default, setter(transform = |domain: &Domain| Some(domain.clone())))]
+    pub domain: Option<Domain>,
+    /// What comes before the domain. Unset, the stack's name.
+    #[builder(default, setter(strip_option, into))]
+    pub subdomain: Option<String>,
+    /// The ARN of a regional WAF web ACL.
+    #[builder(default = Expr::new(Null), setter(transform = |arn: impl IntoExpr<String>| arn.into_expr()))]
+    pub web_acl_arn: Expr<String>,
+    /// The cluster that it runs in. Unset, one of its own.
+    #[builder(default, setter(transform = |cluster: &EcsClusterRef| Some(cluster.clone())))]
+    pub cluster: Option<EcsClusterRef>,
+    /// The last part of its name. Unset, `api`.
+    #[builder(default = "api".to_owned(), setter(into))]
+    pub name: String,
+}
+
+/// Who can reach a service. A change to or from `network` replaces the load balancer.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Exposure {
+    /// Whatever is in its network.
+    #[default]
+    Network,
+    /// These ranges, through the internet.
+    AllowList(Vec<Cidr>),
+    /// Everyone.
+    Internet,
+}
+
+/// An HTTP service in a stack. It can be granted access, and allowed to connect.
+#[derive(Clone)]
+pub struct HttpServiceRef {
+    url: Expr<String>,
+    role: RoleRef,
+    firewall: SecurityGroupRef,
+}
+
+impl Component for HttpService {
+    type Handle = HttpServiceRef;
+
+    fn add_to(self, scope: &Scope) -> HttpServiceRef {
+        if self.port == 0 || !self.health_path.starts_with('/') {
+            scope.fail("`port` must not be 0, and `health_path` must start with `/`");
+        }
+        let domain = self.domain.as_ref().unwrap_or(&self.network.domain);
+        let host = domain.host(scope, self.subdomain.as_deref());
+        let front = scope.scope("front");
+        let (balancer, front_firewall) = self.add_load_balancer(&front);
+        let (targets, listener) = self.add_listener(&front, &balancer, domain);
+        let record = domain.alias(&host, "A", (balancer.dns_name(), balancer.zone_id()));
+        front.add("record", record.depends_on(&listener));
+
+        let Self { name, network, image, container, size, replicas, max_replicas, .. } = &self;
+        let (cluster, port) = (self.cluster.as_ref(), Some(self.port));
+        let (size, replicas, max_replicas) = (*size, *replicas, *max_replicas);
+        let tasks = Fargate { name, network, cluster, image, container, size, replicas, max_replicas, port };
+        let running = tasks.add(scope, |service| {
+            service
+                .load_balancer(|to| to.target_group_arn(targets.arn()).container_name(CONTAINER).container_port(port))
+                .health_check_grace_period_seconds(60)
+                .build()
+                // ECS refuses a target group that no load balancer uses yet.
+                .depends_on(&listener)
+        });
+        running.firewall.port(self.port).allow_from(scope, &front_firewall);
+        let by_cpu = running.scaling_policy("cpu").target_tracking_scaling_policy_configuration(|track| {
+            let track = track.target_value(60).scale_out_cooldown(60).scale_in_cooldown(300);
+            track.predefined_metric_specification(|metric| {
+                metric.predefined_metric_type("ECSServiceAverageCPUUtilization")
+            })
+        });
+        scope.add("scale_by_cpu", by_cpu.build());
+        HttpServiceRef { url: format_expr!("https://{host}"), role: running.role, firewall: running.firewall }
+    }
+}
+
+impl HttpService {
+    fn add_load_balancer(&self, scope: &Scope) -> (aws::Lb, SecurityGroupRef) {
+        let network = &self.network;
+        let firewall = SecurityGroupRef::add(scope, network, &format!("{}-front", self.name));
+        let allow = |id: &str, range: Expr<String>| {
+            scope.add(id, firewall.port(443).ingress().description("HTTPS").cidr_ipv4(range).build());
+        };
+        match &self.exposure {
+            Exposure::Network => allow("from_network", network.cidr.clone()),
+            Exposure::Internet => allow("from_internet", Expr::new("0.0.0.0/0")),
+            Exposure::AllowList(ranges) if ranges.is_empty() => scope.fail("the allow-list is empty; add a range"),
+            Exposure::AllowList(ranges) => {
+                let ranges: std::collections::BTreeSet<_> = ranges.iter().map(Cidr::to_string).collect();
+                ranges
+                    .iter()
+                    .for_each(|range| allow(&format!("from_{}", range.replace(['.', '/'], "_")), range.into()));
+            }
+        }
+        let is_internal = matches!(self.exposure, Exposure::Network);
+        let balancer = aws::Lb::builder()
+            .name(scope.name(&self.name))
+            .load_balancer_type("application")
+            .internal(is_internal)
+            .subnets(if is_internal { &network.private_subnets.ids } else { &network.public_subnets.ids })
+            .security_groups([firewall.id()])
+            .drop_invalid_header_fields(true)
+            .enable_deletion_protection(TierDefaults::of(scope.tier()).protected)
+            .access_logs(|logs| logs.enabled(true).bucket(&network.logs.name).prefix("load-balancers"));
+        let balancer = scope.add("load_balancer", balancer.build());
+        if self.web_acl_arn.known().is_none_or(|arn| !arn.is_null()) {
+            // The typed form would make every user compile all of WAF's rules.
+            let association = Untyped::resource("aws_wafv2_web_acl_association", |association| {
+                association.set("resource_arn", balancer.arn()).set("web_acl_arn", &self.web_acl_arn)
+            });
+            scope.add("web_acl", association);
+        }
+        (balancer, firewall)
+    }
+
+    fn add_listener(
+        &self,
+        scope: &Scope,
+        balancer: &aws::Lb,
+        domain: &Domain,
+    ) -> (aws::LbTargetGroup, aws::LbListener) {
+        // A listener's target group cannot be deleted, so its replacement comes first, under another name.
+        let targets = aws::LbTargetGroup::builder()
+            .name_prefix("tasks-")
+            .vpc_id(&self.network.vpc_id)
+            .target_type("ip")
+            .protocol("HTTP")
+            .port(self.port)
+            .deregistration_delay("30")
+            .health_check(|check| {
+                let check = check.path(&self.health_path).matcher("200").interval(15).timeout(5);
+                check.healthy_threshold(2).unhealthy_threshold(3)
+            });
+        let targets = scope.add("targets", targets.build().create_before_destroy(true));
+        let mut listener = aws::LbListener::builder()
+            .load_balancer_arn(balancer.arn())
+            .port(443)
+            .protocol("HTTPS")
+            .ssl_policy("ELBSecurityPolicy-TLS13-1-2-Res-2021-06")
+            .certificate_arn(&domain.certificate_arn)
+            .default_action(|action| action.r#type("forward").target_group_arn(targets.arn()))
+            .build();
+        if domain.certificate_arn.known().is_none() {
+            listener = listener.precondition(!domain.certificate_arn.is_null(), NO_DOMAIN);
+        }
+        (targets, scope.add("https", listener))
+    }
+}
+
+impl HttpServiceRef {
+    /// Its `https://` URL.
+    pub fn url(&self) -> Expr<String> {
+        self.url.clone()
+    }
+}
+
+impl Grantee for HttpServiceRef {
+    fn role(&self) -> &RoleRef {
+        &self.role
+    }
+}
+
+impl Peer for HttpServiceRef {
+    fn security_group(&self) -> &SecurityGroupRef {
+        &self.firewall
+    }
+}

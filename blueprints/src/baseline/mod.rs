@@ -1,0 +1,45 @@
+//! The policies that hold raw resources to the rules of the blocks.
+//!
+//! They read blocks by their Terraform names, so they need no bindings. Each makes one pass over a stack.
+
+mod access;
+mod buckets;
+mod data;
+mod names;
+mod pinning;
+mod values;
+
+use terrane::Policy;
+
+terrane::default_policies!(baseline);
+
+/// The policies that are on in every program that links this crate. A waiver names one of them, with a reason.
+///
+/// | Policy | Refuses |
+/// |---|---|
+/// | `pinned-account` | An `aws` provider without `region` and `allowed_account_ids`, or a `google` one without `project` and `region` |
+/// | `name-limits` | A name that is too long or short for its cloud, or has a character that the cloud refuses |
+/// | `unique-names` | Two resources of one type with one name, in one place |
+/// | `private-buckets` | A bucket that does not block public access, a public ACL, and a Google bucket granted to everyone |
+/// | `https-only` | An S3 bucket whose policy does not deny plain HTTP, and a listener or distribution that serves it |
+/// | `encrypted-storage` | A database, cache, queue, volume or file system that is not encrypted |
+/// | `database-tls` | A PostgreSQL, DocumentDB, Redis or Cloud SQL server that takes connections without TLS |
+/// | `private-network` | A public database, and a database or login port that is open to the internet |
+/// | `no-stored-secrets` | A password or secret value in an argument that is kept in state |
+/// | `no-admin-policies` | An IAM policy that allows every action |
+/// | `production-data` | In production: a database with no deletion protection, backups, final snapshot or standby, and a bucket with `force_destroy` |
+pub fn baseline() -> Vec<Policy> {
+    vec![
+        Policy::new("pinned-account", pinning::pinned_account),
+        Policy::new("name-limits", names::limits),
+        Policy::new("unique-names", names::unique),
+        Policy::new("private-buckets", buckets::private),
+        Policy::new("https-only", buckets::https_only),
+        Policy::new("encrypted-storage", data::encrypted),
+        Policy::new("database-tls", data::tls),
+        Policy::new("private-network", access::private_network),
+        Policy::new("no-stored-secrets", data::no_stored_secrets),
+        Policy::new("no-admin-policies", access::no_admin_policies),
+        Policy::new("production-data", data::production),
+    ]
+}

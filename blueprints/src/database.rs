@@ -1,0 +1,115 @@
+//! What a database is, on any cloud.
+
+use std::{collections::BTreeMap, fmt};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use terrane::Scope;
+
+/// Parameters through which TLS could be turned off or weakened.
+const TLS_PARAMETERS: [&str; 4] = ["rds.force_ssl", "ssl", "ssl_max_protocol_version", "ssl_min_protocol_version"];
+
+/// A PostgreSQL server, in words that both RDS and Cloud SQL take.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct PostgresSettings {
+    /// The major version, as a string. The cloud applies minor ones in the maintenance window.
+    pub version: PostgresVersion,
+    /// The size of the machine.
+    pub size: Size,
+    /// The gigabytes of storage to start with. It grows by itself, to five times this.
+    pub storage_gb: u32,
+    /// Server parameters, over those that log connections, schema changes and slow statements. None may concern TLS.
+    pub parameters: BTreeMap<String, String>,
+}
+
+/// A major version of PostgreSQL, such as `"17"`.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline)]
+pub struct PostgresVersion(String);
+
+/// How large a database's or cache's machine is. Each block says which machine that is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Size {
+    /// For light load.
+    #[default]
+    Small,
+    /// Two dedicated cores.
+    Medium,
+    /// Four.
+    Large,
+    /// Sixteen.
+    ExtraLarge,
+}
+
+impl Default for PostgresSettings {
+    fn default() -> Self {
+        Self { version: "17".into(), size: Size::Small, storage_gb: 20, parameters: BTreeMap::new() }
+    }
+}
+
+impl PostgresSettings {
+    /// Reports what is wrong with the settings, and returns every parameter to set.
+    pub(crate) fn checked_parameters(&self, scope: &Scope) -> BTreeMap<&str, &str> {
+        if let Err(problem) = PostgresVersion::try_from(self.version.0.clone()) {
+            scope.fail(problem);
+        }
+        if !(20..=13_000).contains(&self.storage_gb) {
+            scope.fail(format!("`storage_gb` is {}, but must be from 20 to 13000", self.storage_gb));
+        }
+        // From version 18 this one lists the stages to log.
+        let connections = if self.version.0.as_str() < "18" { "on" } else { "all" };
+        let mut parameters = BTreeMap::from([
+            ("log_connections", connections),
+            ("log_disconnections", "on"),
+            ("log_lock_waits", "on"),
+            ("log_min_duration_statement", "1000"),
+            ("log_statement", "ddl"),
+        ]);
+        for (name, value) in &self.parameters {
+            if TLS_PARAMETERS.iter().any(|fixed| fixed.eq_ignore_ascii_case(name.trim())) {
+                scope.fail(format!("the parameter `{name}` cannot be set, since TLS is always required; remove it"));
+            } else {
+                parameters.insert(name, value);
+            }
+        }
+        parameters
+    }
+
+    pub(crate) fn storage_limit_gb(&self) -> u32 {
+        self.storage_gb.saturating_mul(5)
+    }
+}
+
+impl Size {
+    /// The one of `machines`, from smallest to largest, that has this size.
+    pub(crate) fn choose(self, machines: [&'static str; 4]) -> &'static str {
+        machines[self as usize]
+    }
+}
+
+/// The block that gets the version checks it.
+impl From<&str> for PostgresVersion {
+    fn from(version: &str) -> Self {
+        Self(version.to_owned())
+    }
+}
+
+impl TryFrom<String> for PostgresVersion {
+    type Error = String;
+
+    fn try_from(version: String) -> Result<Self, String> {
+        match version.parse::<u8>() {
+            Ok(14..=99) if version.len() == 2 => Ok(Self(version)),
+            _ => Err(format!("`{version}` is not a major version of PostgreSQL from 14 on, such as \"17\"")),
+        }
+    }
+}
+
+impl fmt::Display for PostgresVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

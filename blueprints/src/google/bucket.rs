@@ -1,0 +1,152 @@
+//! Cloud Storage buckets.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use terrane::prelude::*;
+use terrane_google as google;
+use typed_builder::TypedBuilder;
+
+use super::{Grantee, region};
+use crate::{Sharing, TierDefaults, unique_name};
+
+/// A private Cloud Storage bucket in the environment's region.
+///
+/// # Enforced
+///
+/// - Public access is prevented and ACLs are off. Objects are encrypted and versioned.
+/// - Only in development can it be destroyed with objects in it. In production no plan may destroy it.
+///
+/// A bucket cannot refuse plain HTTP by itself: that takes the organisation policy `storage.secureHttpTransport`.
+///
+/// # Proof
+///
+/// Applied with a mock provider.
+#[derive(TypedBuilder)]
+#[non_exhaustive]
+pub struct Bucket {
+    /// The last part of its name, before the random suffix. Unset, `bucket`.
+    #[builder(default = "bucket".to_owned(), setter(into))]
+    pub name: String,
+    /// Days after which objects are deleted. Unset, they stay.
+    #[builder(default, setter(into))]
+    pub expire_after_days: Option<u32>,
+    /// Days for which replaced and deleted objects can be restored. Unset, the tier's `backup_days`.
+    #[builder(default, setter(into))]
+    pub keep_versions_days: Option<u32>,
+    /// The name of a Cloud KMS key that the project's storage agent may use. Unset, Google's own.
+    #[builder(default, setter(strip_option, into))]
+    pub key: Option<Expr<String>>,
+    /// Lets settings choose another stack's bucket.
+    #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
+    pub sharing: Option<Sharing>,
+}
+
+/// A bucket, dedicated or shared.
+#[derive(Clone)]
+pub struct BucketRef {
+    scope: Scope,
+    shared: SharedBucket,
+}
+
+#[derive(Clone, Contract)]
+struct SharedBucket {
+    name: Expr<String>,
+}
+
+/// The bucket for the `gcs` backend, as a stack of its own.
+///
+/// # Outputs
+///
+/// `bucket`.
+///
+/// # Enforced
+///
+/// All that a `Bucket` enforces. Earlier versions of each state stay for 90 days, and in no tier may a plan destroy it.
+///
+/// # Proof
+///
+/// Applied with a mock provider.
+#[derive(Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct StateBucket {
+    /// The bucket's exact name, as in `[terrane.backend]`.
+    pub state_bucket: String,
+}
+
+impl Blueprint for StateBucket {
+    const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+
+    fn build(&self, stack: &Stack) -> Result<()> {
+        let bucket = Bucket::builder().keep_versions_days(90).build();
+        let bucket = bucket.create(&stack.scope("state"), Expr::new(&self.state_bucket), Tier::Production);
+        stack.output("bucket", bucket.name);
+        Ok(())
+    }
+}
+
+impl Component for Bucket {
+    type Handle = BucketRef;
+
+    fn add_to(self, scope: &Scope) -> BucketRef {
+        let create = || self.create(scope, unique_name(scope, &self.name), scope.tier());
+        BucketRef { scope: scope.clone(), shared: Sharing::resolve(self.sharing.as_ref(), scope, &self.name, create) }
+    }
+}
+
+impl Bucket {
+    fn create(&self, scope: &Scope, name: Expr<String>, tier: Tier) -> SharedBucket {
+        let tier = TierDefaults::of(tier);
+        let version_days = self.keep_versions_days.unwrap_or(tier.backup_days);
+        if version_days == 0 || self.expire_after_days == Some(0) {
+            scope.fail("`expire_after_days` and `keep_versions_days` must be at least 1");
+        }
+        let bucket = google::StorageBucket::builder()
+            .name(name)
+            .location(region(scope).to_uppercase())
+            .public_access_prevention("enforced")
+            .uniform_bucket_level_access(true)
+            .force_destroy(tier.disposable)
+            .versioning(|versioning| versioning.enabled(true))
+            .encryption_each(&self.key, |encryption, key| encryption.default_kms_key_name(key))
+            .lifecycle_rule(|rule| rule.action(|a| a.r#type("AbortIncompleteMultipartUpload")).condition(|c| c.age(7)))
+            .lifecycle_rule(|rule| {
+                rule.action(|a| a.r#type("Delete")).condition(|c| c.days_since_noncurrent_time(version_days))
+            })
+            .lifecycle_rule_each(self.expire_after_days, |rule, days| {
+                rule.action(|a| a.r#type("Delete")).condition(|c| c.age(days).with_state("LIVE"))
+            });
+        SharedBucket { name: scope.add("bucket", bucket.build().prevent_destroy(tier.protected)).name() }
+    }
+}
+
+impl BucketRef {
+    /// Its name.
+    pub fn name(&self) -> Expr<String> {
+        self.shared.name.clone()
+    }
+
+    /// Lets `grantee` list and read objects.
+    #[track_caller]
+    pub fn grant_read(&self, grantee: &impl Grantee) {
+        self.grant(grantee, "read", "roles/storage.objectViewer");
+    }
+
+    /// Lets `grantee` upload new objects, but not read, replace or delete them.
+    #[track_caller]
+    pub fn grant_write(&self, grantee: &impl Grantee) {
+        self.grant(grantee, "write", "roles/storage.objectCreator");
+    }
+
+    /// Lets `grantee` read, write, replace and delete objects.
+    #[track_caller]
+    pub fn grant_manage(&self, grantee: &impl Grantee) {
+        self.grant(grantee, "manage", "roles/storage.objectUser");
+    }
+
+    #[track_caller]
+    fn grant(&self, grantee: &impl Grantee, intent: &str, role: &str) {
+        let account = grantee.service_account();
+        let grant = google::StorageBucketIamMember::builder().bucket(self.name()).role(role).member(account.member());
+        self.scope.add(&account.grant_id(intent), grant.build());
+    }
+}

@@ -1,0 +1,98 @@
+//! GKE clusters.
+
+use terrane::prelude::*;
+use terrane_google as google;
+use typed_builder::TypedBuilder;
+
+use super::{Grantee, Network, ServiceAccount, network::PODS_RANGE};
+use crate::TierDefaults;
+
+/// A regional GKE Autopilot cluster, whose nodes Google runs and upgrades.
+///
+/// # Enforced
+///
+/// - Nodes are private, and run as a service account that can do only what a node must.
+/// - The API has no IP endpoint. It is reached by its DNS name, which IAM guards.
+/// - Autopilot keeps Workload Identity, shielded nodes and network policies on.
+/// - Production follows the stable channel and has deletion protection. Other tiers upgrade sooner, on the regular one.
+///
+/// # Proof
+///
+/// Applied with a mock provider.
+#[derive(TypedBuilder)]
+#[non_exhaustive]
+pub struct Gke {
+    /// The network that it is in.
+    #[builder(setter(transform = |network: &Network| network.clone()))]
+    pub network: Network,
+    /// The last part of its name. Unset, `gke`.
+    #[builder(default = "gke".to_owned(), setter(into))]
+    pub name: String,
+}
+
+/// A GKE cluster in a stack.
+#[derive(Clone)]
+pub struct GkeRef {
+    scope: Scope,
+    cluster: google::ContainerCluster,
+}
+
+impl Component for Gke {
+    type Handle = GkeRef;
+
+    fn add_to(self, scope: &Scope) -> GkeRef {
+        let is_protected = TierDefaults::of(scope.tier()).protected;
+        let nodes = scope.add("nodes", ServiceAccount::builder().name(&self.name).build());
+        let permissions = nodes.allow_on_project("node_role", "roles/container.defaultNodeServiceAccount");
+        let cluster = google::ContainerCluster::builder()
+            .name(scope.name(&self.name))
+            .location(&self.network.region)
+            .enable_autopilot(true)
+            .deletion_protection(is_protected)
+            .network(&self.network.id)
+            .subnetwork(&self.network.subnet_id)
+            .ip_allocation_policy(|ranges| ranges.cluster_secondary_range_name(PODS_RANGE))
+            .private_cluster_config(|private| private.enable_private_nodes(true))
+            .control_plane_endpoints_config(|api| {
+                api.dns_endpoint_config(|dns| dns.allow_external_traffic(true))
+                    .ip_endpoints_config(|ip| ip.enabled(false))
+            })
+            .master_auth(|auth| {
+                auth.client_certificate_config(|certificate| certificate.issue_client_certificate(false))
+            })
+            .release_channel(|release| release.channel(if is_protected { "STABLE" } else { "REGULAR" }))
+            .maintenance_policy(|policy| policy.daily_maintenance_window(|window| window.start_time("02:00")))
+            .cluster_autoscaling(|scaling| {
+                scaling.auto_provisioning_defaults(|node| {
+                    node.service_account(nodes.email()).oauth_scopes(["https://www.googleapis.com/auth/cloud-platform"])
+                })
+            });
+        GkeRef { scope: scope.clone(), cluster: scope.add("cluster", cluster.build().depends_on(&permissions)) }
+    }
+}
+
+impl GkeRef {
+    /// Its name.
+    pub fn name(&self) -> Expr<String> {
+        self.cluster.name()
+    }
+
+    /// The DNS name of its API.
+    pub fn endpoint(&self) -> Expr<String> {
+        self.cluster.control_plane_endpoints_config().get(0).dns_endpoint_config().get(0).endpoint()
+    }
+
+    /// Lets the pods of one Kubernetes service account act as `grantee`, through Workload Identity.
+    #[track_caller]
+    pub fn allow_pods(&self, namespace: &str, service_account: &str, grantee: &impl Grantee) {
+        let account = grantee.service_account();
+        let grant = google::ServiceAccountIamMember::builder()
+            .service_account_id(account.resource_name())
+            .role("roles/iam.workloadIdentityUser")
+            .member(format_expr!(
+                "serviceAccount:{}.svc.id.goog[{namespace}/{service_account}]",
+                self.cluster.project()
+            ));
+        self.scope.add(&account.grant_id("pods"), grant.build());
+    }
+}

@@ -1,0 +1,127 @@
+//! Containers on Cloud Run.
+
+use std::collections::BTreeMap;
+
+use terrane::prelude::*;
+use terrane_google as google;
+use typed_builder::TypedBuilder;
+
+use super::{Grantee, Network, ServiceAccount, ServiceAccountRef, region};
+use crate::{TierDefaults, names::check_variables};
+
+/// A container on Cloud Run, with a service account of its own.
+///
+/// A deploy tool owns the running image: `gcloud run deploy --image` causes no drift.
+///
+/// # Enforced
+///
+/// - It is served over TLS. Unless it is `public`, only callers in the project that have been granted it get through.
+/// - Its service account starts with no role.
+/// - In production it has deletion protection.
+///
+/// # Proof
+///
+/// Applied with a mock provider.
+#[derive(TypedBuilder)]
+#[builder(mutators(
+    /// Sets an environment variable.
+    pub fn env(&mut self, name: &str, value: impl IntoExpr<String>) {
+        self.env.insert(name.to_owned(), value.into_expr());
+    }
+))]
+#[non_exhaustive]
+pub struct HttpService {
+    /// The image to start with. Later ones come from the deploy tool.
+    #[builder(setter(into))]
+    pub image: Expr<String>,
+    /// The network whose private addresses it reaches. Unset, none.
+    #[builder(default, setter(transform = |network: &Network| Some(network.clone())))]
+    pub network: Option<Network>,
+    /// Environment variables, filled by `env(name, value)`.
+    #[builder(via_mutators)]
+    pub env: BTreeMap<String, Expr<String>>,
+    /// Whether anyone on the internet may call it. Unset, no.
+    #[builder(default)]
+    pub public: bool,
+    /// The port that the container serves plain HTTP on. Unset, 8080.
+    #[builder(default = 8080)]
+    pub port: u16,
+    /// The fewest instances. Unset, 1, or 0 in development.
+    #[builder(default, setter(into))]
+    pub replicas: Option<u32>,
+    /// The most instances. Unset, four times `replicas`, and at least 4.
+    #[builder(default, setter(into))]
+    pub max_replicas: Option<u32>,
+    /// The last part of its name. Unset, `api`.
+    #[builder(default = "api".to_owned(), setter(into))]
+    pub name: String,
+}
+
+/// A Cloud Run service in a stack. It can be granted access.
+#[derive(Clone)]
+pub struct HttpServiceRef {
+    scope: Scope,
+    service: google::CloudRunV2Service,
+    account: ServiceAccountRef,
+}
+
+impl Component for HttpService {
+    type Handle = HttpServiceRef;
+
+    fn add_to(self, scope: &Scope) -> HttpServiceRef {
+        check_variables(scope, &self.env, "keep it in Secret Manager, and let the service read it");
+        let tier = TierDefaults::of(scope.tier());
+        let least = self.replicas.unwrap_or(u32::from(tier.high_availability));
+        let most = self.max_replicas.unwrap_or(least.max(1).saturating_mul(4));
+        if most < least.max(1) {
+            scope.fail(format!("`max_replicas` is {most}, but must be at least 1 and at least `replicas`"));
+        }
+        let account = scope.add("identity", ServiceAccount::builder().name(&self.name).build());
+        let service = google::CloudRunV2Service::builder()
+            .name(scope.name(&self.name))
+            .location(self.network.as_ref().map_or_else(|| Expr::new(region(scope)), |network| network.region.clone()))
+            .deletion_protection(tier.protected)
+            .ingress(if self.public { "INGRESS_TRAFFIC_ALL" } else { "INGRESS_TRAFFIC_INTERNAL_ONLY" })
+            .invoker_iam_disabled(self.public)
+            .template(|revision| {
+                revision
+                    .service_account(account.email())
+                    .scaling(|scaling| scaling.min_instance_count(least).max_instance_count(most))
+                    .vpc_access_each(&self.network, |access, network| {
+                        let access = access.egress("PRIVATE_RANGES_ONLY");
+                        access.network_interfaces(|link| link.network(&network.id).subnetwork(&network.subnet_id))
+                    })
+                    .containers(|container| {
+                        let container = container.image(&self.image).ports(|port| port.container_port(self.port));
+                        container.env_each(&self.env, |variable, (name, value)| variable.name(name).value(value))
+                    })
+            })
+            .build()
+            // A deploy sets the image, and signs the service with the name of its tool.
+            .ignore_changes(|service| service.template().get(0).containers().get(0).image())
+            .ignore_changes(|service| service.client())
+            .ignore_changes(|service| service.client_version());
+        HttpServiceRef { scope: scope.clone(), service: scope.add("service", service), account }
+    }
+}
+
+impl HttpServiceRef {
+    /// Its `https://` URL.
+    pub fn url(&self) -> Expr<String> {
+        self.service.uri()
+    }
+
+    /// Lets `grantee` call it.
+    #[track_caller]
+    pub fn grant_call(&self, grantee: &impl Grantee) {
+        let (caller, service) = (grantee.service_account(), &self.service);
+        let grant = google::CloudRunV2ServiceIamMember::builder().name(service.name()).location(service.location());
+        self.scope.add(&caller.grant_id("call"), grant.role("roles/run.invoker").member(caller.member()).build());
+    }
+}
+
+impl Grantee for HttpServiceRef {
+    fn service_account(&self) -> &ServiceAccountRef {
+        &self.account
+    }
+}

@@ -1,0 +1,31 @@
+//! Blocks and stacks for Google Cloud. `use terrane_blueprints::google::*` brings all that a service needs.
+//!
+//! The project must have the APIs of the blocks that it uses enabled.
+
+mod bucket;
+mod gke;
+mod http_service;
+mod network;
+mod postgres;
+mod queue;
+mod service_account;
+
+pub use bucket::{Bucket, BucketRef, StateBucket};
+pub use gke::{Gke, GkeRef};
+pub use http_service::{HttpService, HttpServiceRef};
+pub use network::{Network, NetworkStack, Vpc};
+pub use postgres::{Postgres, PostgresRef};
+pub use queue::{Queue, QueueRef};
+pub use service_account::{Grantee, ServiceAccount, ServiceAccountRef};
+use terrane::Scope;
+
+pub use crate::{Cidr, PostgresSettings, Sharing, Size};
+
+/// The region in the live tree. The provider's data source for it would put an access token in state.
+fn region(scope: &Scope) -> String {
+    let region = scope.provider_setting("google", "region").and_then(|region| region.as_str());
+    if region.is_none() && scope.has_live_tree() {
+        scope.fail("this block needs `region` in `[terrane.providers.google]`");
+    }
+    region.unwrap_or("no-region").to_owned()
+}

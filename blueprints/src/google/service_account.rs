@@ -1,0 +1,94 @@
+//! Service accounts, and grants to them.
+
+use terrane::prelude::*;
+use terrane_google as google;
+use typed_builder::TypedBuilder;
+
+/// A service account. Resources give it access, as in `bucket.grant_read(&account)`.
+///
+/// # Enforced
+///
+/// It starts with no role and has no key. Every grant adds one member, and leaves the others alone.
+///
+/// # Proof
+///
+/// Applied with a mock provider.
+#[derive(TypedBuilder)]
+#[non_exhaustive]
+pub struct ServiceAccount {
+    /// The last part of its name, all of which may have 30 characters. Unset, `app`.
+    #[builder(default = "app".to_owned(), setter(into))]
+    pub name: String,
+}
+
+/// A service account in a stack.
+#[derive(Clone)]
+pub struct ServiceAccountRef {
+    scope: Scope,
+    kind: String,
+    account: google::ServiceAccount,
+}
+
+/// What can be granted access: a service account, or something that runs as one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be granted access on Google Cloud",
+    label = "not a service account, or a service that runs as one"
+)]
+pub trait Grantee {
+    /// The account that gets the role.
+    fn service_account(&self) -> &ServiceAccountRef;
+}
+
+impl Component for ServiceAccount {
+    type Handle = ServiceAccountRef;
+
+    fn add_to(self, scope: &Scope) -> ServiceAccountRef {
+        let name = scope.name(&self.name);
+        let account =
+            scope.add("account", google::ServiceAccount::builder().account_id(&name).display_name(&name).build());
+        ServiceAccountRef { scope: scope.clone(), kind: self.name, account }
+    }
+}
+
+impl ServiceAccountRef {
+    /// Its email address.
+    pub fn email(&self) -> Expr<String> {
+        self.account.email()
+    }
+
+    /// `serviceAccount:<email>`, as IAM resources take it.
+    pub fn member(&self) -> Expr<String> {
+        self.account.member()
+    }
+
+    /// Gives it `role` on the whole project, for what has no grant of its own. `id` is distinct within the account.
+    #[track_caller]
+    pub fn allow_on_project(&self, id: &str, role: &str) -> google::ProjectIamMember {
+        if ["roles/admin", "roles/editor", "roles/owner", "roles/writer"].contains(&role) {
+            self.scope.fail(format!("`{role}` can change nearly all of the project; choose a role of one service"));
+        }
+        self.scope.add(
+            id,
+            google::ProjectIamMember::builder()
+                .project(self.account.project())
+                .role(role)
+                .member(self.member())
+                .build(),
+        )
+    }
+
+    /// The id of a grant in a resource's scope. It has the account's name, so moving the account leaves it alone.
+    pub(super) fn grant_id(&self, intent: &str) -> String {
+        format!("{intent}_{}", self.kind)
+    }
+
+    pub(super) fn resource_name(&self) -> Expr<String> {
+        self.account.name()
+    }
+}
+
+impl Grantee for ServiceAccountRef {
+    fn service_account(&self) -> &ServiceAccountRef {
+        self
+    }
+}

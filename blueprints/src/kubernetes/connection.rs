@@ -1,0 +1,72 @@
+//! Points the Kubernetes providers at a cluster.
+
+use terrane::prelude::*;
+use terrane_helm as helm;
+use terrane_kubernetes as k8s;
+
+use super::Cluster;
+use crate::aws::{Role, RoleRef, Trust};
+
+const CREDENTIAL_API: &str = "client.authentication.k8s.io/v1beta1";
+
+/// A cluster that this stack's `kubernetes` provider is configured for. `Cluster::connect` makes one.
+///
+/// Blocks ask for this, so that none can end up in whichever cluster a kubeconfig file names.
+#[derive(Clone)]
+pub struct ConnectedCluster(pub(super) Cluster);
+
+impl Cluster {
+    /// Configures the stack's `kubernetes` provider. It runs `aws eks get-token` as needed, so no token is stored.
+    #[track_caller]
+    pub fn connect(&self, stack: &Stack) -> ConnectedCluster {
+        let provider = k8s::Provider::builder()
+            .host(&self.endpoint)
+            .cluster_ca_certificate(func::base64decode(&self.certificate_authority))
+            .exec(|exec| exec.api_version(CREDENTIAL_API).command("aws").args(self.token_arguments(stack)));
+        stack.configure(provider.build());
+        ConnectedCluster(self.clone())
+    }
+
+    /// Configures the stack's `helm` provider in the same way.
+    #[track_caller]
+    pub fn connect_helm(&self, stack: &Stack) {
+        let provider = helm::Provider::builder().kubernetes(|cluster| {
+            cluster
+                .host(&self.endpoint)
+                .cluster_ca_certificate(func::base64decode(&self.certificate_authority))
+                .exec(|exec| exec.api_version(CREDENTIAL_API).command("aws").args(self.token_arguments(stack)))
+        });
+        stack.configure(provider.build());
+    }
+
+    /// A role that the pods of one service account get, through EKS Pod Identity.
+    pub(super) fn pod_role(&self, scope: &Scope, name: &str, namespace: &str, service_account: &str) -> RoleRef {
+        let trust = Trust::Pods {
+            cluster_arn: self.arn.clone(),
+            namespace: namespace.to_owned(),
+            service_account: service_account.to_owned(),
+        };
+        let role = scope.add("pods", Role::builder().name(name).trust(trust).build());
+        let association = terrane_aws::EksPodIdentityAssociation::builder()
+            .cluster_name(&self.name)
+            .namespace(namespace)
+            .service_account(service_account)
+            .role_arn(role.arn());
+        scope.add("identity", association.build());
+        role
+    }
+
+    /// The token is for the identity that the `aws` provider has.
+    fn token_arguments(&self, stack: &Stack) -> Vec<Expr<String>> {
+        let mut arguments = Vec::from(["eks", "get-token", "--output", "json", "--cluster-name"].map(Expr::new));
+        arguments.extend([self.name.clone(), Expr::new("--region"), self.region.clone()]);
+        let roles = stack.provider_setting("aws", "assume_role");
+        let role = roles.and_then(|roles| roles.as_array().map_or(Some(roles), |chain| chain.last())?.get("role_arn"));
+        for (flag, value) in [("--profile", stack.provider_setting("aws", "profile")), ("--role-arn", role)] {
+            arguments.extend(
+                value.and_then(|value| value.as_str()).into_iter().flat_map(|value| [flag, value].map(Expr::new)),
+            );
+        }
+        arguments
+    }
+}

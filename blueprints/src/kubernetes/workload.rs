@@ -1,0 +1,105 @@
+//! A service's place on a cluster.
+
+use std::collections::BTreeMap;
+
+use terrane::prelude::*;
+use terrane_kubernetes as k8s;
+use typed_builder::TypedBuilder;
+
+use super::ConnectedCluster;
+use crate::{
+    aws::{Grantee, Peer, RoleRef, SecurityGroupRef},
+    names::check_variables,
+};
+
+/// What a deploy tool refers to in the namespace.
+const SERVICE_ACCOUNT: &str = "app";
+
+/// A namespace with the service account `app`, whose pods have an IAM role, and the config map `app`, which tells them
+/// of their cloud resources. A deploy tool adds the pods.
+///
+/// # Enforced
+///
+/// - Pods must meet the `restricted` security standard.
+/// - Only that service account, in that namespace of that cluster, can assume the role. There is no access key.
+///
+/// Pods share their nodes' security group, so `db.allow_from(&workload)` opens the port to the whole cluster.
+///
+/// # Proof
+///
+/// Applied to a real Kubernetes API, with the role on an emulator. The Pod Identity association is only validated.
+#[derive(TypedBuilder)]
+#[builder(mutators(
+    /// Adds an entry to the config map.
+    pub fn env(&mut self, name: &str, value: impl IntoExpr<String>) {
+        self.env.insert(name.to_owned(), value.into_expr());
+    }
+))]
+#[non_exhaustive]
+pub struct Workload {
+    /// The cluster that it runs on.
+    #[builder(setter(transform = |cluster: &ConnectedCluster| cluster.clone()))]
+    pub cluster: ConnectedCluster,
+    /// Its namespace. Unset, the stack's name.
+    #[builder(default, setter(strip_option, into))]
+    pub namespace: Option<String>,
+    /// The config map's entries, filled by `env(name, value)`.
+    #[builder(via_mutators)]
+    pub env: BTreeMap<String, Expr<String>>,
+    /// The last part of its role's name. Unset, `pods`.
+    #[builder(default = "pods".to_owned(), setter(into))]
+    pub name: String,
+}
+
+/// A workload in a stack. It can be granted access, and allowed to connect.
+#[derive(Clone)]
+pub struct WorkloadRef {
+    namespace: Expr<String>,
+    role: RoleRef,
+    nodes: SecurityGroupRef,
+}
+
+impl Component for Workload {
+    type Handle = WorkloadRef;
+
+    fn add_to(self, scope: &Scope) -> WorkloadRef {
+        check_variables(scope, &self.env, "pass the ARN of a `ManagedSecret`, and grant the workload read access");
+        let (cluster, name) = (self.cluster.0, self.namespace.as_deref().unwrap_or(scope.service()));
+        let namespace = k8s::NamespaceV1::builder()
+            .metadata(|metadata| metadata.name(name).labels([("pod-security.kubernetes.io/enforce", "restricted")]))
+            .build()
+            // Deleting a namespace deletes all that the deploy tool has put in it.
+            .prevent_destroy(crate::TierDefaults::of(scope.tier()).protected);
+        let namespace = scope.add("namespace", namespace).metadata().get(0).name();
+        let account = k8s::ServiceAccountV1::builder().metadata(|m| m.name(SERVICE_ACCOUNT).namespace(&namespace));
+        scope.add("service_account", account.automount_service_account_token(false).build());
+        let config = k8s::ConfigMapV1::builder().metadata(|m| m.name(SERVICE_ACCOUNT).namespace(&namespace));
+        scope.add("config", config.data(self.env).build());
+
+        let role = cluster.pod_role(scope, &self.name, name, SERVICE_ACCOUNT);
+        WorkloadRef {
+            namespace,
+            role,
+            nodes: SecurityGroupRef { kind: "cluster".to_owned(), id: cluster.security_group_id },
+        }
+    }
+}
+
+impl WorkloadRef {
+    /// Its namespace.
+    pub fn namespace(&self) -> Expr<String> {
+        self.namespace.clone()
+    }
+}
+
+impl Grantee for WorkloadRef {
+    fn role(&self) -> &RoleRef {
+        &self.role
+    }
+}
+
+impl Peer for WorkloadRef {
+    fn security_group(&self) -> &SecurityGroupRef {
+        &self.nodes
+    }
+}
