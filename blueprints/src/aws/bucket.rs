@@ -20,7 +20,7 @@ use crate::{Sharing, TierDefaults, unique_name};
 ///
 /// # Proof
 ///
-/// Applied on an emulator, dedicated and shared.
+/// Applied on an emulator, dedicated and shared. Its access logging is only validated.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Bucket {

@@ -80,7 +80,15 @@ impl Domain {
     }
 }
 
-pub(super) const NO_DOMAIN: &str = "TLS needs a domain: set `domain` for the network, or give this block one";
+const NO_DOMAIN: &str = "TLS needs a domain: set `domain` for the network, or give this block one";
+
+/// Stops the plan at `resource` if `part` of a domain is null, as it is when another stack's network has no domain.
+pub(super) fn required<T: terrane::ResourceType>(
+    resource: terrane::Resource<T>,
+    part: &Expr<String>,
+) -> terrane::Resource<T> {
+    if part.known().is_some() { resource } else { resource.precondition(!part.is_null(), NO_DOMAIN) }
+}
 
 /// The ARN of a certificate for `host`, known once it is issued.
 pub(super) fn certificate(
@@ -90,7 +98,7 @@ pub(super) fn certificate(
     region: Option<&str>,
 ) -> Expr<String> {
     let request = aws::AcmCertificate::builder().domain_name(host).validation_method("DNS").region(region);
-    let request = scope.add("certificate", request.build().create_before_destroy(true));
+    let request = scope.add("certificate", required(request.build().create_before_destroy(true), zone));
     let proof = request.domain_validation_options().to_list().get(0);
     // Every certificate of one account for one name is validated by the same record.
     let record = aws::Route53Record::builder()

@@ -153,11 +153,8 @@ impl Fargate<'_> {
         let starter = scope.add("start", starter.build());
         let pull = ["ecr:BatchCheckLayerAvailability", "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"];
         let region = lookup::region(scope);
-        let statements = [
-            logs.write_statement(),
-            allow(["ecr:GetAuthorizationToken"], ["*"]),
-            allow(pull, [self.repository(scope)]),
-        ];
+        let statements =
+            logs.with_writing(vec![allow(["ecr:GetAuthorizationToken"], ["*"]), allow(pull, [self.repository(scope)])]);
         let mut permissions = vec![starter.add_policy("image_and_logs", statements)];
         for (name, secret) in secrets.iter().filter(|(name, _)| is_variable(name)) {
             let id =
@@ -171,6 +168,8 @@ impl Fargate<'_> {
         let env = env.iter().map(|(name, value)| json_expr!({ "name": name, "value": value }));
         let secrets = secrets.iter().map(|(name, secret)| json_expr!({ "name": name, "valueFrom": secret.arn() }));
         let ports = self.port.iter().map(|port| json_expr!({ "containerPort": port, "protocol": "tcp" }));
+        let [env, secrets, mounts, ports]: [Vec<_>; 4] =
+            [env.collect(), secrets.collect(), mounts.collect(), ports.collect()];
         let containers = json_expr!([{
             "name": CONTAINER,
             "image": self.image,
@@ -178,10 +177,10 @@ impl Fargate<'_> {
             "essential": true,
             "readonlyRootFilesystem": true,
             "linuxParameters": { "initProcessEnabled": true },
-            "environment": Vec::from_iter(env.clone()),
-            "secrets": Vec::from_iter(secrets.clone()),
-            "mountPoints": Vec::from_iter(mounts.clone()),
-            "portMappings": Vec::from_iter(ports.clone()),
+            "environment": env,
+            "secrets": secrets,
+            "mountPoints": mounts,
+            "portMappings": ports,
             "logConfiguration": {
                 "logDriver": "awslogs",
                 "options": { "awslogs-group": logs.name(), "awslogs-region": region, "awslogs-stream-prefix": CONTAINER },

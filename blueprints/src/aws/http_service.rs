@@ -8,7 +8,7 @@ use typed_builder::TypedBuilder;
 
 use super::{
     Container, Domain, EcsClusterRef, Grantee, Network, Peer, RoleRef, SecretRef, SecurityGroupRef, TaskSize,
-    domain::NO_DOMAIN,
+    domain::required,
     fargate::{CONTAINER, Fargate},
 };
 use crate::{Cidr, TierDefaults};
@@ -29,7 +29,8 @@ use crate::{Cidr, TierDefaults};
 ///
 /// # Proof
 ///
-/// Applied on an emulator, which runs no task. An outside deploy there leaves the plan empty.
+/// Applied on an emulator, which runs no task. An outside deploy there leaves the plan empty. The scaling
+/// target and the web ACL are only validated.
 #[derive(TypedBuilder)]
 #[builder(mutators(
     /// Sets an environment variable.
@@ -213,7 +214,7 @@ impl HttpService {
                 check.healthy_threshold(2).unhealthy_threshold(3)
             });
         let targets = scope.add("targets", targets.build().create_before_destroy(true));
-        let mut listener = aws::LbListener::builder()
+        let listener = aws::LbListener::builder()
             .load_balancer_arn(balancer.arn())
             .port(443)
             .protocol("HTTPS")
@@ -221,10 +222,7 @@ impl HttpService {
             .certificate_arn(&domain.certificate_arn)
             .default_action(|action| action.r#type("forward").target_group_arn(targets.arn()))
             .build();
-        if domain.certificate_arn.known().is_none() {
-            listener = listener.precondition(!domain.certificate_arn.is_null(), NO_DOMAIN);
-        }
-        (targets, scope.add("https", listener))
+        (targets, scope.add("https", required(listener, &domain.certificate_arn)))
     }
 }
 

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use terrane::prelude::*;
 
-use super::{Bucket, EncryptionKey, LogGroup, Queue, Role, Trust};
+use super::{Bucket, EncryptionKey, LogBucket, LogGroup, Queue, Role, Trust};
 use crate::Sharing;
 
 /// A bucket for files, a queue of work on them, and a role and log group for the ECS tasks that do it. It needs no
@@ -16,7 +16,7 @@ use crate::Sharing;
 ///
 /// # Enforced
 ///
-/// All that its blocks enforce, under a key of its own. The role may read and write the bucket, send to and consume the
+/// All that its blocks enforce, with a key and a log bucket of its own. The role may read and write the bucket, send to and consume the
 /// queue, and write logs.
 ///
 /// # Proof
@@ -41,8 +41,9 @@ impl Blueprint for Inbox {
 
     fn build(&self, stack: &Stack) -> Result<()> {
         let key = stack.add("key", EncryptionKey::builder().build());
+        let access_logs = stack.add("access_logs", LogBucket::builder().build());
         let files = Bucket::builder().name("files").key(&key).expire_after_days(self.expire_after_days);
-        let files = stack.add("files", files.sharing(&self.files).build());
+        let files = stack.add("files", files.access_logs(&access_logs).sharing(&self.files).build());
         let jobs = Queue::builder().name("jobs").key(&key).attempts(self.attempts.unwrap_or(5));
         let jobs = stack.add("jobs", jobs.alarm_topics(&self.alarm_topics).build());
         let logs = stack.add("logs", LogGroup::builder().key(&key).build());

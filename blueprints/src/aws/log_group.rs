@@ -4,7 +4,7 @@ use terrane::prelude::*;
 use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
-use super::{Grantee, KeyRef, role::allow};
+use super::{Grantee, KeyRef, key, role::allow};
 use crate::TierDefaults;
 
 /// The only periods that CloudWatch Logs accepts.
@@ -38,14 +38,16 @@ pub struct LogGroup {
 #[derive(Clone)]
 pub struct LogGroupRef {
     scope: Scope,
-    pub(crate) group: aws::CloudwatchLogGroup,
+    group: aws::CloudwatchLogGroup,
+    key: Option<KeyRef>,
 }
 
 impl Component for LogGroup {
     type Handle = LogGroupRef;
 
     fn add_to(self, scope: &Scope) -> LogGroupRef {
-        LogGroupRef { group: scope.add("group", self.resource(scope, &scope.name(&self.name))), scope: scope.clone() }
+        let group = scope.add("group", self.resource(scope, &scope.name(&self.name)));
+        LogGroupRef { scope: scope.clone(), group, key: self.key }
     }
 }
 
@@ -55,7 +57,7 @@ impl LogGroup {
         scope.add(id, Self::builder().key(key).build().resource(scope, name))
     }
 
-    pub(super) fn resource(&self, scope: &Scope, name: &str) -> terrane::Resource<aws::CloudwatchLogGroup> {
+    fn resource(&self, scope: &Scope, name: &str) -> terrane::Resource<aws::CloudwatchLogGroup> {
         let tier = TierDefaults::of(scope.tier());
         let days = self.retention_days.unwrap_or(tier.log_days);
         if !RETENTION_DAYS.contains(&days) {
@@ -84,11 +86,14 @@ impl LogGroupRef {
     /// Lets `grantee` write logs.
     #[track_caller]
     pub fn grant_write(&self, grantee: &impl Grantee) {
-        grantee.role().grant(&self.scope, "write", [self.write_statement()]);
+        grantee.role().grant(&self.scope, "write", self.with_writing(Vec::new()));
     }
 
-    pub(super) fn write_statement(&self) -> Json {
+    /// `statements`, and those that it takes to write logs.
+    pub(super) fn with_writing(&self, mut statements: Vec<Json>) -> Expr<Any> {
         let actions = ["logs:CreateLogStream", "logs:DescribeLogStreams", "logs:PutLogEvents"];
-        allow(actions, [format_expr!("{}:*", self.arn())])
+        statements.push(allow(actions, [format_expr!("{}:*", self.arn())]));
+        let key_actions = ["kms:Decrypt", "kms:DescribeKey", "kms:GenerateDataKey"];
+        key::with_key_use(statements, &key::arns(self.key.as_ref()), "logs", &key_actions)
     }
 }

@@ -183,7 +183,7 @@ impl Vpc {
         let trust = Trust::ServiceForThisAccount("vpc-flow-logs.amazonaws.com".to_owned());
         let role = scope.add("delivery", Role::builder().name(name).trust(trust).build());
         let find = super::role::allow(["logs:DescribeLogGroups"], ["*"]);
-        role.add_policy("write", [logs.write_statement(), find]);
+        role.add_policy("write", logs.with_writing(vec![find]));
         let flow = aws::FlowLog::builder().vpc_id(vpc.id()).traffic_type("ALL");
         scope.add("flow", flow.log_destination(logs.arn()).iam_role_arn(role.arn()).build());
     }

@@ -21,7 +21,7 @@ use super::{
 ///
 /// # Proof
 ///
-/// Applied on an emulator, which runs no task.
+/// Applied on an emulator, which runs no task. The scaling target is only validated.
 #[derive(TypedBuilder)]
 #[builder(mutators(
     /// Sets an environment variable.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use terrane::prelude::*;
 
-use super::{Bucket, bucket::Encryption};
+use super::{Bucket, LogBucket, bucket::Encryption};
 
 /// The bucket for the `s3` backend, as a stack of its own. Locks are objects in it, so there is no table.
 ///
@@ -16,7 +16,7 @@ use super::{Bucket, bucket::Encryption};
 ///
 /// # Enforced
 ///
-/// - All that a `Bucket` enforces. Earlier versions of each state stay for 90 days.
+/// - All that a `Bucket` enforces. Earlier versions of each state stay for 90 days, and every request is logged.
 /// - In every tier no plan may destroy it, and its policy denies deleting it.
 ///
 /// # Proof
@@ -34,7 +34,8 @@ impl Blueprint for StateBucket {
 
     fn build(&self, stack: &Stack) -> Result<()> {
         let scope = stack.scope("state");
-        let bucket = Bucket::builder().keep_versions_days(90).build();
+        let logs = stack.add("logs", LogBucket::builder().build());
+        let bucket = Bucket::builder().keep_versions_days(90).access_logs(&logs).build();
         let hardened = bucket.harden(&scope, Expr::new(&self.state_bucket), Encryption::Kms);
         scope.edit::<terrane_aws::S3Bucket>("bucket", |bucket| {
             bucket.force_destroy(false).build().prevent_destroy(true)

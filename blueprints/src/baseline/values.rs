@@ -57,6 +57,9 @@ pub fn each(list: &Expr<Any>, test: impl Fn(&Expr<Any>) -> Expr<bool>) -> Expr<b
 pub fn has_any(value: &Expr<Any>, texts: &[&str]) -> Expr<bool> {
     match value.known() {
         Some(Value::String(_)) => is_any(value, texts),
+        None if value.cast::<List<Any>>().length().known().is_none() => {
+            !each(&raw_expr!("try(flatten([{value}]), [])"), |member| !is_any(member, texts))
+        }
         _ => !each(value, |member| !is_any(member, texts)),
     }
 }
@@ -74,4 +77,5 @@ pub fn statements(text: &Expr<Any>) -> Option<Vec<Expr<Any>>> {
         Expr::new(true)
     });
     Some(found.into_inner())
+        .filter(|found| found.iter().all(|statement| statement.attribute("Effect").known().is_some()))
 }

@@ -83,10 +83,11 @@ impl Component for HttpService {
             .deletion_protection(tier.protected)
             .ingress(if self.public { "INGRESS_TRAFFIC_ALL" } else { "INGRESS_TRAFFIC_INTERNAL_ONLY" })
             .invoker_iam_disabled(self.public)
+            .scaling(|scaling| scaling.min_instance_count(least))
             .template(|revision| {
                 revision
                     .service_account(account.email())
-                    .scaling(|scaling| scaling.min_instance_count(least).max_instance_count(most))
+                    .scaling(|scaling| scaling.max_instance_count(most))
                     .vpc_access_each(&self.network, |access, network| {
                         let access = access.egress("PRIVATE_RANGES_ONLY");
                         access.network_interfaces(|link| link.network(&network.id).subnetwork(&network.subnet_id))

@@ -75,7 +75,11 @@ impl Postgres {
         let (settings, tier) = (&self.settings, TierDefaults::of(scope.tier()));
         let mut flags = settings.checked_parameters(scope);
         flags.insert("cloudsql.iam_authentication", "on");
-        flags.entry("log_checkpoints").or_insert("on");
+        for (name, value) in
+            [("cloudsql.enable_pgaudit", "on"), ("log_checkpoints", "on"), ("log_min_error_statement", "error")]
+        {
+            flags.entry(name).or_insert(value);
+        }
         let instance = google::SqlDatabaseInstance::builder()
             .name(scope.name(&self.name))
             .region(&self.network.region)

@@ -20,7 +20,7 @@ use crate::{Cidr, aws::Vpc};
 ///
 /// # Proof
 ///
-/// Applied on an emulator, but for the four EKS add-ons.
+/// Applied on an emulator, but for the four EKS add-ons and the access entries.
 #[derive(Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ClusterBase {

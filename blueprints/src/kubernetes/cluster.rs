@@ -25,7 +25,7 @@ use crate::{
 ///
 /// # Proof
 ///
-/// Applied on an emulator, which runs no node. The four EKS add-ons are only validated.
+/// Applied on an emulator, which runs no node. The four EKS add-ons and the access entries are only validated.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Eks {

@@ -10,20 +10,31 @@ use crate::project::{Project, resources};
 
 const REGION: &str = "eu-west-1";
 
-/// What moto returns differently from how it was given. The tests read these through the API.
-const MISREPORTED: [(&str, &[&str]); 1] = [("aws_sqs_queue", &["redrive_policy"])];
+/// What moto returns differently from how it was given. The tests read the important ones through the API.
+const MISREPORTED: &[(&str, &[&str])] = &[
+    ("aws_cloudfront_distribution", &["default_cache_behavior[0].forwarded_values", "viewer_certificate"]),
+    ("aws_db_parameter_group", &["parameter"]),
+    ("aws_docdb_cluster", &["storage_type"]),
+    ("aws_eks_cluster", &["access_config"]),
+    ("aws_eks_node_group", &["remote_access", "update_config"]),
+    ("aws_launch_template", &["tag_specifications"]),
+    ("aws_s3_bucket", &["tags", "tags_all"]),
+    ("aws_sqs_queue", &["redrive_policy"]),
+];
 
-/// `app` with the staging organisation pointed at moto, which gets the state bucket.
-pub fn prepare(app: App) -> App {
-    let location = format!(
-        "<CreateBucketConfiguration><LocationConstraint>{REGION}</LocationConstraint></CreateBucketConfiguration>"
-    );
-    // Another test may have made it.
-    request(
-        "s3",
-        "/example-staging-state",
-        &["--no-fail", "-X", "PUT", "-H", "Content-Type: text/xml", "-d", &location],
-    );
+/// What is left out: moto has no API for the parts of EKS or for a scaling target's tags, and fails on a log bucket's
+/// policy that has a `*` principal.
+const MISSING: [&str; 6] = [
+    "aws_appautoscaling_target",
+    "aws_eks_access_entry",
+    "aws_eks_access_policy_association",
+    "aws_eks_addon",
+    "aws_eks_pod_identity_association",
+    "aws_s3_bucket_logging",
+];
+
+/// `app` with the staging organisation pointed at moto.
+pub fn on_moto(app: App) -> App {
     let terrane = json!({
         "backend": { "use_path_style": true },
         "providers": { "aws": { "s3_use_path_style": true, "max_retries": 2 } },
@@ -33,18 +44,46 @@ pub fn prepare(app: App) -> App {
 
 /// An engine in the folder of `stack`, with the overrides that moto needs.
 pub fn engine(program: &'static str, project: &Project, stack: &str) -> Engine {
-    let mut overrides = json!({});
-    for (kind, name, _) in resources(&project.json(stack)) {
+    let (json, mut overrides) = (project.json(stack), json!({}));
+    for (kind, name, body) in resources(&json) {
         if let Some((_, attributes)) = MISREPORTED.iter().find(|(misreported, _)| *misreported == kind) {
-            overrides["resource"][kind][name] = json!({ "lifecycle": { "ignore_changes": attributes } });
+            let mut ignored = body["lifecycle"]["ignore_changes"].as_array().cloned().unwrap_or_default();
+            ignored.extend(attributes.iter().map(|attribute| json!(attribute)));
+            overrides["resource"][kind][name] = json!({ "lifecycle": { "ignore_changes": ignored } });
+        } else if MISSING.contains(&kind) {
+            let none = if body.get("for_each").is_some() { json!({ "for_each": {} }) } else { json!({ "count": 0 }) };
+            overrides["resource"][kind][name] = none;
         }
-        // moto drops the tags that a bucket is created with.
-        if kind == "aws_s3_bucket" {
-            overrides["resource"][kind][name] = json!({ "lifecycle": { "ignore_changes": ["tags", "tags_all"] } });
+        if kind == "aws_appautoscaling_policy" {
+            let target = format!("{}__scaling", name.split("__").next().unwrap());
+            for argument in ["resource_id", "scalable_dimension", "service_namespace"] {
+                overrides["resource"][kind][name][argument] =
+                    json["resource"]["aws_appautoscaling_target"][&target][argument].clone();
+            }
+        }
+        if kind == "aws_eks_addon" {
+            overrides["resource"][kind][name]["addon_version"] = "v1.0.0-eksbuild.1".into();
+            overrides["data"]["aws_eks_addon_version"][format!("{name}_version")] = json!({ "count": 0 });
         }
     }
     fs::write(project.stack(stack).join("moto_override.tf.json"), overrides.to_string()).unwrap();
     Engine::init(program, project.stack(stack))
+}
+
+/// EKS makes a security group for each cluster, and moto does not.
+pub fn give_cluster_a_security_group(project: &Project, stack: &str) {
+    let own = "aws_eks_cluster.eks__cluster.vpc_config[0].cluster_security_group_id";
+    let mut json: Value = project.json(stack).to_string().replace(own, "aws_security_group.nodes.id").parse().unwrap();
+    json["resource"]["aws_security_group"]["nodes"] = json!({ "vpc_id": json["output"]["cluster"]["value"]["vpc_id"] });
+    project.write(&format!("out/{stack}/main.tf.json"), &json.to_string());
+}
+
+/// The text of all the inline policies of a role.
+pub fn policies_of(role: &str) -> String {
+    let ask = |action: &str| query("iam", &format!("Version=2010-05-08&RoleName={role}&Action={action}"));
+    let names = ask("ListRolePolicies");
+    let documents = elements(&names, "member").into_iter().map(|name| ask(&format!("GetRolePolicy&PolicyName={name}")));
+    documents.collect::<String>().replace("%3A", ":")
 }
 
 /// Calls an API that takes JSON, such as `("sqs", "AmazonSQS.GetQueueUrl")`.

@@ -1,6 +1,13 @@
 //! The example company, from its live tree to the real engines.
 
+mod ansible;
 mod emulator;
+mod environment;
+mod frozen;
+mod google;
+mod kubernetes;
+mod orders;
+mod preconditions;
 mod project;
 mod snapshots;
 mod uploads;

@@ -21,6 +21,12 @@ pub fn app() -> App {
 }
 
 impl Project {
+    pub fn empty() -> Self {
+        let project = Self { folder: TempDir::new().unwrap() };
+        fs::create_dir(project.path("live")).unwrap();
+        project
+    }
+
     /// The example company.
     pub fn company() -> Self {
         Self::copy_of(Path::new(EXAMPLES))
@@ -28,7 +34,7 @@ impl Project {
 
     /// The live tree and lock file in `home`.
     pub fn copy_of(home: &Path) -> Self {
-        let project = Self { folder: TempDir::new().unwrap() };
+        let project = Self::empty();
         copy(&home.join("live"), &project.path("live"));
         fs::copy(home.join("stacks.lock"), project.path("stacks.lock")).unwrap();
         project
@@ -72,7 +78,7 @@ pub fn resources(stack: &Value) -> impl Iterator<Item = (&str, &str, &Value)> {
     entries(&stack["resource"]).flat_map(|(kind, named)| entries(named).map(move |(name, body)| (kind, name, body)))
 }
 
-fn copy(from: &Path, to: &Path) {
+pub fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         let target = to.join(entry.file_name());

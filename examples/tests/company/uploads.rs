@@ -3,18 +3,13 @@
 use serde_json::{Value, json};
 
 use crate::{
-    emulator::{self, assert_has, call, elements, query, request},
-    project::{Project, app},
+    emulator::{assert_has, call, elements, policies_of, request},
+    environment::converge,
+    project::Project,
 };
 
-#[test]
-#[ignore = "needs real engines: run scripts/e2e"]
-fn uploads_applies_and_plans_empty() {
-    let project = Project::company();
-    project.synth(emulator::prepare(app()), &["staging/*/uploads"]);
-    let dev = emulator::engine("terraform", &project, "staging/dev/uploads");
-    dev.apply();
-    dev.assert_no_changes();
+pub fn dev_has_its_own_bucket_and_qa_shares_it(project: &Project) {
+    let dev = converge("terraform", project, "staging/dev/uploads");
     let outputs = dev.outputs();
 
     let bucket = outputs["bucket"].as_str().unwrap();
@@ -38,12 +33,10 @@ fn uploads_applies_and_plans_empty() {
         &policies_of("dev-uploads-worker"),
         &[bucket, "s3:PutObject", "sqs:ReceiveMessage", "logs:PutLogEvents"],
     );
-}
 
-/// The text of all the inline policies of a role.
-pub fn policies_of(role: &str) -> String {
-    let ask = |action: &str| query("iam", &format!("Version=2010-05-08&RoleName={role}&Action={action}"));
-    let names = ask("ListRolePolicies");
-    let documents = elements(&names, "member").into_iter().map(|name| ask(&format!("GetRolePolicy&PolicyName={name}")));
-    documents.collect::<String>().replace("%3A", ":")
+    let qa = converge("tofu", project, "staging/qa/uploads");
+    assert_eq!(qa.outputs()["bucket"], bucket);
+    assert!(!qa.run(&["state", "list"]).contains("aws_s3_bucket.files"));
+    let key = elements(&read("encryption"), "KMSMasterKeyID")[0].to_owned();
+    assert_has(&policies_of("qa-uploads-worker"), &[bucket, "s3:PutObject", key.rsplit('/').next().unwrap()]);
 }

@@ -1,0 +1,37 @@
+//! The blocks and the baseline, synthesised in memory. `examples/tests` gives them to the real engines.
+
+mod baseline;
+mod blocks;
+mod inputs;
+mod live_tree;
+mod reference;
+
+use terrane::{
+    Errors,
+    prelude::*,
+    testing::{Preview, STACK},
+};
+use terrane_blueprints::aws::Network;
+
+#[test]
+fn mistakes_do_not_compile() {
+    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
+}
+
+/// Builds a stack in `tier` that imports a network.
+#[track_caller]
+fn build(tier: &str, add: impl Fn(&Stack, &Network) + Send + Sync + 'static) -> Result<Preview, Errors> {
+    let blueprint = move |stack: &Stack| {
+        add(stack, &stack.import("network")?);
+        Ok(())
+    };
+    App::new().settings("test", json_expr!({ "terrane": { "tier": tier } })).stack(STACK, blueprint).preview(STACK)
+}
+
+#[track_caller]
+fn assert_fails<T>(result: Result<T, Errors>, parts: &[&str]) {
+    let errors = result.err().unwrap_or_else(|| panic!("there is no error, such as {parts:?}")).to_string();
+    for part in parts {
+        assert!(errors.contains(part), "there is no `{part}` in:\n{errors}");
+    }
+}
