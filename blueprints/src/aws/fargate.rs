@@ -1,4 +1,4 @@
-//! What the HTTP service and the queue worker have in common: tasks that Terraform shapes and a deploy tool runs.
+//! Fargate tasks. The HTTP service and the queue worker have them in common.
 
 use std::collections::BTreeMap;
 

@@ -14,7 +14,7 @@ use super::Network;
 ///
 /// # Proof
 ///
-/// Applied on an emulator, which carries no traffic.
+/// Only validated. The same group and rules are applied on an emulator as part of each service.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct SecurityGroup {

@@ -21,7 +21,7 @@ use crate::Sharing;
 ///
 /// # Proof
 ///
-/// Applied on an emulator.
+/// Applied on an emulator, but for the access logging.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]

@@ -21,7 +21,7 @@ use super::{Bucket, LogBucket, bucket::Encryption};
 ///
 /// # Proof
 ///
-/// Applied on an emulator, and its own state moved into it.
+/// Applied on an emulator, and its own state moved into it. Its access logging is only validated.
 #[derive(Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StateBucket {

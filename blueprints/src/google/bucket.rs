@@ -65,7 +65,7 @@ struct SharedBucket {
 ///
 /// # Proof
 ///
-/// Applied with a mock provider.
+/// Planned with a mock provider.
 #[derive(Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StateBucket {

@@ -1,4 +1,4 @@
-//! Points the Kubernetes providers at a cluster.
+//! Connecting the Kubernetes providers to a cluster.
 
 use terrane::prelude::*;
 use terrane_helm as helm;
