@@ -52,6 +52,7 @@ pub(crate) struct Recipe {
 pub(crate) enum Maker {
     Settings(Schema, fn(&serde_json::Value) -> Result<Loaded, Mismatch>),
     Value(Box<Build>),
+    Folder(Box<dyn crate::adopt::Folder>),
 }
 
 impl App {
@@ -209,6 +210,7 @@ impl Recipe {
         match &self.maker {
             Maker::Settings(schema, _) => Some(schema),
             Maker::Value(_) => None,
+            Maker::Folder(folder) => folder.schema(),
         }
     }
 }

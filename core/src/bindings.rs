@@ -10,6 +10,7 @@ use crate::{
     manifest::Fields,
 };
 pub use crate::{
+    adopt::ModuleInfo,
     blocks::body::Body,
     expr::{Fragment, Nominal, Object},
     policy::DefaultPolicies,

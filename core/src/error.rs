@@ -57,6 +57,13 @@ impl Error {
         Self::nowhere(format!("cannot {action} {}: {error}", path.display()))
     }
 
+    /// The same error, at another line.
+    #[cfg(feature = "hcl")]
+    pub(crate) fn moved_to(mut self, place: &Place) -> Self {
+        self.0.place = Some(place.clone());
+        self
+    }
+
     /// Adds another place that has to do with the error.
     pub(crate) fn see(mut self, place: impl Into<Place>, what: impl Into<String>) -> Self {
         self.0.related.push((place.into(), what.into()));

@@ -28,6 +28,7 @@
 //! assert_eq!(stack.json()["output"]["greeting"]["value"], "Hello from dev, ${terraform_data.name.output}");
 //! ```
 
+mod adopt;
 mod app;
 #[doc(hidden)]
 pub mod bindings;
@@ -44,6 +45,7 @@ mod synth;
 pub mod testing;
 mod write;
 
+pub use adopt::ModuleType;
 pub use app::App;
 pub use blocks::{
     ActionEvent, Arguments, Asset, AssetRef, Block, BlockKind, Check, Connection, Dependency, Instances, Keyed, Local,

@@ -137,6 +137,9 @@ pub(crate) fn enforce(contents: &mut Contents, policies: &[Policy], slot: &Slot)
         let mut review = Review { site: &slot.site, blocks: &contents.blocks, findings: Vec::new() };
         (policy.check)(&mut review);
         for Finding { block, message, unknown } in review.findings {
+            if block.meta.planned.as_ref().is_some_and(|planned| planned.is_judged) {
+                continue;
+            }
             let (name, address) = (&policy.name, block.address());
             if let Some(reason) = waiver(contents, slot, name, block) {
                 waived.push(Waived { policy: name.clone(), address, reason: reason.to_owned() });
@@ -206,6 +209,7 @@ fn can_be_precondition(block: &Block, index: usize, condition: &Node) -> bool {
         kind => matches!(kind, Kind::Reference(_) | Kind::Secret(_)),
     };
     matches!(block.kind, BlockKind::Resource | BlockKind::Data | BlockKind::Ephemeral)
+        && block.meta.planned.is_none()
         && condition.contains(&refers)
         && !condition.contains(&|kind| is_own(kind) || is_unplanned(kind))
 }

@@ -54,7 +54,7 @@ pub(crate) fn is_address(text: &str) -> bool {
 }
 
 /// What follows the `]` that ends an instance key.
-fn after_key(text: &str) -> Option<&str> {
+pub(crate) fn after_key(text: &str) -> Option<&str> {
     let Some(quoted) = text.strip_prefix('"') else {
         let after = text.trim_start_matches(|c: char| c.is_ascii_digit());
         return after.strip_prefix(']').filter(|_| after.len() < text.len());

@@ -73,6 +73,10 @@ pub(crate) struct Meta {
     pub within: Option<usize>,
     /// Whether the block is left out, because its stack is retired.
     pub dropped: bool,
+    /// Whether it is written to an override file, over a block of an HCL stack's own.
+    pub overrides: bool,
+    pub call: Option<Box<crate::adopt::module::Call>>,
+    pub planned: Option<Box<crate::adopt::plan::Planned>>,
 }
 
 /// What a block's own variables are called.
@@ -157,6 +161,9 @@ impl Block {
     }
 
     pub(crate) fn write_address(&self, out: &mut String) {
+        if let Some(planned) = &self.meta.planned {
+            return out.push_str(&planned.address);
+        }
         out.push_str(match self.kind {
             BlockKind::Variable => "var.",
             BlockKind::Local => "local.",
@@ -178,7 +185,10 @@ impl Block {
 
     /// An error at the line that added the block.
     pub(crate) fn error(&self, message: impl Into<String>) -> Error {
-        self.source.error(message)
+        match self.meta.planned.as_ref().and_then(|planned| planned.place.as_ref()) {
+            Some(place) => Error::at(place, message),
+            None => self.source.error(message),
+        }
     }
 
     pub(crate) fn merge(&mut self, change: Block) {
@@ -194,6 +204,9 @@ impl Block {
         meta.bindings.extend(new.bindings);
         meta.moved_from.extend(new.moved_from);
         meta.import = new.import.or(meta.import.take());
+        if let (Some(call), Some(new)) = (&mut meta.call, new.call) {
+            call.passed.extend(new.passed);
+        }
     }
 
     pub(crate) fn set(&mut self, path: &str, value: &Node) {

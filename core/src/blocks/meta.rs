@@ -54,6 +54,10 @@ impl<T: ResourceType> Resource<T> {
     where
         T::Provider: Serves<P>,
     {
+        if let Some(call) = &mut self.block.meta.call {
+            call.use_alias(P::INFO, alias.into_value().0);
+            return self;
+        }
         self.block.provider = Some(P::INFO);
         self.block.meta.fields.push(Field::new("provider", BARE, alias.into_value().0));
         self

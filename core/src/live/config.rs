@@ -14,6 +14,8 @@ pub(crate) struct Config {
     /// The blueprint that this stack is made from. Unstated, it is the one with the stack's name.
     #[expect(dead_code, reason = "read from the layers; the field is here for the editors' schema")]
     blueprint: Option<String>,
+    /// A folder of existing `.tf` files that this stack is made from, in place of a blueprint.
+    pub hcl: Option<crate::adopt::HclSettings>,
     /// Stacks that each environment here runs, even without a file of their own.
     #[serde(default)]
     #[expect(dead_code, reason = "as for `blueprint`")]

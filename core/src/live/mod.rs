@@ -16,5 +16,7 @@ pub(crate) use config::{Config, ProviderSettings};
 pub(crate) use engines::Feature;
 pub(crate) use layer::{Layer, Level, Setting, Shape, TERRANE};
 pub(crate) use parse::{parse_toml, read_text};
+#[cfg(feature = "hcl")]
+pub(crate) use secret::KEYWORD as SECRET_KEYWORD;
 pub use secret::Secret;
 pub(crate) use tree::{Tree, check_path};

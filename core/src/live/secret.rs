@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The keyword that marks a [`Secret`] in a JSON Schema.
-pub(super) const KEYWORD: &str = "x-terrane-secret";
+pub(crate) const KEYWORD: &str = "x-terrane-secret";
 
 /// A secret setting. It holds only a name: the value is given when Terraform runs.
 ///

@@ -6,7 +6,7 @@ use super::Scope;
 use crate::{
     Any, Block, BlockKind, Contract, Error, Expr, Output, Result,
     blocks::{address, body::Body},
-    error::Caller,
+    error::{Caller, Place},
     expr::node::{Node, mark},
     live::State,
     manifest::{self, Fields},
@@ -16,13 +16,13 @@ use crate::{
 pub(crate) struct Export {
     pub name: String,
     pub fields: Fields,
-    pub call: Caller,
+    pub call: Place,
 }
 
 /// A contract that a stack reads from another of the same fleet.
 pub(crate) struct Import {
     pub entry: manifest::Import,
-    pub call: Caller,
+    pub call: Place,
     /// The index of the block that reads the state.
     pub block: usize,
 }
@@ -64,16 +64,16 @@ impl Scope {
         Ok(C::read(self.outputs_of(&state, remote, call).0))
     }
 
-    fn offer(&self, name: &str, value: Expr<Any>, fields: Fields, call: Caller) {
+    pub(crate) fn offer(&self, name: &str, value: Expr<Any>, fields: Fields, call: Caller) {
         let scope = self.at(name.into(), call);
         if let Some(problem) = address::id_problem(name) {
             scope.fail(format!("`{name}` cannot be the name of a contract: {problem}"));
         }
         crate::Component::add_to(Output::of(value), &scope);
-        self.contents().exports.push(Export { name: name.to_owned(), fields, call });
+        self.contents().exports.push(Export { name: name.to_owned(), fields, call: call.into() });
     }
 
-    fn read_contract(&self, from: &str, name: &str, fields: Fields, call: Caller) -> Result<Expr<Any>> {
+    pub(crate) fn read_contract(&self, from: &str, name: &str, fields: Fields, call: Caller) -> Result<Expr<Any>> {
         let (from, name) = from.split_once('#').unwrap_or((from, name));
         let (remote, relative) = from.split_once(':').map_or((None, from), |(remote, path)| (Some(remote), path));
         let path = match relative.split('/').count() {
@@ -91,7 +91,7 @@ impl Scope {
             None => {
                 let (outputs, block) = self.outputs_of(&self.producer_state(&path, call)?, &label, call);
                 let entry = manifest::Import { stack: path, export: name.to_owned(), fields };
-                self.contents().imports.push(Import { entry, call, block });
+                self.contents().imports.push(Import { entry, call: call.into(), block });
                 outputs
             }
         };

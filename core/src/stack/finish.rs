@@ -26,6 +26,7 @@ pub(crate) struct Finished {
     pub imports: Vec<Import>,
     pub exports: Vec<Export>,
     pub waived: Vec<Waived>,
+    pub rules: BTreeMap<std::sync::Arc<str>, Vec<(Rule, crate::error::Caller)>>,
 }
 
 pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Result<Finished, Vec<Error>> {
@@ -36,12 +37,13 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
         tags::apply(&mut contents.blocks, &tags);
     }
     let mut providers = Requirements::default();
-    providers.require_for(&contents.blocks, &site.config);
+    require_function_providers(&mut providers, &contents.blocks, slot);
+    providers.require_for(&contents.blocks, slot);
     for source in &slot.earlier_providers {
         providers.require_source(source, &site.config);
     }
-    require_function_providers(&mut providers, &contents.blocks, slot);
     providers.configure(&mut contents.blocks, slot, &mut contents.errors);
+    slot.folder().inspect(|folder| folder.configure(&mut contents, slot));
     for transform in &app.transforms {
         contents.blocks.iter_mut().for_each(|block| transform(block, site));
     }
@@ -50,11 +52,14 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
     }
     let waived = policy::enforce(&mut contents, &app.policies, slot);
     providers.assign_names(&mut contents.blocks);
+    crate::adopt::module::connect(&mut contents, &providers, &fleet.paths);
     moves::add(&mut contents, site);
 
     for block in &mut contents.blocks {
         block.arguments = block.take_fields();
-        let is_unconfigured = block.kind == BlockKind::Provider && block.name.is_empty() && block.arguments.is_empty();
+        let is_unconfigured = block.kind == BlockKind::Provider
+            && (block.name.is_empty() || block.meta.overrides)
+            && block.arguments.is_empty();
         block.meta.dropped |= is_unconfigured;
     }
     let kept = |blocks: &[Block]| (0..blocks.len()).filter(|&index| !blocks[index].meta.dropped).collect::<Vec<_>>();
@@ -73,17 +78,24 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
     order.sort_by(|&a, &b| contents.blocks[a].sort_key().cmp(&contents.blocks[b].sort_key()));
     refuse_repeated_addresses(&mut contents, &order);
     refuse_readable_secrets(&mut contents, &order);
-    let Contents { blocks, errors, imports, exports, mut files, .. } = contents;
+    slot.folder().inspect(|folder| folder.check(&mut contents, slot));
+    let Contents { blocks, errors, imports, exports, mut files, rules, .. } = contents;
     if !errors.is_empty() {
         return Err(errors);
     }
 
+    let (overriding, order): (Vec<_>, Vec<_>) = order.into_iter().partition(|&index| blocks[index].meta.overrides);
     let written = write::stack(&settings_block(slot, &providers), &blocks, &order, &providers);
     let file = |text: String| Content::File { bytes: text.into_bytes(), executable: false };
     files.extend(site.config.engines.opentofu_override().map(|(name, text)| (name.to_owned(), file(text))));
+    if !overriding.is_empty() {
+        let nothing = Block::new(BlockKind::Provider, "", Body::new(), slot.call);
+        let written = write::stack(&nothing, &blocks, &overriding, &providers);
+        files.push(("terrane_override.tf.json".to_owned(), file(written.json)));
+    }
     files.sort_by(|a, b| a.0.cmp(&b.0));
     files.insert(0, (STACK_FILE.to_owned(), file(written.json)));
-    Ok(Finished { files, blocks, spans: written.spans, providers, imports, exports, waived })
+    Ok(Finished { files, blocks, spans: written.spans, providers, imports, exports, waived, rules })
 }
 
 /// Hands the provider aliases and dependencies of scopes down to their blocks.
@@ -161,16 +173,19 @@ fn refuse_repeated_addresses(contents: &mut Contents, order: &[usize]) {
     }
 }
 
-/// A reader copies every output of a state into its own, and they lose their sensitivity on the way.
 fn refuse_readable_secrets(contents: &mut Contents, order: &[usize]) {
-    let Some(export) = contents.exports.first() else { return };
     let outputs = order.iter().map(|&index| &contents.blocks[index]).filter(|block| block.kind == BlockKind::Output);
     for output in outputs.filter(|output| output.is_marked("sensitive")) {
-        let error =
-            output.error(format!("`{}` is sensitive, and other stacks read this one's outputs", output.address()));
-        let help = "every reader gets a plain copy; store the secret in a secret manager and pass its id";
-        contents.errors.push(error.see(export.call, "the stack exports a contract here").help(help));
+        contents.errors.extend(readable_secret(&output.address(), &contents.exports, |message| output.error(message)));
     }
+}
+
+/// The error for a sensitive `output`, if the stack has readers. A reader copies every output of a state into its own,
+/// and they lose their sensitivity on the way.
+pub(crate) fn readable_secret(output: &str, exports: &[Export], error: impl Fn(String) -> Error) -> Option<Error> {
+    let error = error(format!("`{output}` is sensitive, and other stacks read this one's outputs"));
+    let help = "every reader gets a plain copy; store the secret in a secret manager and pass its id";
+    Some(error.see(&exports.first()?.call, "the stack exports a contract here").help(help))
 }
 
 fn settings_block(slot: &Slot, providers: &Requirements) -> Block {

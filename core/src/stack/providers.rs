@@ -14,6 +14,7 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct Requirements(Vec<Requirement>);
 
+#[derive(Clone)]
 pub(crate) struct Requirement {
     pub local_name: String,
     pub source: String,
@@ -22,6 +23,8 @@ pub(crate) struct Requirement {
     pub configured_as: Option<String>,
     info: Option<&'static ProviderInfo>,
     first_use: Option<Caller>,
+    /// Whether existing HCL goes by its local name, which therefore cannot change.
+    is_named: bool,
 }
 
 impl Requirements {
@@ -30,7 +33,12 @@ impl Requirements {
     }
 
     pub fn local_name(&self, provider: &ProviderInfo) -> &str {
-        self.find(provider.source).map_or("", |requirement| &requirement.local_name)
+        self.name_of(provider.source)
+    }
+
+    /// The local name of the provider at `source`.
+    pub fn name_of(&self, source: &str) -> &str {
+        self.find(source).map_or("", |requirement| &requirement.local_name)
     }
 
     /// Requires a provider that has bindings.
@@ -48,12 +56,38 @@ impl Requirements {
         }
     }
 
+    /// Requires a provider for existing HCL, which may have a `name` for it. Unless the live tree pins a version, the
+    /// HCL's `constraint` holds, and so does its `locked` version if there are no bindings.
+    #[cfg(feature = "hcl")]
+    pub fn require_as(&mut self, name: Option<&str>, source: &str, constraint: &str, locked: &str, config: &Config) {
+        self.require_source(source, config);
+        let Some(index) = self.0.iter().position(|known| known.source == source) else { return };
+        let mut own = if self.0[index].is_named { self.0[index].clone() } else { self.0.remove(index) };
+        if own.configured_as.as_ref().is_none_or(|key| config.providers[key].version.is_none()) {
+            let parts = [if own.version.is_empty() { locked } else { &own.version }, constraint];
+            own.version = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ");
+        }
+        if let Some(name) = name {
+            (own.local_name, own.is_named) = (name.to_owned(), true);
+        }
+        self.0.push(own);
+    }
+
     /// Requires the providers of `blocks`. That of an untyped block is the one its type starts with.
-    pub fn require_for(&mut self, blocks: &[Block], config: &Config) {
+    pub fn require_for(&mut self, blocks: &[Block], slot: &Slot) {
+        let config = &slot.site.config;
         for block in blocks {
             if let Some(info) = block.provider {
                 self.require(info, block.source.call, config);
             }
+        }
+        for (_, source) in
+            blocks.iter().filter_map(|block| block.meta.call.as_ref()).flat_map(|call| call.info.providers)
+        {
+            self.require_source(source, config);
+        }
+        if let Some(folder) = slot.folder() {
+            folder.require(self, slot);
         }
         for name in blocks.iter().filter(|block| block.provider.is_none() && block.kind.has_type()).map(implied_name) {
             if name != "terraform" && !self.0.iter().any(|known| known.local_name == name) {
@@ -66,7 +100,7 @@ impl Requirements {
     /// Gives each provider a local name of its own, and points each block at it where Terraform would guess another.
     pub fn assign_names(&mut self, blocks: &mut [Block]) {
         let names: Vec<String> = self.0.iter().map(|requirement| requirement.local_name.clone()).collect();
-        for requirement in &mut self.0 {
+        for requirement in self.0.iter_mut().filter(|requirement| !requirement.is_named) {
             if names.iter().filter(|name| **name == requirement.local_name).count() > 1 {
                 requirement.local_name = requirement.source.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
             }
@@ -138,6 +172,7 @@ impl Requirements {
             configured_as: settings.map(|(key, _)| key.clone()),
             info,
             first_use,
+            is_named: false,
         });
     }
 }

@@ -43,6 +43,7 @@ fn fill(fleet: &Arc<Fleet>, index: usize) -> Result<Contents, Vec<Error>> {
     let built = match slot.recipe.as_ref().map(|recipe| &recipe.maker) {
         None => return Ok(Contents::default()),
         Some(Maker::Settings(schema, load)) => settings::load(slot.settings(), schema, &[], load)?(&stack),
+        Some(Maker::Folder(folder)) => folder.fill(&stack),
         Some(Maker::Value(build)) => {
             for (key, given) in slot.settings().entries() {
                 let error = Error::at(&given.place, format!("unknown setting `{key}`"));
@@ -85,13 +86,15 @@ impl Finished {
             exports: self.exports.iter().map(|export| (export.name.clone(), export.fields.clone())).collect(),
             variables: needed
                 .map(|block| Variable { name: block.name.clone(), sensitive: block.is_marked("sensitive") })
+                .chain(slot.folder().into_iter().flat_map(|folder| folder.secrets(slot)))
                 .collect(),
             settings: recipe
                 .filter(|_| !config.retired)
                 .and_then(|recipe| Some(chosen(slot, recipe.schema()?)))
                 .unwrap_or_default(),
             waived: self.waived.clone(),
-            check_plan: written().any(|block| block.kind == BlockKind::Module),
+            check_plan: (slot.folder().is_some() && !config.retired)
+                || written().any(|block| block.kind == BlockKind::Module),
             promote: config.promote.clone(),
             files: self.files[1..].iter().map(|(name, _)| name.clone()).collect(),
         }

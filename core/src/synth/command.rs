@@ -23,6 +23,8 @@ Usage: synth [SELECTOR…] [OPTIONS]
   --locked           Fail if the lock file would change
   --forget SELECTOR  Let these stacks vanish, or their state change place, with nothing migrated
   --explain STACK    Print, as JSON, where each of a stack's settings comes from. Writes nothing
+  --check-plan STACK FILE
+                     Hold the plan in FILE (from `show -json`; `-` is standard input) to the policies. Writes nothing
   -q, --quiet        Print only errors
   -h, --help         Print this
 ";
@@ -44,6 +46,7 @@ enum Task {
     #[default]
     Synthesize,
     Explain(String),
+    CheckPlan(String, PathBuf),
     Help,
 }
 
@@ -60,6 +63,9 @@ impl Options {
                 Arg::Long("locked") => options.locked = true,
                 Arg::Long("forget") => options.forget.push(parser.value()?.parse()?),
                 Arg::Long("explain") => options.task = Task::Explain(parser.value()?.string()?),
+                Arg::Long("check-plan") => {
+                    options.task = Task::CheckPlan(parser.value()?.string()?, parser.value()?.into())
+                }
                 Arg::Long("quiet") | Arg::Short('q') => options.quiet = true,
                 Arg::Long("help") | Arg::Short('h') => options.task = Task::Help,
                 _ => return Err(argument.unexpected()),
@@ -81,6 +87,7 @@ pub(crate) fn run(app: App, arguments: Vec<OsString>) -> ExitCode {
     let printed: Result<String, Errors> = match &options.task {
         Task::Help => Ok(USAGE.to_owned()),
         Task::Explain(stack) => super::explain::explain(app, &options, stack),
+        Task::CheckPlan(stack, file) => crate::adopt::plan::check(app, &options, stack, file),
         Task::Synthesize if options.quiet => super::synthesize(app, &options).map(|_| String::new()),
         Task::Synthesize => super::synthesize(app, &options).map(|summary| summary.to_string()),
     };
@@ -90,7 +97,8 @@ pub(crate) fn run(app: App, arguments: Vec<OsString>) -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(errors) => {
-            let text = format!("{errors}Synth stopped with {}.\n", super::counted(errors.len(), "error"));
+            let what = if matches!(options.task, Task::CheckPlan(..)) { "The check of the plan" } else { "Synth" };
+            let text = format!("{errors}{what} stopped with {}.\n", super::counted(errors.len(), "error"));
             _ = io::stderr().write_all(text.as_bytes());
             ExitCode::FAILURE
         }

@@ -23,6 +23,7 @@ pub(crate) struct Fleet {
     pub config_schema: Schema,
     /// Whether an import from a stack that does not exist is let through, as it is in a test of one blueprint.
     pub assume_producers: bool,
+    folders: crate::adopt::Folders,
 }
 
 /// What declares a stack: a place, and a blueprint's value if that is in Rust.
@@ -32,11 +33,14 @@ impl Fleet {
     /// The stacks of the app and its tree. One that has an error is left out.
     pub fn new(mut app: App, paths: Paths, errors: &mut Vec<Error>) -> Self {
         errors.append(&mut app.errors);
-        let mut fleet =
-            Self { app, paths, slots: Vec::new(), config_schema: Schema::of::<Config>(), assume_producers: false };
-        for layer in fleet.app.tree.0.values().flatten() {
-            fleet.check_layer(layer, errors);
-        }
+        let mut fleet = Self {
+            app,
+            paths,
+            slots: Vec::new(),
+            config_schema: Schema::of::<Config>(),
+            assume_producers: false,
+            folders: Default::default(),
+        };
         let mut environments = BTreeMap::new();
         let declared = fleet.declared(&mut environments, errors);
         refuse_same_but_for_case(&declared, errors);
@@ -45,6 +49,10 @@ impl Fleet {
                 Ok(slot) => fleet.slots.push(slot),
                 Err(found) => errors.extend(found),
             }
+        }
+        // The slots have named the folders of HCL, whose variables are settings too.
+        for layer in fleet.app.tree.0.values().flatten() {
+            fleet.check_layer(layer, errors);
         }
         fleet
     }
@@ -84,7 +92,7 @@ impl Fleet {
             };
             let is_known = match key.split_once('.') {
                 Some((TERRANE, rest)) => leads(&self.config_schema.view(), rest),
-                _ => views.iter().any(|view| leads(view, key)),
+                _ => views.iter().any(|view| leads(view, key)) || self.folders.declare(key),
             };
             if !is_known {
                 let error = Error::at(place, format!("there is no setting `{key}` to unset"));
@@ -92,7 +100,7 @@ impl Fleet {
             }
         }
         for (key, given) in layer.settings.entries().filter(|_| layer.is_shared()) {
-            if key != TERRANE && !views.iter().any(|view| view.declares(key)) {
+            if key != TERRANE && !views.iter().any(|view| view.declares(key)) && !self.folders.declare(key) {
                 let error = Error::at(&given.place, format!("no blueprint has a setting `{key}`"));
                 errors.push(match self.config_schema.view().declares(key) {
                     true => error.help("this is one of Terrane's own keys, so it goes under `[terrane]`"),
@@ -205,7 +213,18 @@ impl Fleet {
         let blueprint = named.map_or(Some(name), Setting::as_text);
         let blueprint =
             blueprint.ok_or_else(|| vec![at("blueprint", "`terrane.blueprint` must be a string".to_owned())])?;
-        let recipe = value.or_else(|| self.app.blueprints.get(blueprint).cloned());
+        let recipe = match &config.hcl {
+            None => value.or_else(|| self.app.blueprints.get(blueprint).cloned()),
+            Some(_) if value.is_some() || named.is_some() => {
+                let error = at("hcl.folder", format!("`{path}` is made from both a blueprint and a folder of HCL"));
+                return Err(vec![
+                    error.help("add Rust to the folder with `App::extend`, or set `terrane.unset = [\"terrane.hcl\"]`"),
+                ]);
+            }
+            Some(hcl) => {
+                Some(self.folders.recipe(hcl, self, |message| at("hcl.folder", message)).map_err(|error| vec![error])?)
+            }
+        };
         if recipe.is_none() && !config.retired {
             let message = format!("there is no blueprint `{blueprint}` for the stack `{path}`");
             let error = Error::at(named.map_or(&place, |named| &named.place), message);

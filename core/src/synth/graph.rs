@@ -5,22 +5,21 @@ use std::collections::{BTreeMap, HashMap};
 use super::Fleet;
 use crate::{
     Error, Errors,
-    error::{Caller, Place},
+    error::Place,
     manifest::{Import, StackEntry},
 };
 
 /// One stack's contracts, and the calls behind them in the same order. A stack that was not built has no calls.
 pub(super) struct Ends<'a> {
     pub entry: &'a StackEntry,
-    pub imports: &'a [Caller],
-    pub exports: &'a [(String, Caller)],
+    pub imports: &'a [Place],
+    pub exports: &'a [(String, Place)],
 }
 
 pub(super) fn check(fleet: &Fleet, stacks: &BTreeMap<&str, Ends<'_>>, errors: &mut Errors) {
     let declared =
         |path: &str| fleet.find(path).map_or(fleet.app.call.into(), |index| fleet.slots[index].place.clone());
-    let imported =
-        |path: &str, at: usize| stacks[path].imports.get(at).map_or_else(|| declared(path), |call| Place::from(*call));
+    let imported = |path: &str, at: usize| stacks[path].imports.get(at).map_or_else(|| declared(path), Place::clone);
     for (path, reader) in stacks {
         for (at, import) in reader.entry.imports.iter().enumerate() {
             // A producer that is missing here has an error of its own.
@@ -28,7 +27,7 @@ pub(super) fn check(fleet: &Fleet, stacks: &BTreeMap<&str, Ends<'_>>, errors: &m
             let Some((message, help)) = mismatch(import, producer.entry) else { continue };
             let error = Error::at(imported(path, at), message).help(help);
             let error = match producer.exports.iter().find(|(name, _)| *name == import.export) {
-                Some((_, call)) => error.see(*call, "exported here"),
+                Some((_, call)) => error.see(call, "exported here"),
                 None => error.see(declared(&import.stack), "that stack is declared here"),
             };
             errors.add(Some(path), [error]);

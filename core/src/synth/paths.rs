@@ -8,6 +8,7 @@ use crate::{App, Error};
 const LIVE: &str = "live";
 
 /// All are absolute.
+#[derive(Clone)]
 pub(crate) struct Paths {
     pub working: PathBuf,
     pub root: PathBuf,

@@ -13,8 +13,11 @@ impl Versions {
         let root = &fleet.paths.root;
         let lock = fs::read_to_string(root.join("Cargo.lock")).unwrap_or_default();
         let mut versions = HashMap::new();
-        for recipe in
-            fleet.slots.iter().filter_map(|slot| slot.recipe.as_deref()).filter(|recipe| recipe.version.is_empty())
+        for recipe in fleet
+            .slots
+            .iter()
+            .filter_map(|slot| slot.recipe.as_deref())
+            .filter(|recipe| recipe.version.is_empty() && !recipe.type_name.is_empty())
         {
             versions.entry(recipe.type_name).or_insert_with(|| {
                 let name = recipe.type_name.split("::").next().unwrap_or_default();

@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::{Fleet, build, graph::Ends, output::Output, versions::Versions};
-use crate::{Error, Errors, error::Caller, manifest::StackEntry};
+use crate::{Error, Errors, error::Place, manifest::StackEntry};
 
 /// Room for the deepest expression in a debug build.
 const THREAD_STACK: usize = 32 << 20;
@@ -24,8 +24,8 @@ pub(super) struct Built {
     /// False for a stack that was built only to check what others import from it.
     pub is_written: bool,
     pub has_changed: bool,
-    imports: Vec<Caller>,
-    exports: Vec<(String, Caller)>,
+    imports: Vec<Place>,
+    exports: Vec<(String, Place)>,
 }
 
 pub(super) struct Workers<'a> {
@@ -98,11 +98,12 @@ impl<'a> Workers<'a> {
         Ok(Built {
             entry,
             source_map: stack.source_map(path),
-            resources: stack.resources(),
+            resources: stack.resources()
+                + slot.folder().filter(|_| !slot.site.config.retired).map_or(0, |folder| folder.resources()),
             configured_providers: configured.into_iter().collect(),
             is_written: write,
             has_changed,
-            imports: stack.imports.iter().map(|import| import.call).collect(),
+            imports: stack.imports.iter().map(|import| import.call.clone()).collect(),
             exports: stack.exports.into_iter().map(|export| (export.name, export.call)).collect(),
         })
     }

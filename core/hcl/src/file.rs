@@ -1,0 +1,144 @@
+//! One file, as blocks and attributes that read the same in either syntax.
+
+use std::{fs, io::Read, ops::Range, path::Path, sync::Arc};
+
+use hcl_edit::{
+    Span,
+    expr::Expression,
+    structure::{Body, Structure},
+};
+
+use crate::{Place, Result, json, uses::Uses};
+
+/// The most mebibytes in one file.
+const MAX_SIZE: u64 = 8;
+
+/// A configuration file.
+pub struct File {
+    /// Where it was read.
+    pub path: Arc<Path>,
+    /// Its text, without a byte order mark. Line ends stay as they are, since a heredoc's value holds them.
+    pub text: String,
+    line_ends: Vec<usize>,
+    pub(crate) uses: Uses,
+}
+
+/// A change to the text of one of a module's files.
+#[derive(Clone, Debug)]
+pub struct Edit {
+    /// The file's index in [`Module::files`](crate::Module::files).
+    pub file: usize,
+    /// The bytes to replace.
+    pub bytes: Range<usize>,
+    /// What goes in their place.
+    pub text: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Block {
+    pub kind: String,
+    pub labels: Vec<String>,
+    /// The whole block; in JSON, its body.
+    pub bytes: Range<usize>,
+    pub attributes: Vec<Attribute>,
+    pub blocks: Vec<Block>,
+}
+
+pub(crate) struct Attribute {
+    pub name: String,
+    pub value: Expression,
+    /// The value's bytes.
+    pub bytes: Range<usize>,
+}
+
+impl File {
+    /// Whether it is in Terraform's JSON syntax.
+    pub fn is_json(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "json")
+    }
+
+    /// The line of the byte at `offset`.
+    pub fn place(&self, offset: usize) -> Place {
+        Place { file: self.path.clone(), line: self.line_ends.partition_point(|&end| end < offset) as u32 + 1 }
+    }
+
+    /// The bytes of each use of `var.NAME` or `terraform.workspace`. In JSON, text that looks like one counts too.
+    pub fn references(&self, name: &str) -> Vec<Range<usize>> {
+        if !self.is_json() {
+            return self.uses.references.get(name).cloned().unwrap_or_default();
+        }
+        let is_word = |c: char| c.is_alphanumeric() || "_-".contains(c);
+        let found = self.text.match_indices(name).map(|(start, _)| start..start + name.len());
+        found
+            .filter(|at| !self.text[..at.start].ends_with(is_word) && !self.text[at.end..].starts_with(is_word))
+            .collect()
+    }
+
+    /// The text of `bytes` after those of `edits` that lie within it. Every line keeps its number.
+    pub fn edited<'a>(&self, bytes: Range<usize>, edits: impl IntoIterator<Item = &'a Edit>) -> String {
+        let mut edits = Vec::from_iter(edits);
+        edits.sort_by_key(|edit| (edit.bytes.start, std::cmp::Reverse(edit.bytes.end)));
+        let (mut text, mut done) = (String::new(), bytes.start);
+        for edit in edits {
+            // An edit inside another has nothing left to change.
+            if edit.bytes.start >= done && edit.bytes.end <= bytes.end {
+                text.push_str(&self.text[done..edit.bytes.start]);
+                text.push_str(&edit.text);
+                text.extend(self.text[edit.bytes.clone()].matches('\n'));
+                done = edit.bytes.end;
+            }
+        }
+        text + &self.text[done..bytes.end]
+    }
+
+    /// The file, and its body as a block.
+    pub(crate) fn read(path: &Path) -> Result<(Self, Block)> {
+        let mut bytes = Vec::new();
+        let read = fs::File::open(path).and_then(|file| file.take((MAX_SIZE << 20) + 1).read_to_end(&mut bytes));
+        let whole = Place::whole(path);
+        if read.map_err(|error| whole.error(format!("cannot read it: {error}")))? as u64 > MAX_SIZE << 20 {
+            return Err(whole.error(format!("the file is larger than the limit of {MAX_SIZE} MiB; split it")));
+        }
+        let text = String::from_utf8(bytes).map_err(|_| whole.error("the file is not UTF-8 text; save it as UTF-8"))?;
+        Self::parse(path, text.trim_start_matches('\u{feff}'))
+    }
+
+    pub(crate) fn parse(path: &Path, text: &str) -> Result<(Self, Block)> {
+        let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
+        let mut file = Self { path: path.into(), text: text.to_owned(), line_ends, uses: Uses::default() };
+        if file.is_json() {
+            let body = json::read(&file)?;
+            file.uses = Uses::of_json(&body, text);
+            return Ok((file, body));
+        }
+        let body = hcl_edit::parser::parse_body(text).map_err(|error| {
+            file.place(error.location().offset()).error(format!("the file is not valid HCL: {}", error.message()))
+        })?;
+        file.uses = Uses::of(&body, text);
+        Ok((file, Block::default().holding(body)))
+    }
+}
+
+impl Block {
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
+    fn holding(mut self, body: Body) -> Self {
+        for structure in body {
+            match structure {
+                Structure::Attribute(attribute) => self.attributes.push(Attribute {
+                    name: attribute.key.as_str().to_owned(),
+                    bytes: attribute.value.span().unwrap_or_default(),
+                    value: attribute.value,
+                }),
+                Structure::Block(block) => {
+                    let labels = block.labels.iter().map(|label| label.as_str().to_owned()).collect();
+                    let (kind, bytes) = (block.ident.as_str().to_owned(), block.span().unwrap_or_default());
+                    self.blocks.push(Self { kind, labels, bytes, ..Self::default() }.holding(block.body));
+                }
+            }
+        }
+        self
+    }
+}

@@ -1,0 +1,87 @@
+//! Reads what Terrane needs to know of existing Terraform: a module's variables, outputs, providers and calls, and the
+//! paths that it names. It evaluates nothing, and leaves judging the rest to the engine.
+//!
+//! `terrane`, with its `hcl` feature, and `terrane get --module` both start from [`Tree::read`].
+//!
+//! | Limit | |
+//! |---|---|
+//! | One file | 8 MiB |
+//! | Blocks and expressions inside each other | 64 |
+//! | Binary operators in a row | 128 |
+//! | Types inside each other | 32 |
+//! | Modules in a tree | 1,000 |
+
+mod file;
+mod infer;
+mod json;
+mod model;
+mod module;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod types;
+mod uses;
+mod value;
+
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+pub use file::{Edit, File};
+pub use model::{Call, Configuration, Module, Output, Requirement, Resource, Variable};
+pub use module::{given_variables, is_variables_file, locked_versions};
+pub use tree::{Reach, Tree};
+pub use types::{Member, Type};
+
+/// A line of a file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    /// The file, or a folder.
+    pub file: Arc<Path>,
+    /// Counted from 1. It is 0 for a folder.
+    pub line: u32,
+}
+
+/// Why something could not be read.
+#[derive(Clone, Debug)]
+pub struct Error {
+    /// Where.
+    pub place: Place,
+    /// What is wrong there. It quotes no value, since one may be a secret.
+    pub message: String,
+}
+
+/// A result whose error is this crate's.
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Place {
+    fn whole(path: impl Into<PathBuf>) -> Self {
+        Self { file: path.into().into(), line: 0 }
+    }
+
+    fn error(&self, message: impl Into<String>) -> Error {
+        Error { place: self.clone(), message: message.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place.line {
+            0 => write!(f, "{}: {}", self.place.file.display(), self.message),
+            line => write!(f, "{}:{line}: {}", self.place.file.display(), self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Runs `read` with room for the deepest nesting that the parser allows, whatever the caller's stack is.
+fn with_room<T: Send>(path: &Path, read: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(32 << 20).spawn_scoped(scope, read);
+        let failed = |why: String| Place::whole(path).error(format!("cannot read it: {why}"));
+        thread.map_err(|error| failed(error.to_string()))?.join().map_err(|_| failed("the parser failed".to_owned()))?
+    })
+}

@@ -1,0 +1,128 @@
+//! What is known of one module.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    path::PathBuf,
+};
+
+use hcl_edit::expr::Expression;
+
+use crate::{Edit, File, Place, Type};
+
+/// One folder of configuration files, with its override files applied.
+#[derive(Default)]
+pub struct Module {
+    /// The folder.
+    pub folder: PathBuf,
+    /// Its configuration files, in the order the engine reads them.
+    pub files: Vec<File>,
+    /// Its variables.
+    pub variables: BTreeMap<String, Variable>,
+    /// Its outputs.
+    pub outputs: BTreeMap<String, Output>,
+    /// The providers that it declares or implies, by its own name for each.
+    pub providers: BTreeMap<String, Requirement>,
+    /// Its `provider` blocks, by name and alias. The alias of a default one is empty.
+    pub configurations: BTreeMap<(String, String), Configuration>,
+    /// Its `module` blocks.
+    pub calls: BTreeMap<String, Call>,
+    /// Its resources, data sources and ephemeral resources, by address.
+    pub resources: BTreeMap<String, Resource>,
+    /// The edits that take out its backend, and its constraints on providers and the engine.
+    pub without_settings: Vec<Edit>,
+    pub(crate) locals: BTreeMap<String, Expression>,
+}
+
+/// An input variable.
+pub struct Variable {
+    /// Where it is declared.
+    pub place: Place,
+    /// Its type.
+    pub r#type: Type,
+    /// What it is for. It may be empty.
+    pub description: String,
+    /// If it is deprecated, the reason.
+    pub deprecated: Option<String>,
+    /// The source text of its default. Without one, it must be given.
+    pub default: Option<String>,
+    /// Its default, if that is made of literals.
+    pub default_value: Option<serde_json::Value>,
+    /// Whether its value is hidden.
+    pub sensitive: bool,
+    /// Whether its value is kept out of plans and state.
+    pub ephemeral: bool,
+    /// The edits that take out its declaration.
+    pub removal: Vec<Edit>,
+}
+
+/// An output.
+pub struct Output {
+    /// Where it is declared.
+    pub place: Place,
+    /// What it is for. It may be empty.
+    pub description: String,
+    /// If it is deprecated, the reason.
+    pub deprecated: Option<String>,
+    /// Whether its value is hidden.
+    pub sensitive: bool,
+    /// The index of the file that holds its value, and the value's bytes there.
+    pub value: (usize, Range<usize>),
+    pub(crate) declared_type: Option<Type>,
+    /// Not known in JSON, whose strings are templates.
+    pub(crate) expression: Option<Expression>,
+}
+
+/// A provider that a module needs.
+#[derive(Default)]
+pub struct Requirement {
+    /// Its source address, in lower case and with a namespace.
+    pub source: String,
+    /// The version constraint. It may be empty.
+    pub version: String,
+    /// The aliases that a caller must pass, such as `aws.replica`.
+    pub aliases: Vec<String>,
+}
+
+/// A `provider` block.
+pub struct Configuration {
+    /// Where it is.
+    pub place: Place,
+    /// The arguments and nested blocks that it sets.
+    pub arguments: BTreeSet<String>,
+}
+
+/// A `module` block.
+pub struct Call {
+    /// Where its source is given.
+    pub place: Place,
+    /// Its source. It is empty if computed.
+    pub source: String,
+    /// The index of the module in its [`Tree`](crate::Tree), if that has been read.
+    pub module: Option<usize>,
+    /// The index of the file that holds its source, and the first byte of the source's text.
+    pub(crate) source_at: (usize, usize),
+    pub(crate) instances: Instances,
+}
+
+/// A resource, data source or ephemeral resource.
+pub struct Resource {
+    /// Where it is declared.
+    pub place: Place,
+    /// `resource`, `data` or `ephemeral`.
+    pub kind: String,
+    /// Its type.
+    pub type_name: String,
+    /// The module's name for its provider.
+    pub provider: String,
+    /// The types of the nested blocks, at any depth, that it declares with `dynamic`.
+    pub dynamic_blocks: BTreeSet<String>,
+    pub(crate) instances: Instances,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Instances {
+    One,
+    Count,
+    ForEach,
+}

@@ -1,0 +1,285 @@
+//! Reads the files of one folder into a [`Module`].
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use hcl_edit::expr::Expression;
+use serde_json::Value;
+
+use crate::{
+    Call, Configuration, Edit, File, Module, Output, Place, Resource, Result, Type, Variable, file::Block,
+    model::Instances, value,
+};
+
+const EXTENSIONS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
+
+/// Whether the file called `name` holds values of variables.
+pub fn is_variables_file(name: &str) -> bool {
+    name.strip_suffix(".json").unwrap_or(name).ends_with(".tfvars")
+}
+
+/// The values in `terraform.tfvars` and the other files of `folder` that an engine reads unasked, and over them those
+/// in the variables files among `extra`.
+pub fn given_variables(folder: &Path, extra: &[PathBuf]) -> Result<BTreeMap<String, (Value, Place)>> {
+    let rank = |name: &str| match name.strip_suffix(".json").unwrap_or(name) {
+        "terraform.tfvars" => Some(0),
+        name => name.ends_with(".auto.tfvars").then_some(1),
+    };
+    let mut own = list(folder)?;
+    own.retain(|name, _| extra.iter().all(|path| name_of(path) != *name));
+    let mut files: Vec<_> = own.into_iter().filter_map(|(name, path)| Some((rank(&name)?, path))).collect();
+    files.sort();
+    files.extend(extra.iter().filter(|path| is_variables_file(&name_of(path))).map(|path| (2, path.clone())));
+    crate::with_room(folder, || {
+        let mut values = BTreeMap::new();
+        for (_, path) in files {
+            let (file, body) = File::read(&path)?;
+            for attribute in body.attributes {
+                let place = file.place(attribute.bytes.start);
+                let unread = || place.error("only literal values can be read here; give this one in the live tree");
+                values.insert(attribute.name, (value::literal(&attribute.value).ok_or_else(unread)?, place));
+            }
+        }
+        Ok(values)
+    })
+}
+
+/// The version of each provider in the lock file of `folder`, by its full address. Without that file, there are none.
+pub fn locked_versions(folder: &Path) -> Result<BTreeMap<String, String>> {
+    let path = folder.join(".terraform.lock.hcl");
+    if !path.exists() {
+        return Ok(BTreeMap::new());
+    }
+    let version = |block: &Block| Some((block.labels.first()?.clone(), text(block, "version")?));
+    crate::with_room(&path, || Ok(File::read(&path)?.1.blocks.iter().filter_map(version).collect()))
+}
+
+impl Module {
+    /// Reads `folder` as if it held the files `extra` too, each in place of any of its name.
+    pub(crate) fn read(folder: &Path, extra: &[PathBuf]) -> Result<Self> {
+        let mut files = list(folder)?;
+        files.extend(extra.iter().map(|path| (name_of(path), path.clone())));
+        let mut files: Vec<_> =
+            files.into_iter().filter(|(name, _)| !name.starts_with('.') && stem(name).is_some()).collect();
+        if files.is_empty() {
+            return Err(Place::whole(folder).error("the folder holds no `.tf` file"));
+        }
+        files.sort_by_key(|(name, _)| stem(name).is_some_and(|stem| stem == "override" || stem.ends_with("_override")));
+        let mut module = Self { folder: folder.to_owned(), ..Self::default() };
+        for (_, path) in files {
+            let (file, body) = File::read(&path)?;
+            module.add(file, body)?;
+        }
+        for (name, requirement) in module.providers.iter_mut().filter(|(_, known)| known.source.is_empty()) {
+            requirement.source = format!("hashicorp/{name}");
+        }
+        module.providers.retain(|_, known| !known.source.ends_with("/terraform"));
+        Ok(module)
+    }
+
+    /// A block that is declared again changes what it sets, as one in an override file does.
+    pub(crate) fn add(&mut self, file: File, body: Block) -> Result<()> {
+        let mut reader = Reader { index: self.files.len(), file: &file, module: self };
+        for block in body.blocks {
+            match (block.kind.as_str(), &block.labels[..]) {
+                ("terraform", _) => reader.settings(&block),
+                ("variable", [name]) => reader.variable(name, &block)?,
+                ("output", [name]) => reader.output(name, &block)?,
+                ("provider", [name]) => reader.configuration(name, &block),
+                ("module", [name]) => reader.call(name, &block),
+                ("resource" | "data" | "ephemeral", [type_name, name]) => reader.resource(type_name, name, &block),
+                ("locals", _) if !file.is_json() => {
+                    reader.module.locals.extend(block.attributes.into_iter().map(|local| (local.name, local.value)));
+                }
+                _ => {}
+            }
+        }
+        self.files.push(file);
+        Ok(())
+    }
+}
+
+struct Reader<'a> {
+    module: &'a mut Module,
+    file: &'a File,
+    index: usize,
+}
+
+impl Reader<'_> {
+    fn settings(&mut self, settings: &Block) {
+        if let Some(version) = settings.attribute("required_version") {
+            let any = Edit { file: self.index, bytes: version.bytes.clone(), text: "\">= 0\"".to_owned() };
+            self.module.without_settings.push(any);
+        }
+        let is_generated = |block: &&Block| ["backend", "cloud", "required_providers"].contains(&block.kind.as_str());
+        for block in settings.blocks.iter().filter(is_generated) {
+            self.module.without_settings.push(self.removal(block));
+            for given in block.attributes.iter().filter(|_| block.kind == "required_providers") {
+                let member = |name| value::member(&given.value, name);
+                let source = member("source").and_then(value::text).unwrap_or_default().to_lowercase();
+                let aliases = member("configuration_aliases").and_then(Expression::as_array);
+                let requirement = self.module.providers.entry(given.name.clone()).or_default();
+                requirement.source =
+                    if source.is_empty() || source.contains('/') { source } else { format!("hashicorp/{source}") };
+                requirement.version = value::text(member("version").unwrap_or(&given.value)).unwrap_or_default();
+                requirement.aliases = aliases.iter().flat_map(|all| all.iter()).filter_map(value::dotted).collect();
+            }
+        }
+    }
+
+    fn variable(&mut self, name: &str, block: &Block) -> Result<()> {
+        let (r#type, removal, file) = (self.r#type(block)?, self.removal(block), self.file);
+        let variable = self.module.variables.entry(name.to_owned()).or_insert_with(|| Variable {
+            place: file.place(block.bytes.start),
+            r#type: Type::Any,
+            description: String::new(),
+            deprecated: None,
+            default: None,
+            default_value: None,
+            sensitive: false,
+            ephemeral: false,
+            removal: Vec::new(),
+        });
+        variable.removal.push(removal);
+        set(&mut variable.r#type, r#type);
+        set(&mut variable.description, text(block, "description"));
+        set(&mut variable.deprecated, text(block, "deprecated").map(Some));
+        set(&mut variable.sensitive, flag(block, "sensitive"));
+        set(&mut variable.ephemeral, flag(block, "ephemeral"));
+        if let Some(default) = block.attribute("default") {
+            variable.default = Some(file.text[default.bytes.clone()].replace("\r\n", "\n"));
+            variable.default_value = value::literal(&default.value);
+        }
+        Ok(())
+    }
+
+    fn output(&mut self, name: &str, block: &Block) -> Result<()> {
+        let r#type = self.r#type(block)?;
+        let output = self.module.outputs.entry(name.to_owned()).or_insert_with(|| Output {
+            place: self.file.place(block.bytes.start),
+            description: String::new(),
+            deprecated: None,
+            sensitive: false,
+            value: (self.index, 0..0),
+            declared_type: None,
+            expression: None,
+        });
+        set(&mut output.declared_type, r#type.map(Some));
+        set(&mut output.description, text(block, "description"));
+        set(&mut output.deprecated, text(block, "deprecated").map(Some));
+        set(&mut output.sensitive, flag(block, "sensitive"));
+        if let Some(value) = block.attribute("value") {
+            output.value = (self.index, value.bytes.clone());
+            output.expression = (!self.file.is_json()).then(|| value.value.clone());
+        }
+        Ok(())
+    }
+
+    fn configuration(&mut self, name: &str, block: &Block) {
+        self.module.providers.entry(name.to_owned()).or_default();
+        let key = (name.to_owned(), text(block, "alias").unwrap_or_default());
+        let new = Configuration { place: self.file.place(block.bytes.start), arguments: BTreeSet::new() };
+        let nested = block.blocks.iter().map(|nested| nested.labels.first().unwrap_or(&nested.kind));
+        let names = block.attributes.iter().map(|attribute| &attribute.name).chain(nested);
+        self.module.configurations.entry(key).or_insert(new).arguments.extend(names.cloned());
+    }
+
+    fn call(&mut self, name: &str, block: &Block) {
+        let earlier = self.module.calls.get(name).map(|call| call.instances);
+        let instances = instances(block).or(earlier).unwrap_or(Instances::One);
+        if let Some(source) = block.attribute("source") {
+            let call = Call {
+                place: self.file.place(source.bytes.start),
+                source: value::text(&source.value).unwrap_or_default(),
+                module: None,
+                source_at: (self.index, source.bytes.start + 1),
+                instances,
+            };
+            self.module.calls.insert(name.to_owned(), call);
+        }
+        self.module.calls.entry(name.to_owned()).and_modify(|call| call.instances = instances);
+    }
+
+    fn resource(&mut self, type_name: &str, name: &str, block: &Block) {
+        let prefix = if block.kind == "resource" { String::new() } else { format!("{}.", block.kind) };
+        let first_word = |name: &str, separator| name.split(separator).next().unwrap_or_default().to_owned();
+        let resource = self.module.resources.entry(format!("{prefix}{type_name}.{name}")).or_insert_with(|| Resource {
+            place: self.file.place(block.bytes.start),
+            kind: block.kind.clone(),
+            type_name: type_name.to_owned(),
+            provider: first_word(type_name, '_'),
+            dynamic_blocks: BTreeSet::new(),
+            instances: Instances::One,
+        });
+        let named = block.attribute("provider").and_then(|provider| value::dotted(&provider.value));
+        set(&mut resource.provider, named.map(|name| first_word(&name, '.')));
+        set(&mut resource.instances, instances(block));
+        dynamic_blocks(block, &mut resource.dynamic_blocks);
+        self.module.providers.entry(resource.provider.clone()).or_default();
+    }
+
+    fn r#type(&self, block: &Block) -> Result<Option<Type>> {
+        let Some(given) = block.attribute("type") else { return Ok(None) };
+        Type::read(&given.value).map(Some).map_err(|problem| self.file.place(given.bytes.start).error(problem))
+    }
+
+    fn removal(&self, block: &Block) -> Edit {
+        let text = if self.file.is_json() { "[]" } else { "" };
+        Edit { file: self.index, bytes: block.bytes.clone(), text: text.to_owned() }
+    }
+}
+
+fn dynamic_blocks(block: &Block, found: &mut BTreeSet<String>) {
+    fn in_json(name: &str, given: &Expression, found: &mut BTreeSet<String>) {
+        given.as_array().iter().flat_map(|members| members.iter()).for_each(|member| in_json(name, member, found));
+        for (key, member) in given.as_object().iter().flat_map(|members| members.iter()) {
+            let key = value::key(key).unwrap_or_default();
+            in_json(&key, member.expr(), found);
+            found.extend((name == "dynamic").then_some(key));
+        }
+    }
+    block.attributes.iter().for_each(|attribute| in_json(&attribute.name, &attribute.value, found));
+    for nested in &block.blocks {
+        found.extend(nested.labels.first().filter(|_| nested.kind == "dynamic").cloned());
+        dynamic_blocks(nested, found);
+    }
+}
+
+fn instances(block: &Block) -> Option<Instances> {
+    let count = block.attribute("count").map(|_| Instances::Count);
+    count.or(block.attribute("for_each").map(|_| Instances::ForEach))
+}
+
+fn set<T>(slot: &mut T, given: Option<T>) {
+    if let Some(given) = given {
+        *slot = given;
+    }
+}
+
+fn text(block: &Block, name: &str) -> Option<String> {
+    Some(value::text(&block.attribute(name)?.value)?.replace("\r\n", "\n"))
+}
+
+/// The engine converts `"true"`.
+fn flag(block: &Block, name: &str) -> Option<bool> {
+    value::literal(&block.attribute(name)?.value).map(|value| value == true || value == "true")
+}
+
+fn stem(name: &str) -> Option<&str> {
+    EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension))
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The files of `folder`, by name.
+fn list(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let entries = entries.map_err(|error| Place::whole(folder).error(format!("cannot read the folder: {error}")))?;
+    let files = entries.into_iter().map(|entry| entry.path()).filter(|path| path.is_file());
+    Ok(files.map(|path| (name_of(&path), path)).collect())
+}

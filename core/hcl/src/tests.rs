@@ -1,0 +1,193 @@
+use std::{collections::BTreeMap, fs};
+
+use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::*;
+
+/// Reads the folder `root` among `files`.
+fn read(files: &[(&str, &str)]) -> (Result<Tree>, TempDir) {
+    let folder = TempDir::new().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join("root").join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    (Tree::read(&folder.path().join("root"), &[], &BTreeMap::new()), folder)
+}
+
+fn problem(name: &str, text: &str) -> String {
+    let error = read(&[(name, text)]).0.err().expect("an error");
+    format!("{}: {}", error.place.line, error.message)
+}
+
+const VARIABLES: &str = r#"
+variable "rules" {
+  description = <<-TEXT
+    Two
+    lines.
+  TEXT
+  type = map(object({ # A comment.
+    port = number // Another.
+    /* And one more. */ note = optional(string, "none")
+    "tags" = optional(list(string))
+  }))
+  default = { web = { port = 9007199254740993 } }
+}
+variable "untyped" {}
+variable "old" { type = "list" }
+"#;
+
+#[test]
+fn variables_read_the_same_with_a_byte_order_mark_and_crlf() {
+    for text in [VARIABLES.to_owned(), format!("\u{feff}{}", VARIABLES.replace('\n', "\r\n"))] {
+        let tree = read(&[("main.tf", &text), ("a_override.tf", "variable \"old\" { sensitive = true }")]).0.unwrap();
+        let variables = &tree.root().variables;
+        let expected = "map(object({port = number, note = optional(string, \"none\"), tags = optional(list(string))}))";
+        assert_eq!(variables["rules"].r#type, expected.parse().unwrap());
+        assert_eq!(variables["rules"].description, "Two\nlines.\n");
+        assert_eq!(variables["rules"].default_value, Some(json!({ "web": { "port": 9007199254740993_u64 } })));
+        assert_eq!((&variables["untyped"].r#type, variables["untyped"].place.line), (&Type::Any, 14));
+        assert_eq!((&variables["old"].r#type, variables["old"].sensitive), (&Type::List(Box::default()), true));
+    }
+}
+
+#[test]
+fn json_is_read_like_hcl() {
+    let text = r#"{
+      "terraform": [{ "backend": { "s3": { "key": "k" } }, "required_providers": { "a": { "source": "X/y" } } }],
+      "variable": { "v": [{ "type": "set(string)", "default": ["${x}"] }] },
+      "provider": { "a": [{ "//": "", "region": "r" }, { "alias": "b" }] },
+      "resource": { "c_d": { "e": { "rule": [{ "dynamic": { "port": {} } }] } } }
+    }"#;
+    let tree = read(&[("main.tf.json", text)]).0.unwrap();
+    let root = tree.root();
+    assert_eq!(tree.providers(), [("a", "x/y"), ("c", "hashicorp/c")]);
+    assert_eq!((root.variables["v"].place.line, &root.variables["v"].default_value), (3, &Some(json!(["${x}"]))));
+    assert_eq!(root.configurations.len(), 2);
+    assert_eq!(Vec::from_iter(tree.dynamic_blocks()), ["c_d.port"]);
+    let edited: serde_json::Value = root.files[0].edited(0..text.len(), &root.without_settings).parse().unwrap();
+    assert_eq!(edited["terraform"], json!([{ "backend": { "s3": [] }, "required_providers": [] }]));
+}
+
+#[test]
+fn references_and_paths_are_found_wherever_they_are() {
+    let text = r#"
+module "m" { source = "../shared" }
+locals {
+  a = "var.x ${var.x} ${var.xy}" # var.x
+  b = <<-TEXT
+    é ${var.x[0]}
+      %{ if var.x == 1 }sh ${path.module}/../run.sh now%{ endif }
+  TEXT
+  c = [file("../missing.txt"), "../missing.txt", "../run.sh", "..", templatefile("${path.module}/../t/${var.x}.tpl", {})]
+  d = { (var.x) = -var.x, b = !var.x ? var.x.y : [for v in var.x : v] }
+}"#;
+    let (tree, _folder) = read(&[("main.tf", text), ("../shared/main.tf", ""), ("../run.sh", "")]);
+    let tree = tree.unwrap();
+    let found: Vec<_> = tree.root().files[0].references("var.x").into_iter().map(|bytes| &text[bytes]).collect();
+    assert_eq!(found, ["var.x"; 9]);
+    let paths: Vec<_> = tree.reaches().unwrap().into_iter().map(|reach| &text[reach.bytes]).collect();
+    assert_eq!(paths, ["../shared", "../run.sh", "../missing.txt", "../run.sh", "../t"]);
+}
+
+#[test]
+fn an_output_has_a_type_only_if_that_is_certain() {
+    let cases = [
+        ("\"a${var.n}\"", "string"),
+        ("\"${var.n}\"", "number"),
+        ("try(a_b.many[0].id, null)", "string"),
+        ("a_b.many[*].id", "list(string)"),
+        ("element(concat(a_b.many.*.id, [\"\"]), 0)", "string"),
+        ("local.l", "list(string)"),
+        ("module.m.o", "bool"),
+        ("var.n > 1 ? a_b.many[*].id : []", "list(string)"),
+        ("try(a_b.many[0].id, [])", "any"),
+        ("try(a_b.many[0].other, \"\")", "any"),
+        ("try(var.n, \"\")", "any"),
+        ("a_b.many", "any"),
+        ("local.cycle", "any"),
+        ("jsondecode(\"1\")", "any"),
+    ];
+    let outputs: String =
+        cases.iter().enumerate().map(|(n, (value, _))| format!("output \"o{n}\" {{ value = {value} }}\n")).collect();
+    let rest = "variable \"n\" { type = number }\nresource \"a_b\" \"many\" { count = 1 }\n\
+                module \"m\" { source = \"./m\" }\nlocals {\nl = split(\",\", \"a\")\ncycle = local.cycle\n}";
+    let tree = read(&[("a.tf", &outputs), ("b.tf", rest), ("m/main.tf", "output \"o\" { value = true }")]).0.unwrap();
+    let types = tree.output_types(&|source, _, name| (source == "hashicorp/a" && name == "id").then_some(Type::String));
+    for (n, (value, expected)) in cases.iter().enumerate() {
+        assert_eq!(types[&*format!("o{n}")], expected.parse().unwrap(), "{value}");
+    }
+}
+
+#[test]
+fn what_is_past_a_limit_is_an_error_with_its_line() {
+    let nested = |open: &str, close: &str| format!("\n{}1{}\n", open.repeat(20_000), close.repeat(20_000));
+    for (open, close) in [("[", "]"), ("(", ")"), ("{a=", "}"), ("f(", ")"), ("\"${", "}\""), ("!", ""), ("a?1:", "")] {
+        let found = problem("main.tf", &format!("\nx = {}", nested(open, close).trim_start()));
+        assert!(found.starts_with("2: ") && found.contains("64 nested"), "{open}: {found}");
+    }
+    assert!(problem("main.tf", &"a {\n".repeat(20_000)).contains("64 nested"));
+    assert!(problem("main.tf", &format!("x = {}1", "1 + ".repeat(20_000))).contains("128 chained"));
+    assert!(problem("main.tf.json", &nested("{\"a\":", "}")).starts_with("2: the file is not valid JSON: recursion"));
+    let deep = format!("variable \"v\" {{\ntype = {}string{}\n}}", "list(".repeat(33), ")".repeat(33));
+    assert_eq!(problem("main.tf", &deep), "2: the type is nested more than 32 deep");
+    assert!(problem("main.tf", &"\n".repeat((8 << 20) + 1)).contains("limit of 8 MiB"));
+    assert_eq!(problem("main.tf", "\nmodule \"m\" { source = \"./gone\" }"), "2: there is no folder `./gone`");
+}
+
+#[test]
+fn long_chains_and_modules_that_call_themselves_end() {
+    let locals: String = (0..5000).map(|n| format!("l{n} = try(local.l{0}, local.l{0})\n", n + 1)).collect();
+    let text =
+        format!("locals {{\n{locals}}}\noutput \"o\" {{ value = local.l0 }}\nmodule \"m\" {{ source = \"./\" }}");
+    let tree = read(&[("main.tf", &text)]).0.unwrap();
+    assert_eq!((tree.modules.len(), &tree.output_types(&|_, _, _| None)["o"]), (1, &Type::Any));
+}
+
+const PIECES: [&str; 24] = [
+    "var.x",
+    "\"",
+    "${",
+    "}",
+    "../é",
+    "path.module",
+    "/",
+    "\\n",
+    "\\u00e9",
+    "$${",
+    "[",
+    "]",
+    "(",
+    ")",
+    "file(",
+    ",",
+    " ",
+    "\n",
+    "\r\n",
+    "<<-E\n  ",
+    "\nE\n",
+    "1",
+    "{",
+    "\"${path.module}/../",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), cases: 5000, ..ProptestConfig::default() })]
+
+    #[test]
+    fn every_position_that_is_found_holds_what_it_should(pieces in vec(select(&PIECES[..]), 0..7), form in 0..4_usize) {
+        let (open, close) = [("", ""), ("\"", "\""), ("<<-E\n  ", "\n  E"), ("\"${path.module}/../", "\"")][form];
+        let text = format!("variable \"v\" {{\ndefault = {open}{}{close}\n}}\n", pieces.concat());
+        if let Ok((file, body)) = File::parse(Path::new("main.tf"), &text) {
+            for bytes in file.references("var.x") {
+                prop_assert_eq!(&text[bytes], "var.x");
+            }
+            for path in &file.uses.paths {
+                prop_assert!(text[path.start..].starts_with(&path.text));
+            }
+            prop_assert!(Module::default().add(file, body).is_ok());
+        }
+    }
+}

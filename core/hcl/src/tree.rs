@@ -1,0 +1,156 @@
+//! A module with the modules that it calls.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use path_clean::PathClean;
+
+use crate::{
+    Module, Place, Result,
+    uses::{PathText, Role},
+};
+
+const MAX_MODULES: usize = 1000;
+
+/// A module with the modules that it calls, and so on.
+pub struct Tree {
+    /// The root module first. A folder that is called twice is here once.
+    pub modules: Vec<Module>,
+}
+
+/// The literal start of a relative path that may lead out of the folder of the module that holds it.
+pub struct Reach {
+    /// The index of that module.
+    pub module: usize,
+    /// The index of the file in it.
+    pub file: usize,
+    /// The path's bytes there.
+    pub bytes: Range<usize>,
+    /// Its line.
+    pub place: Place,
+    /// Whether it starts from that module's folder. If not, it starts from the root module's.
+    pub is_from_module: bool,
+    /// The file or folder that it names, which need not exist.
+    pub target: PathBuf,
+}
+
+impl Tree {
+    /// Reads the module in the absolute `folder`, and the local modules beneath it.
+    ///
+    /// `extra` files count as the root module's, each in place of any of its name. `downloaded` has the folders of
+    /// other modules, by the names of the calls that lead to each, joined with dots.
+    pub fn read(folder: &Path, extra: &[PathBuf], downloaded: &BTreeMap<String, PathBuf>) -> Result<Self> {
+        crate::with_room(folder, || {
+            let mut modules = vec![Module::read(&folder.clean(), extra)?];
+            let (mut keys, mut indices) = (vec![String::new()], HashMap::from([(folder.clean(), 0)]));
+            let mut next = 0;
+            while next < modules.len() {
+                let mut calls = std::mem::take(&mut modules[next].calls);
+                for (name, call) in &mut calls {
+                    let key = if next == 0 { name.clone() } else { format!("{}.{name}", keys[next]) };
+                    let local = is_local(&call.source).then(|| modules[next].folder.join(&call.source).clean());
+                    let Some(folder) = local.or_else(|| downloaded.get(&key).cloned()) else { continue };
+                    if !indices.contains_key(&folder) {
+                        if modules.len() == MAX_MODULES {
+                            return Err(call.place.error(format!("more than {MAX_MODULES} modules are called")));
+                        } else if !folder.is_dir() {
+                            return Err(call.place.error(format!("there is no folder `{}`", call.source)));
+                        }
+                        indices.insert(folder.clone(), modules.len());
+                        modules.push(Module::read(&folder, &[])?);
+                        keys.push(key);
+                    }
+                    call.module = Some(indices[&folder]);
+                }
+                modules[next].calls = calls;
+                next += 1;
+            }
+            Ok(Self { modules })
+        })
+    }
+
+    /// The root module.
+    pub fn root(&self) -> &Module {
+        &self.modules[0]
+    }
+
+    /// Whether every module that is called has been read.
+    pub fn is_whole(&self) -> bool {
+        self.modules.iter().flat_map(|module| module.calls.values()).all(|call| call.module.is_some())
+    }
+
+    /// Each provider of the root module, and then each that only the others use, as a local name and a source.
+    pub fn providers(&self) -> Vec<(&str, &str)> {
+        let mut all: Vec<(&str, &str)> = Vec::new();
+        for (index, module) in self.modules.iter().enumerate() {
+            for (name, requirement) in &module.providers {
+                if index == 0 || all.iter().all(|(_, source)| *source != requirement.source) {
+                    all.push((name, &requirement.source));
+                }
+            }
+        }
+        all
+    }
+
+    /// The nested blocks that any resource declares with `dynamic`, as `TYPE.BLOCK`. If a module has not been read,
+    /// there is `*` as well.
+    pub fn dynamic_blocks(&self) -> BTreeSet<String> {
+        let resources = self.modules.iter().flat_map(|module| module.resources.values());
+        let blocks = resources
+            .flat_map(|resource| resource.dynamic_blocks.iter().map(|block| format!("{}.{block}", resource.type_name)));
+        blocks.chain((!self.is_whole()).then(|| "*".to_owned())).collect()
+    }
+
+    /// The source of each local module, and each other path with `..` in it.
+    pub fn reaches(&self) -> Result<Vec<Reach>> {
+        let mut reaches = Vec::new();
+        for (index, module) in self.modules.iter().enumerate() {
+            let mut add = |file: usize, start: usize, text: &str, is_from_module| {
+                let base = if is_from_module { module } else { self.root() };
+                let (bytes, place) = (start..start + text.len(), module.files[file].place(start));
+                let target = base.folder.join(text).clean();
+                reaches.push(Reach { module: index, file, bytes, place, is_from_module, target });
+            };
+            for call in module.calls.values().filter(|call| is_local(&call.source)) {
+                let (file, start) = call.source_at;
+                if !module.files[file].text[start..].starts_with(&call.source) {
+                    return Err(call.place.error("write the source as a plain string, with no escapes"));
+                }
+                add(file, start, &call.source, true);
+            }
+            let sources: BTreeSet<_> = module.calls.values().map(|call| call.source_at).collect();
+            for (position, file) in module.files.iter().enumerate() {
+                for path in file.uses.paths.iter().filter(|path| !sources.contains(&(position, path.start))) {
+                    if path.role == Role::Pattern {
+                        let problem = "a `fileset` pattern cannot hold `..` here; put that in its first argument";
+                        return Err(file.place(path.start).error(problem));
+                    }
+                    let base = if path.is_from_module { module } else { self.root() };
+                    if let Some(text) = fixed_part(path, &base.folder) {
+                        add(position, path.start, text, path.is_from_module);
+                    }
+                }
+            }
+        }
+        Ok(reaches)
+    }
+}
+
+/// The whole steps of `path` that are not computed, unless it seems to be no path at all.
+fn fixed_part<'a>(path: &'a PathText, base: &Path) -> Option<&'a str> {
+    let whole_steps = |text: &'a str| text.rsplit_once('/').map_or("", |(steps, _)| steps);
+    let whole = if path.is_partial { whole_steps(&path.text) } else { &path.text };
+    // A command has more words after its path.
+    let word = path.text.split_once([' ', '\t', '\r', '\n', '"', '\'', ';']).map(|(word, _)| word);
+    let text = word.filter(|_| !base.join(whole).exists()).unwrap_or(whole).trim_end_matches('/');
+    let target = base.join(text).clean();
+    let is_path = path.role == Role::Path || (target.exists() && !base.starts_with(&target));
+    (is_path && !text.is_empty()).then_some(text)
+}
+
+fn is_local(source: &str) -> bool {
+    source.starts_with("./") || source.starts_with("../")
+}

@@ -1,0 +1,224 @@
+//! Stacks that are folders of existing `.tf` files.
+//!
+//! The folder stays the root module, so every address stays as it is. Synth writes a copy of it beside the generated
+//! JSON, changed only where the two would clash or a path would break.
+
+mod contracts;
+mod files;
+mod variables;
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
+
+use serde_json::Value;
+use terrane_hcl::{Edit, Tree};
+
+use super::{Folder, HclSettings};
+use crate::{
+    Block, BlockKind, Error, Result, Stack,
+    error::Place,
+    live::schema::Schema,
+    manifest::Variable,
+    stack::{Contents, finish::readable_secret, providers::Requirements},
+    synth::{
+        Slot,
+        paths::{Paths, normalize},
+    },
+};
+
+/// A folder, with its settings' paths made absolute.
+pub(super) struct Source {
+    settings: HclSettings,
+    paths: Paths,
+    read: OnceLock<terrane_hcl::Result<Read>>,
+}
+
+struct Read {
+    tree: Tree,
+    /// What its `.tfvars` files give.
+    given: BTreeMap<String, (Value, terrane_hcl::Place)>,
+    locked: BTreeMap<String, String>,
+    schema: Schema,
+}
+
+/// One stack, on its way from a folder.
+struct Making<'a> {
+    source: &'a Source,
+    read: &'a Read,
+    stack: &'a Stack,
+    /// The changes to each module.
+    edits: Vec<Vec<Edit>>,
+}
+
+impl Source {
+    pub fn new(settings: &HclSettings, paths: &Paths) -> Self {
+        let mut settings = settings.clone();
+        for path in [&mut settings.folder].into_iter().chain(&mut settings.files).chain(&mut settings.include) {
+            *path = normalize(&paths.root.join(&*path));
+        }
+        Self { settings, paths: paths.clone(), read: OnceLock::new() }
+    }
+
+    fn read(&self) -> std::result::Result<&Read, &terrane_hcl::Error> {
+        let HclSettings { folder, files, imports, .. } = &self.settings;
+        let read = || {
+            let tree = Tree::read(folder, files, &BTreeMap::new())?;
+            let given = terrane_hcl::given_variables(folder, files)?;
+            let schema = variables::schema(tree.root(), &given, imports);
+            Ok(Read { tree, given, locked: terrane_hcl::locked_versions(folder)?, schema })
+        };
+        self.read.get_or_init(read).as_ref()
+    }
+
+    fn tree(&self) -> Option<&Tree> {
+        self.read().ok().map(|read| &read.tree)
+    }
+
+    fn place(&self, place: &terrane_hcl::Place) -> Place {
+        Place { file: self.shown(&place.file).into(), line: place.line }
+    }
+
+    fn shown(&self, path: &Path) -> String {
+        self.paths.shown(path).display().to_string()
+    }
+
+    fn error(&self, error: &terrane_hcl::Error, slot: &Slot) -> Error {
+        match error.place.line {
+            0 => {
+                let message = format!("`{}`: {}", self.shown(&error.place.file), error.message);
+                Error::at(slot.place_of("terrane.hcl.folder"), message)
+            }
+            _ => Error::at(self.place(&error.place), &error.message),
+        }
+    }
+}
+
+impl Folder for Source {
+    fn schema(&self) -> Option<&Schema> {
+        self.read().ok().map(|read| &read.schema)
+    }
+
+    fn fill(&self, stack: &Stack) -> Result<()> {
+        if stack.config.retired {
+            return Ok(());
+        }
+        let read = self.read().map_err(|error| self.error(error, stack.slot()))?;
+        let mut edits = vec![Vec::new(); read.tree.modules.len()];
+        edits[0].clone_from(&read.tree.root().without_settings);
+        let mut making = Making { source: self, read, stack, edits };
+        making.variables();
+        making.imports();
+        making.workspace();
+        making.files()?;
+        making.exports();
+        Ok(())
+    }
+
+    fn require(&self, providers: &mut Requirements, slot: &Slot) {
+        let Ok(Read { tree, locked, .. }) = self.read() else { return };
+        for (name, source) in tree.providers() {
+            let own = tree.root().providers.get(name).filter(|own| own.source == source);
+            let locked = locked.iter().find(|(full, _)| *full == source || full.ends_with(&format!("/{source}")));
+            let (name, constraint) = (own.map(|_| name), own.map_or("", |own| &own.version));
+            providers.require_as(
+                name,
+                source,
+                constraint,
+                locked.map_or("", |(_, version)| version),
+                &slot.site.config,
+            );
+        }
+    }
+
+    fn configure(&self, contents: &mut Contents, slot: &Slot) {
+        let Some(root) = self.tree().map(Tree::root).filter(|_| !slot.site.config.retired) else { return };
+        for ((name, alias), own) in &root.configurations {
+            let source = root.providers.get(name).map(|requirement| requirement.source.as_str());
+            let is_default = |block: &&mut Block| {
+                let is_own = block.provider.map_or(block.type_name == *name, |info| Some(info.source) == source);
+                block.kind == BlockKind::Provider && block.name.is_empty() && is_own
+            };
+            let Some(default) = contents.blocks.iter_mut().find(is_default) else { continue };
+            if alias.is_empty() {
+                default.meta.overrides = true;
+                continue;
+            }
+            // An alias exists to differ, so it takes only what it leaves out.
+            let mut block = Block { name: alias.clone(), ..default.clone() };
+            block.arguments.retain(|field| !own.arguments.contains(&*field.name));
+            block.meta.overrides = true;
+            contents.blocks.push(block);
+        }
+    }
+
+    fn check(&self, contents: &mut Contents, slot: &Slot) {
+        let Some(tree) = self.tree() else { return };
+        if slot.site.config.retired {
+            let configurations = tree.modules.iter().flat_map(|module| module.configurations.values());
+            if let Some(own) = configurations.into_iter().find(|own| !own.arguments.is_empty()) {
+                let message = "the stack cannot be retired, since its resources need this provider block";
+                let help = "run `terrane destroy` on it, then remove it and run synth with `--forget`";
+                contents.errors.push(Error::at(self.place(&own.place), message).help(help));
+            }
+            return;
+        }
+        for block in contents.blocks.iter().filter(|block| !block.meta.dropped && !block.meta.overrides) {
+            if let Some(place) = self.place_of(&[], &block.address()) {
+                let error = block.error(format!("`{}` is declared twice", block.address()));
+                contents.errors.push(error.see(place, "the other is here"));
+            }
+        }
+        for (name, output) in tree.root().outputs.iter().filter(|(_, output)| output.sensitive) {
+            let error = |message| Error::at(self.place(&output.place), message);
+            contents.errors.extend(readable_secret(&format!("output.{name}"), &contents.exports, error));
+        }
+    }
+
+    fn secrets(&self, slot: &Slot) -> Vec<Variable> {
+        let read = self.read().ok().filter(|_| !slot.site.config.retired);
+        read.map(|read| variables::secrets(read.tree.root(), &self.settings.imports, slot)).unwrap_or_default()
+    }
+
+    fn resources(&self) -> usize {
+        self.tree().map_or(0, |tree| tree.root().resources.values().filter(|own| own.kind == "resource").count())
+    }
+
+    fn place_of(&self, calls: &[&str], address: &str) -> Option<Place> {
+        let tree = self.tree()?;
+        let mut module = tree.root();
+        for name in calls {
+            let call = module.calls.get(*name)?;
+            let Some(index) = call.module else { return Some(self.place(&call.place)) };
+            module = &tree.modules[index];
+        }
+        let place = match address.split_once('.')? {
+            ("var", name) => &module.variables.get(name)?.place,
+            ("output", name) => &module.outputs.get(name)?.place,
+            ("module", name) => &module.calls.get(name)?.place,
+            ("provider", name) => {
+                let (name, alias) = name.split_once('.').unwrap_or((name, ""));
+                &module.configurations.get(&(name.to_owned(), alias.to_owned()))?.place
+            }
+            _ => &module.resources.get(address)?.place,
+        };
+        Some(self.place(place))
+    }
+
+    fn dynamic_blocks(&self) -> Vec<String> {
+        self.tree().into_iter().flat_map(Tree::dynamic_blocks).collect()
+    }
+}
+
+impl Making<'_> {
+    /// An error at the line of the live tree that gives `key` of `[terrane.hcl]`.
+    fn error(&self, key: &str, message: impl Into<String>) -> Error {
+        self.stack.setting_error(&format!("terrane.hcl.{key}"), message)
+    }
+
+    fn add_file(&self, name: impl Into<PathBuf>, text: String) {
+        self.stack.contents().files.push((crate::synth::paths::portable(&name.into()), files::text_file(text)));
+    }
+}

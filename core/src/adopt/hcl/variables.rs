@@ -1,0 +1,150 @@
+//! A folder's variables, as settings of the live tree.
+
+use std::{collections::BTreeMap, fmt::Write};
+
+use serde_json::{Map, Value, json};
+use terrane_hcl::{Module, Type, Variable};
+
+use super::Making;
+use crate::{
+    Error,
+    live::{SECRET_KEYWORD, Setting, Shape, schema::Schema},
+    manifest,
+    synth::Slot,
+};
+
+type Imports = BTreeMap<String, String>;
+
+/// Says which keys there are, for shared layers, `terrane list` and `terrane explain`. Types are checked below, since
+/// Terraform's rules for them are not those of JSON Schema.
+pub(super) fn schema(
+    module: &Module,
+    given: &BTreeMap<String, (Value, terrane_hcl::Place)>,
+    imports: &Imports,
+) -> Schema {
+    let property = |(name, variable): (&String, &Variable)| {
+        let default = given.get(name).map(|(value, _)| value).or(variable.default_value.as_ref());
+        (
+            name.clone(),
+            if is_secret(variable) { json!({ SECRET_KEYWORD: true }) } else { json!({ "default": default }) },
+        )
+    };
+    let properties: Map<_, _> = settable(module, imports).map(property).collect();
+    Schema(json!({ "type": "object", "properties": properties }))
+}
+
+/// A secret with a default needs a value only where `name = true` turns it on.
+pub(super) fn secrets(module: &Module, imports: &Imports, slot: &Slot) -> Vec<manifest::Variable> {
+    let settings = slot.settings();
+    let is_on = |name: &str| settings.get(name).is_some_and(|given| given.to_json() == true);
+    let needed =
+        settable(module, imports).filter(|(name, own)| is_secret(own) && (own.default.is_none() || is_on(name)));
+    needed.map(|(name, _)| manifest::Variable { name: name.clone(), sensitive: true }).collect()
+}
+
+impl Making<'_> {
+    /// Checks the settings against the declarations, and writes them where the engine reads them unasked.
+    pub(super) fn variables(&self) {
+        let (module, imports) = (self.read.tree.root(), &self.source.settings.imports);
+        let (slot, mut errors, mut values) = (self.stack.slot(), Vec::new(), Map::new());
+        let settings = slot.settings();
+        for (key, given) in settings.entries().filter(|(key, _)| !self.read.schema.view().declares(key)) {
+            errors.push(match imports.contains_key(key) {
+                true => Error::at(&given.place, format!("`{key}` is imported from a contract, and cannot be set too")),
+                false => Error::at(&given.place, format!("unknown setting `{key}`"))
+                    .suggest(key, settable(module, imports).map(|(name, _)| name.as_str())),
+            });
+        }
+        for (name, variable) in settable(module, imports) {
+            let declared = self.source.place(&variable.place);
+            let in_file = |place| {
+                Error::at(place, format!("`{name}` is a secret, and cannot be written in this file"))
+                    .help(format!("put `{name}` in a secrets file, or set `TF_VAR_{name}`"))
+            };
+            match (settings.get(name), self.read.given.get(name)) {
+                (_, Some((_, place))) if is_secret(variable) => errors.push(in_file(self.source.place(place))),
+                (Some(Setting { shape: Shape::Scalar(Value::Bool(_)), .. }) | None, _) if is_secret(variable) => {}
+                (Some(given), _) if is_secret(variable) => errors.push(in_file(given.place.clone())),
+                (Some(given), _) => {
+                    let mut found = Vec::new();
+                    check(given, &variable.r#type, name, &mut found);
+                    errors.extend(found.into_iter().map(|error| error.see(&declared, "declared here")));
+                    values.insert(name.clone(), given.to_json());
+                }
+                (None, Some((value, _))) => drop(values.insert(name.clone(), value.clone())),
+                (None, None) if variable.default.is_none() => errors.push(
+                    Error::at(&slot.place, format!("the variable `{name}` has no default, and no layer gives it"))
+                        .see(declared, "declared here")
+                        .help("set it in this file, or in a layer above"),
+                ),
+                (None, None) => {}
+            }
+        }
+        self.stack.contents().errors.extend(errors);
+        if !values.is_empty() {
+            self.add_file("terraform.tfvars.json", ascii(&format!("{:#}\n", Value::Object(values))));
+        }
+    }
+}
+
+fn settable<'a>(module: &'a Module, imports: &'a Imports) -> impl Iterator<Item = (&'a String, &'a Variable)> {
+    module.variables.iter().filter(|(name, _)| !imports.contains_key(*name))
+}
+
+fn is_secret(variable: &Variable) -> bool {
+    variable.sensitive || variable.ephemeral
+}
+
+/// Allows what the engine would convert. An unknown attribute, which the engine would drop in silence, is an error.
+fn check(given: &Setting, r#type: &Type, key: &str, errors: &mut Vec<Error>) {
+    let mut enter =
+        |step: &dyn std::fmt::Display, inner, r#type| check(inner, r#type, &format!("{key}.{step}"), errors);
+    let expected = match (r#type, &given.shape) {
+        (Type::Any, _) | (_, Shape::Scalar(Value::Null)) | (Type::String, Shape::Scalar(_)) => return,
+        (Type::Number, Shape::Scalar(Value::Number(_))) | (Type::Bool, Shape::Scalar(Value::Bool(_))) => return,
+        (Type::Number, Shape::Scalar(Value::String(text))) if text.parse().is_ok_and(f64::is_finite) => return,
+        (Type::Bool, Shape::Scalar(text)) if text == "true" || text == "false" => return,
+        (Type::List(member) | Type::Set(member), Shape::List(members)) => {
+            return members.iter().enumerate().for_each(|(index, inner)| enter(&index, inner, member));
+        }
+        (Type::Tuple(types), Shape::List(members)) if types.len() == members.len() => {
+            return members.iter().enumerate().for_each(|(index, inner)| enter(&index, inner, &types[index]));
+        }
+        (Type::Map(member), Shape::Table(entries)) => {
+            return entries.iter().for_each(|(name, inner)| enter(name, inner, member));
+        }
+        (Type::Object(members), Shape::Table(entries)) => {
+            for (name, inner) in entries {
+                match members.iter().find(|member| member.name == *name) {
+                    Some(member) => check(inner, &member.r#type, &format!("{key}.{name}"), errors),
+                    None => errors.push(
+                        Error::at(&inner.place, format!("unknown setting `{key}.{name}`"))
+                            .suggest(name, members.iter().map(|member| member.name.as_str())),
+                    ),
+                }
+            }
+            let missing = members.iter().filter(|member| !member.optional && !entries.contains_key(&member.name));
+            let error = |name| Error::at(&given.place, format!("`{key}.{name}` is required, and no layer gives it"));
+            return errors.extend(missing.map(|member| error(&member.name)));
+        }
+        (Type::String, _) => "a string".to_owned(),
+        (Type::Number, _) => "a number".to_owned(),
+        (Type::Bool, _) => "true or false".to_owned(),
+        (Type::List(_) | Type::Set(_), _) => "a list".to_owned(),
+        (Type::Tuple(types), _) => format!("a list of {}", types.len()),
+        (Type::Map(_) | Type::Object(_), _) => "a table".to_owned(),
+    };
+    errors.push(Error::at(&given.place, format!("`{key}` is not valid: expected {expected}")));
+}
+
+/// The engine misreads some characters before a quote unless they are escaped.
+fn ascii(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit).ok().filter(u8::is_ascii) {
+            Some(byte) => text.push(byte.into()),
+            None => _ = write!(text, "\\u{unit:04x}"),
+        }
+    }
+    text
+}

@@ -1,0 +1,113 @@
+//! `synth --check-plan`: holds what modules and HCL plan to the policies that Rust is held to at synth.
+
+mod read;
+mod references;
+mod values;
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs, io,
+    path::Path,
+    sync::Arc,
+};
+
+use read::Plan;
+use serde_json::Value;
+use values::Values;
+
+use crate::{
+    App, Block, BlockKind, Error, Errors,
+    bindings::Body,
+    error::Place,
+    policy,
+    stack::Contents,
+    synth::{self, Slot, command::Options},
+};
+
+/// What a block that was read from a plan has besides its arguments.
+#[derive(Clone)]
+pub(crate) struct Planned {
+    /// The instance's whole address.
+    pub address: String,
+    /// Its line in HCL, if synth has read that.
+    pub place: Option<Place>,
+    /// Whether it was written in Rust, and so has been judged already.
+    pub is_judged: bool,
+}
+
+/// `file` holds the output of `show -json`, or is `-`.
+pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Result<String, Errors> {
+    let fleet = Arc::new(synth::load(app, options)?);
+    let index = fleet.index_of(path)?;
+    let slot = &fleet.slots[index];
+    let stack = synth::build::build(&fleet, index).map_err(|found| Errors::of(Some(path), found))?;
+    let json = read_json(file)?;
+    let plan = Plan::new(&json).ok_or_else(|| {
+        Error::nowhere(format!("{} is not a plan", file.display()))
+            .help("give the output of `terraform show -json PLAN`")
+    })?;
+
+    let written: HashMap<_, _> =
+        stack.blocks.iter().filter(|block| !block.meta.dropped).map(|block| (block.address(), block)).collect();
+    let modules =
+        stack.blocks.iter().filter_map(|block| block.meta.call.as_ref()).flat_map(|call| call.info.dynamic_blocks);
+    let mut dynamic: BTreeSet<_> = modules.map(|block| (*block).to_owned()).collect();
+    dynamic.extend(slot.folder().map(|folder| folder.dynamic_blocks()).unwrap_or_default());
+    let values = Values { plan: &plan, slot, dynamic };
+
+    let mut blocks = Vec::new();
+    for instance in &plan.instances {
+        let kind = if instance.is_data { BlockKind::Data } else { BlockKind::Resource };
+        let mut block = Block::new(kind, instance.type_name.to_owned(), Body::new(), slot.call);
+        block.arguments = values.arguments(instance);
+        let calls: Vec<_> = read::calls(instance.module).map(|call| call.name).collect();
+        blocks.push(placed(block, instance.address.to_owned(), &calls, &instance.resource, &written, slot));
+    }
+    for provider in json["configuration"]["provider_config"].as_object().into_iter().flat_map(|all| all.values()) {
+        let [name, alias, module] =
+            ["name", "alias", "module_address"].map(|key| provider[key].as_str().unwrap_or_default());
+        let mut block = Block {
+            name: alias.to_owned(),
+            ..Block::new(BlockKind::Provider, name.to_owned(), Body::new(), slot.call)
+        };
+        block.arguments = values::constants(&provider["expressions"]);
+        // A module that only requires a provider is listed too.
+        if !block.arguments.is_empty() {
+            let (own, calls) = (block.address(), read::calls(module).map(|call| call.name).collect::<Vec<_>>());
+            blocks.push(placed(block, read::within(module, &own), &calls, &own, &written, slot));
+        }
+    }
+
+    let mut contents = Contents::default();
+    (contents.blocks, contents.rules) = (blocks, stack.rules);
+    policy::enforce(&mut contents, &fleet.app.policies, slot);
+    Errors::of(Some(path), contents.errors).into_result().map(|()| String::new())
+}
+
+/// Ties `block`, which is called `own` in the module that `calls` lead to, to the line that it comes from.
+fn placed(
+    mut block: Block,
+    address: String,
+    calls: &[&str],
+    own: &str,
+    written: &HashMap<String, &Block>,
+    slot: &Slot,
+) -> Block {
+    let origin = written.get(&calls.first().map_or_else(|| own.to_owned(), |name| format!("module.{name}")));
+    if let Some(origin) = origin {
+        // The id is what a waiver in Rust goes by.
+        (block.id, block.source) = (origin.id.clone(), origin.source);
+    }
+    let place = slot.folder().and_then(|folder| folder.place_of(calls, own));
+    let is_judged = origin.is_some() && calls.is_empty() && place.is_none();
+    block.meta.planned = Some(Box::new(Planned { address, place, is_judged }));
+    block
+}
+
+fn read_json(file: &Path) -> Result<Value, Error> {
+    let text = if file == Path::new("-") { io::read_to_string(io::stdin()) } else { fs::read_to_string(file) };
+    let text = text.map_err(|error| Error::io("read", file, &error))?;
+    text.trim_start_matches('\u{feff}')
+        .parse()
+        .map_err(|error: serde_json::Error| Error::io("read", file, &error.into()))
+}

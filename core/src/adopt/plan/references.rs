@@ -1,0 +1,106 @@
+//! Finds the resource that an argument refers to, through variables, outputs and `for_each`.
+//!
+//! A plan lists what each expression mentions, and not what it does with that. It says nothing of locals.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde_json::Value;
+
+use super::read::{self, Instance, Plan, members, step, within};
+
+/// The most expressions that are followed from one argument, one after another.
+const MAX_DEPTH: usize = 32;
+
+/// The indices of the instances that `expressions` of `instance` may refer to.
+pub(super) fn candidates(plan: &Plan<'_>, instance: &Instance<'_>, expressions: &[&Value]) -> BTreeSet<usize> {
+    let mut search = Search { plan, seen: HashSet::new(), found: BTreeSet::new() };
+    let block = plan.configuration(instance.module, &instance.resource);
+    for expression in expressions {
+        search.follow(expression, Origin { module: instance.module, block, key: instance.key, depth: 0 }, false);
+    }
+    search.found
+}
+
+struct Search<'a> {
+    plan: &'a Plan<'a>,
+    seen: HashSet<(&'a str, *const Value)>,
+    found: BTreeSet<usize>,
+}
+
+/// The instance of a resource or call that an expression is in.
+#[derive(Clone, Copy)]
+struct Origin<'a> {
+    module: &'a str,
+    block: &'a Value,
+    key: &'a str,
+    depth: usize,
+}
+
+impl<'a> Search<'a> {
+    /// `is_each` is set for the collection that the block is repeated over.
+    fn follow(&mut self, expression: &Value, origin: Origin<'a>, is_each: bool) {
+        if origin.depth > MAX_DEPTH || !self.seen.insert((origin.module, expression)) {
+            return;
+        }
+        let origin = Origin { depth: origin.depth + 1, ..origin };
+        let mut references: Vec<_> = members(&expression["references"]).filter_map(Value::as_str).collect();
+        // Each reference is followed by its own beginnings.
+        references.dedup_by(|next, last| last.strip_prefix(*next).is_some_and(|rest| rest.starts_with(['.', '['])));
+        let is_paired = is_each || references.iter().any(|own| ["each.key", "each.value", "count.index"].contains(own));
+        let paired = if is_paired { origin.key } else { "" };
+        for reference in references {
+            let Some((root, rest)) = reference.split_once('.') else { continue };
+            let (name, key, rest) = step(rest);
+            let next = step(rest.trim_start_matches('.'));
+            match root {
+                "var" => self.variable(name, origin),
+                "each" if name == "value" => self.follow(&origin.block["for_each_expression"], origin, true),
+                "module" => self.output(name, [key, paired], next.0, origin),
+                "data" => self.resource(&format!("data.{name}.{}", next.0), [next.1, paired], origin),
+                _ => self.resource(&format!("{root}.{name}"), [key, paired], origin),
+            }
+        }
+    }
+
+    fn variable(&mut self, name: &str, origin: Origin<'a>) {
+        if let Some(call) = read::calls(origin.module).last() {
+            let block = self.plan.configuration(call.caller, &format!("module.{}", call.name));
+            self.follow(
+                &block["expressions"][name],
+                Origin { module: call.caller, block, key: call.key, ..origin },
+                false,
+            );
+        }
+    }
+
+    /// `keys` are the one that the reference gives, and the one to try if it gives none.
+    fn output(&mut self, call: &str, keys: [&str; 2], name: &str, origin: Origin<'a>) {
+        let call = format!("module.{call}");
+        let (outputs, unkeyed) =
+            (&self.plan.configuration(origin.module, &call)["module"]["outputs"], within(origin.module, &call));
+        let Some(instances) = self.plan.modules.get(unkeyed.as_str()) else { return };
+        let keyed = chosen(&unkeyed, keys, |address| instances.get(address).copied());
+        for module in keyed.unwrap_or_else(|| instances.iter().copied().collect()) {
+            // With a computed key, the plan does not say which output is read.
+            for (_, output) in
+                outputs.as_object().into_iter().flatten().filter(|(own, _)| name.is_empty() || *own == name)
+            {
+                self.follow(&output["expression"], Origin { module, block: output, key: "", ..origin }, false);
+            }
+        }
+    }
+
+    fn resource(&mut self, address: &str, keys: [&str; 2], origin: Origin<'a>) {
+        let unkeyed = within(origin.module, address);
+        let keyed = chosen(&unkeyed, keys, |address| self.plan.by_address.get(address).copied());
+        self.found.extend(keyed.unwrap_or_else(|| self.plan.by_resource.get(&unkeyed).cloned().unwrap_or_default()));
+    }
+}
+
+/// What one of the keys picks out, or nothing if it may be any instance.
+fn chosen<T>(unkeyed: &str, [given, paired]: [&str; 2], find: impl Fn(&str) -> Option<T>) -> Option<Vec<T>> {
+    match given {
+        "" => find(&format!("{unkeyed}{paired}")).map(|found| vec![found]),
+        key => Some(Vec::from_iter(find(&format!("{unkeyed}{key}")))),
+    }
+}
