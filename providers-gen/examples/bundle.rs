@@ -6,9 +6,6 @@ use std::{env, error::Error, fs, path::Path};
 
 use terrane_gen::Provider;
 
-/// A provider with more types than this takes seconds to compile whole, so its features are off by default.
-const SMALL: usize = 50;
-
 fn main() -> Result<(), Box<dyn Error>> {
     let [_, schema, versions, bindings] = &env::args().collect::<Vec<_>>()[..] else {
         return Err("usage: bundle SCHEMA.json VERSIONS.json BINDINGS_DIR".into());
@@ -36,7 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         );
         let folder = Path::new(bindings).join(name);
         fs::create_dir_all(folder.join("src"))?;
-        for (file, text) in provider.package(&manifest, &provider.features(), provider.blocks.len() <= SMALL) {
+        for (file, text) in provider.package(&manifest, &provider.features(), provider.is_small()) {
             fs::write(folder.join(file), text)?;
         }
         println!(

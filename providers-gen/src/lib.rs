@@ -3,17 +3,23 @@
 //! The engine's JSON is lowered to a [`Provider`], which a bindings crate keeps as a small text snapshot. That crate's
 //! build script calls [`build`], which writes Rust for the services whose Cargo features are on.
 
+mod changes;
 mod conventions;
 mod emit;
 pub mod model;
+#[cfg(feature = "schema")]
+mod module;
 pub mod names;
 mod package;
 #[cfg(feature = "schema")]
 mod schema;
+#[cfg(feature = "schema")]
+mod shapes;
 mod snapshot;
 
 use std::{env, fmt, fs, path::Path, process::ExitCode};
 
+pub use changes::{Change, ChangeKind};
 pub use model::Provider;
 pub use package::SNAPSHOT_FILE;
 

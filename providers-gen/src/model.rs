@@ -15,6 +15,24 @@ pub struct Provider {
     pub blocks: Vec<Block>,
     /// The provider's functions, sorted by name.
     pub functions: Vec<Function>,
+    /// Set if the bindings are those of a module. Then the source and version are the module's, the configuration is
+    /// its variables, and there are no blocks or functions.
+    pub module: Option<Module>,
+}
+
+/// What a module has that a provider does not.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Module {
+    /// What its type is named after.
+    pub name: String,
+    /// Its outputs.
+    pub outputs: Shape,
+    /// The provider configurations that it uses, each as its own name for it (`aws`, `aws.replica`) and the source.
+    pub providers: Vec<(String, String)>,
+    /// If it is a local one, the folders and files that it needs, relative to the project's root. Its own is first.
+    pub paths: Vec<String>,
+    /// The nested blocks that it declares with `dynamic`, as `TYPE.BLOCK`. A plan does not show these.
+    pub dynamic_blocks: Vec<String>,
 }
 
 /// A type of top-level block.
@@ -79,6 +97,8 @@ pub struct Field {
     pub block: bool,
     /// It is a list or set of at most one.
     pub at_most_one: bool,
+    /// If it is a block that must be given more than once, how often, up to 9. Otherwise 0.
+    pub at_least: u8,
     /// What the provider says of it.
     pub prose: Prose,
 }

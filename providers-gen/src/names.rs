@@ -74,6 +74,20 @@ pub fn type_name(name: &str, prefix: &str) -> String {
     }
 }
 
+/// The type of a module: `S3Bucket` for `s3-bucket`.
+pub fn module_type(name: &str) -> String {
+    match ascii(name).to_upper_camel_case() {
+        name if name == "Self" || !starts_with_letter(&name) => format!("Module{name}"),
+        name => name,
+    }
+}
+
+/// A source address without the host of either engine's default registry, so that it serves both.
+pub fn without_default_host(source: &str) -> &str {
+    let hosts = ["registry.terraform.io/", "registry.opentofu.org/"];
+    hosts.iter().find_map(|host| source.strip_prefix(host)).unwrap_or(source)
+}
+
 /// The Cargo feature that turns a type on: the word after the prefix. A type without one is always on.
 pub fn feature(name: &str, prefix: &str) -> Option<String> {
     let word = name.strip_prefix(prefix)?.strip_prefix('_')?.split('_').next()?;

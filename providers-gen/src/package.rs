@@ -15,7 +15,17 @@ fn main() -> std::process::ExitCode {
 }
 ";
 
+const LAYOUT: &str = "\
+//!
+//! Resources are at the root and data sources in `data`. Each is behind the Cargo feature that is named after
+//! the second word of its Terraform name; the feature `all` turns on every one.";
+
 impl Provider {
+    /// Whether it compiles whole in about a second, so that all of its features can be on by default.
+    pub fn is_small(&self) -> bool {
+        self.blocks.len() <= 50
+    }
+
     /// The Cargo feature of each of its services.
     pub fn features(&self) -> BTreeSet<String> {
         let prefix = self.prefix();
@@ -35,19 +45,25 @@ impl Provider {
         let listed: String = features.iter().map(|feature| format!("    \"{feature}\",\n")).collect();
         let declared: String = features.iter().map(|feature| format!("{feature} = []\n")).collect();
         let default = if all_by_default { "default = [\"all\"]\n" } else { "" };
+        let (about, features) = match &self.module {
+            Some(module) => (
+                format!("A typed builder for the Terraform module `{}`.", names::module_type(&module.name)),
+                String::new(),
+            ),
+            None => (
+                format!("Typed builders for the Terraform provider `{}`.\n{LAYOUT}", self.source),
+                format!("\n[features]\n{default}all = [\n{listed}]\n{declared}"),
+            ),
+        };
         let library = format!(
-            "//! Typed builders for the Terraform provider `{}`.\n\
-             //!\n\
-             //! Resources are at the root and data sources in `data`. Each is behind the Cargo feature that is named after\n\
-             //! the second word of its Terraform name; the feature `all` turns on every one.\n\
+            "//! {about}\n\
              \n\
              #![allow(non_camel_case_types, non_snake_case, dead_code, clippy::all, rustdoc::all)]\n\
              \n\
-             include!(concat!(env!(\"OUT_DIR\"), \"/bindings.rs\"));\n",
-            self.source
+             include!(concat!(env!(\"OUT_DIR\"), \"/bindings.rs\"));\n"
         );
         [
-            ("Cargo.toml", format!("{manifest}\n[features]\n{default}all = [\n{listed}]\n{declared}")),
+            ("Cargo.toml", format!("{manifest}{features}")),
             ("build.rs", BUILD_SCRIPT.to_owned()),
             ("src/lib.rs", library),
             (SNAPSHOT_FILE, self.to_snapshot()),

@@ -1,18 +1,16 @@
 //! Lowers the output of `terraform providers schema -json` to the model.
 
-use std::collections::{HashMap, HashSet};
-
 use serde_json::Value;
 
 use crate::{
     Error,
-    model::{Block, Collection, Field, Function, Kind, Leaf, NamedShape, Prose, Provider, Shape, Type},
+    model::{Block, Collection, Field, Function, Kind, Leaf, Prose, Provider, Shape, Type},
     names,
+    shapes::Shapes,
 };
 
 /// The deepest that blocks, objects and collections may be nested. The aws provider reaches 14.
 const MAX_DEPTH: usize = 32;
-const DEFAULT_HOSTS: [&str; 2] = ["registry.terraform.io/", "registry.opentofu.org/"];
 
 impl Provider {
     /// Every provider in the output of `providers schema -json`, without versions, which it does not give.
@@ -48,16 +46,14 @@ struct Lowering {
     prose: bool,
     path: Vec<String>,
     depth: usize,
-    shapes: Vec<NamedShape>,
-    indices: HashMap<Shape, usize>,
-    names: HashSet<String>,
+    shapes: Shapes,
 }
 
 type Lowered<T> = Result<T, Error>;
 
 impl Lowering {
     fn provider(mut self, source: &str, schema: &Value) -> Lowered<Provider> {
-        let source = DEFAULT_HOSTS.iter().find_map(|host| source.strip_prefix(host)).unwrap_or(source);
+        let source = names::without_default_host(source);
         let is_part = |part: &str| {
             !part.is_empty()
                 && !part.starts_with('.')
@@ -85,10 +81,11 @@ impl Lowering {
         Ok(Provider {
             source: source.to_owned(),
             version: String::new(),
-            shapes: self.shapes,
+            shapes: self.shapes.all,
             configuration,
             blocks,
             functions,
+            module: None,
         })
     }
 
@@ -136,6 +133,7 @@ impl Lowering {
             optional: !required,
             block: true,
             at_most_one: nesting["max_items"] == 1,
+            at_least: nesting["min_items"].as_u64().filter(|least| *least > 1).map_or(0, |least| least.min(9) as u8),
             prose: self.prose(&nesting["block"]),
             ..Field::default()
         })
@@ -200,20 +198,9 @@ impl Lowering {
     }
 
     fn intern(&mut self, field: &str, shape: Shape) -> Leaf {
-        if let Some(&index) = self.indices.get(&shape) {
-            return Leaf::Object(index);
-        }
-        let mut signature: String = shape.fields.iter().map(|field| field.name.as_str()).collect();
-        let name = loop {
-            let name = names::nested_type(field, &signature);
-            if self.names.insert(name.clone()) {
-                break name;
-            }
-            signature = format!("{name}{}", self.shapes.len());
-        };
-        self.indices.insert(shape.clone(), self.shapes.len());
-        self.shapes.push(NamedShape { name, shape });
-        Leaf::Object(self.shapes.len() - 1)
+        // The path is `provider_schemas`, the source, a section, and then a name in any section but `provider`.
+        let owner = self.path.get(3).filter(|_| self.path[2] != "provider.block");
+        self.shapes.intern(owner.map_or("provider", String::as_str), field, shape)
     }
 
     /// Lowers each entry of the object at `key`, which may be absent, in the order of their names.

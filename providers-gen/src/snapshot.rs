@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use crate::{
     Error,
-    model::{Block, Collection, Field, Function, Kind, Leaf, NamedShape, Prose, Provider, Shape, Type},
+    model::{Block, Collection, Field, Function, Kind, Leaf, Module, NamedShape, Prose, Provider, Shape, Type},
 };
 
 const HEADER: &str = "terrane-schema\t1";
@@ -19,13 +19,22 @@ impl Provider {
         let mut out = format!("{HEADER}\n{}\t{}\n", escape(&self.source), escape(&self.version));
         let nested = self.shapes.iter().map(|named| ("shape", named.name.as_str(), &named.shape));
         let blocks = self.blocks.iter().map(|block| (block.kind.keyword(), block.name.as_str(), &block.shape));
-        for (kind, name, shape) in nested.chain([("provider", "", &self.configuration)]).chain(blocks) {
+        let module = self.module.iter().map(|module| ("module", module.name.as_str(), &module.outputs));
+        for (kind, name, shape) in nested.chain([("provider", "", &self.configuration)]).chain(blocks).chain(module) {
             line(&mut out, [kind, name, "", if shape.padded { "p" } else { "" }], &shape.prose);
             shape.fields.iter().for_each(|field| self.field_line(&mut out, field));
         }
         for function in &self.functions {
             line(&mut out, ["function", &function.name, &self.type_text(&function.returns), ""], &function.prose);
             function.parameters.iter().for_each(|parameter| self.field_line(&mut out, parameter));
+        }
+        if let Some(module) = &self.module {
+            let providers = module.providers.iter().map(|(name, source)| ("uses", name, source.as_str()));
+            let paths = module.paths.iter().map(|path| ("path", path, ""));
+            let dynamic = module.dynamic_blocks.iter().map(|block| ("dynamic", block, ""));
+            for (kind, name, text) in providers.chain(paths).chain(dynamic) {
+                line(&mut out, [kind, name, "", ""], &Prose { description: text.to_owned(), deprecated: None });
+            }
         }
         out
     }
@@ -53,19 +62,23 @@ impl Provider {
             }
             let Field { name, r#type, prose, .. } = head;
             let shape = Shape { fields, padded, prose };
-            match (kind, Kind::ALL.into_iter().find(|known| known.keyword() == kind)) {
-                (_, Some(kind)) => provider.blocks.push(Block { kind, name, shape }),
-                ("provider", _) => provider.configuration = shape,
-                ("function", _) => provider.functions.push(Function {
+            match (kind, Kind::ALL.into_iter().find(|known| known.keyword() == kind), &mut provider.module) {
+                (_, Some(kind), _) => provider.blocks.push(Block { kind, name, shape }),
+                ("provider", ..) => provider.configuration = shape,
+                ("function", ..) => provider.functions.push(Function {
                     name,
                     parameters: shape.fields,
                     returns: r#type,
                     prose: shape.prose,
                 }),
-                ("shape", _) if name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') => {
+                ("shape", ..) if name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') => {
                     shapes.insert(name.clone(), provider.shapes.len());
                     provider.shapes.push(NamedShape { name, shape });
                 }
+                ("module", _, module) => *module = Some(Module { name, outputs: shape, ..Module::default() }),
+                ("uses", _, Some(module)) => module.providers.push((name, shape.prose.description)),
+                ("path", _, Some(module)) => module.paths.push(name),
+                ("dynamic", _, Some(module)) => module.dynamic_blocks.push(name),
                 _ => return Err(error(index, "the line is of no known kind")),
             }
         }
@@ -73,11 +86,13 @@ impl Provider {
     }
 
     fn field_line(&self, out: &mut String, field: &Field) {
+        let at_least = char::from_digit(field.at_least.into(), 10).filter(|_| field.at_least > 1);
         let mut field = field.clone();
         let flags: String = flags(&mut field)
             .into_iter()
             .filter(|(_, is_set)| **is_set)
             .map(|(letter, _)| char::from(letter))
+            .chain(at_least)
             .collect();
         line(out, ["", &field.name, &self.type_text(&field.r#type), &flags], &field.prose);
     }
@@ -122,6 +137,7 @@ fn read_line<'a>(line: &'a str, shapes: &HashMap<String, usize>) -> Option<(&'a 
     for letter in letters.bytes() {
         match letter {
             b'p' => {}
+            b'2'..=b'9' => field.at_least = letter - b'0',
             b'd' => field.prose.deprecated = Some(unescape(next())),
             _ => *flags(&mut field).into_iter().find(|(known, _)| *known == letter)?.1 = true,
         }

@@ -39,7 +39,13 @@ impl<'a> Emitter<'a> {
 
     /// `finish` is the type and body of `build`. A provider's configuration may come from elsewhere, so nothing in it
     /// is required.
-    fn builder(&mut self, name: &str, shape: &'a Shape, finish: Option<(&str, &str)>, is_configuration: bool) {
+    pub(super) fn builder(
+        &mut self,
+        name: &str,
+        shape: &'a Shape,
+        finish: Option<(&str, &str)>,
+        is_configuration: bool,
+    ) {
         let required: Vec<&Field> = shape.fields.iter().filter(|field| field.required && !is_configuration).collect();
         let states: Vec<_> = (0..required.len()).map(|index| format!("S{index}")).collect();
         let declared: Vec<_> = states.iter().map(|state| format!("{state} = t::Missing")).collect();
@@ -79,7 +85,7 @@ impl<'a> Emitter<'a> {
                 }
                 None => "Self".to_owned(),
             };
-            let setter = Setter { field, flags: Self::setter_flags(field, is_configuration), result };
+            let setter = Setter { field, flags: self.setter_flags(field, is_configuration), result };
             match field.nested() {
                 Some(index) => self.nesting_setters(&setter, index),
                 None => self.setter(&setter),

@@ -30,8 +30,10 @@ pub(super) fn field(out: &mut String, field: &Field) {
         (_, true, _) => "Optional",
         _ => "Computed",
     });
+    let at_least = format!(", at least {}", field.at_least);
     let facts = [
         (field.block, ", a block"),
+        (field.at_least > 1, &at_least),
         (field.at_most_one, ", at most one"),
         (field.sensitive, ", sensitive"),
         (field.write_only, ", write-only"),
@@ -79,7 +81,7 @@ fn escape(out: &mut String, paragraph: &str) {
     }
 }
 
-fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     text.split(|c: char| c.is_whitespace() || c.is_control())
         .filter(|word| !word.is_empty())
         .collect::<Vec<_>>()

@@ -14,7 +14,7 @@ impl Emitter<'_> {
         let provider = self.provider;
         let arguments = provider.configuration.fields.iter().filter(|field| field.is_settable());
         let arguments: String =
-            arguments.map(|field| format!("({:?}, {}),\n", field.name, Self::setter_flags(field, true))).collect();
+            arguments.map(|field| format!("({:?}, {}),\n", field.name, self.setter_flags(field, true))).collect();
         let (source, version, tags) = (&provider.source, &provider.version, conventions::tag_rules(provider));
         _ = writeln!(
             self.out,
@@ -48,23 +48,30 @@ impl Emitter<'_> {
         self.object(&name, shape, true);
         self.value_impl(&name);
 
-        let given = vec!["t::Given"; shape.fields.iter().filter(|field| field.required).count()].join(", ");
-        let (type_name, tags) = (&block.name, conventions::tags_path(self.provider, block));
-        let (kind, holds_sensitive) = (block.kind, self.holds_sensitive(&shape.fields));
+        let (kind, type_name, tags) = (block.kind, &block.name, conventions::tags_path(self.provider, block));
+        let facts = format!(
+            "kind: t::BlockKind::{kind:?}, type_name: {type_name:?}, provider: t::Some(&crate::PROVIDER), tags: {tags:?}"
+        );
+        self.resource_impl(&name, "crate::Provider", &facts, shape, shape);
+        if kind == Kind::Resource {
+            _ = writeln!(self.out, "impl t::Managed for {name} {{}}");
+        }
+    }
+
+    /// `facts` are the fields of `ResourceInfo` that do not follow from what is `given` and what can be `read`.
+    pub(super) fn resource_impl(&mut self, name: &str, provider: &str, facts: &str, given: &Shape, read: &Shape) {
+        let given = vec!["t::Given"; given.fields.iter().filter(|field| field.required).count()].join(", ");
+        let holds_sensitive = self.holds_sensitive(&read.fields);
         _ = writeln!(
             self.out,
             "impl t::ResourceType for {name} {{\n\
              type Builder = builders::{name}Builder<{given}>;\n\
-             type Provider = crate::Provider;\n\
+             type Provider = {provider};\n\
              const INFO: &'static t::ResourceInfo = &t::ResourceInfo {{\n\
-             kind: t::BlockKind::{kind:?}, type_name: {type_name:?}, provider: t::Some(&crate::PROVIDER),\n\
-             tags: {tags:?}, holds_sensitive: {holds_sensitive} }};\n\
+             {facts}, holds_sensitive: {holds_sensitive} }};\n\
              #[inline]\nfn editor() -> Self::Builder {{ t::start() }}\n\
              #[inline]\nfn handle(reference: t::Expr<t::Any>) -> Self {{ Self(reference) }}\n}}"
         );
-        if kind == Kind::Resource {
-            _ = writeln!(self.out, "impl t::Managed for {name} {{}}");
-        }
     }
 
     pub(super) fn nested_handle(&mut self, index: usize) {
@@ -75,7 +82,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn object(&mut self, name: &str, shape: &Shape, has_builder: bool) {
+    pub(super) fn object(&mut self, name: &str, shape: &Shape, has_builder: bool) {
         _ = writeln!(self.out, "#[repr(transparent)]\npub struct {name}(t::Expr<t::Any>);");
         _ = writeln!(self.out, "unsafe impl t::Object for {name} {{}}\nimpl {name} {{");
         if has_builder {
@@ -98,7 +105,7 @@ impl Emitter<'_> {
         self.out.push_str("}\n");
     }
 
-    fn value_impl(&mut self, name: &str) {
+    pub(super) fn value_impl(&mut self, name: &str) {
         _ = writeln!(
             self.out,
             "impl t::Value for {name} {{\ntype Type = Self;\n#[inline]\nfn into_value(self) -> t::Expr<Self> {{ self.0.cast() }}\n}}"

@@ -3,8 +3,11 @@
 mod builder;
 mod docs;
 mod handle;
+mod module;
 
 use std::{collections::BTreeMap, fmt::Write};
+
+pub(crate) use docs::one_line;
 
 use crate::{
     conventions,
@@ -29,12 +32,16 @@ impl Provider {
         let is_enabled = |block: &&Block| names::feature(&block.name, prefix).is_none_or(|feature| is_on(&feature));
         let mut emitter = Emitter::new(self, &self.blocks.iter().filter(is_enabled).collect::<Vec<_>>());
         emitter.out.push_str(PRELUDE);
-        emitter.provider_handle();
-        for kind in Kind::ALL {
-            let (enabled, disabled): (Vec<_>, Vec<_>) =
-                self.blocks.iter().filter(|block| block.kind == kind).partition(is_enabled);
-            if kind == Kind::Resource || enabled.len() + disabled.len() > 0 {
-                emitter.kind(kind, &enabled, &disabled);
+        if let Some(module) = &self.module {
+            emitter.module(module);
+        } else {
+            emitter.provider_handle();
+            for kind in Kind::ALL {
+                let (enabled, disabled): (Vec<_>, Vec<_>) =
+                    self.blocks.iter().filter(|block| block.kind == kind).partition(is_enabled);
+                if kind == Kind::Resource || enabled.len() + disabled.len() > 0 {
+                    emitter.kind(kind, &enabled, &disabled);
+                }
             }
         }
         emitter.nested();
@@ -83,6 +90,7 @@ impl<'a> Emitter<'a> {
             .iter()
             .map(|block| &block.shape)
             .chain([&provider.configuration])
+            .chain(provider.module.iter().map(|module| &module.outputs))
             .for_each(|shape| visit(&mut uses, &shape.fields, true));
         for function in &provider.functions {
             need(&mut uses, &function.returns, false, false);
@@ -148,7 +156,9 @@ impl<'a> Emitter<'a> {
             let (mut parameters, mut arguments) = (Vec::new(), String::new());
             for (index, parameter) in function.parameters.iter().enumerate() {
                 let is_repeated = function.parameters[..index].iter().any(|earlier| earlier.name == parameter.name);
-                let name = if is_repeated { format!("p__{index}") } else { names::method(&parameter.name) };
+                // A name with a capital could be taken for a pattern, such as `None`.
+                let is_unusable = is_repeated || parameter.name.starts_with(|c: char| c.is_ascii_uppercase());
+                let name = if is_unusable { format!("p__{index}") } else { names::method(&parameter.name) };
                 let r#type = self.rust_type(&parameter.r#type);
                 let (bound, values) = match parameter.optional {
                     true => (format!("t::IntoIterator<Item: t::IntoExpr<{type}>>"), name.clone()),
@@ -176,7 +186,7 @@ impl<'a> Emitter<'a> {
 
     /// One trait for each name of a required argument, which carries the compiler's message for it.
     fn required(&mut self) {
-        _ = writeln!(self.out, "#[doc(hidden)]\npub mod required {{\n{USE_PRELUDE}");
+        _ = writeln!(self.out, "#[doc(hidden)]\npub mod required {{");
         for ((name, is_block), r#trait) in &self.required {
             let what = if *is_block { "block" } else { "argument" };
             let message = format!("required {what} `{}` is not set", name.replace(['{', '}'], ""));
@@ -184,7 +194,7 @@ impl<'a> Emitter<'a> {
             _ = writeln!(self.out, "#[diagnostic::on_unimplemented(message = {message:?}, label = {label:?})]");
             _ = writeln!(
                 self.out,
-                "pub trait {trait} {{}}\n#[diagnostic::do_not_recommend]\nimpl<T: t::IsGiven> {trait} for T {{}}"
+                "pub trait {trait} {{}}\n#[diagnostic::do_not_recommend]\nimpl<__T: crate::t::IsGiven> {trait} for __T {{}}"
             );
         }
         self.out.push_str("}\n");
@@ -211,10 +221,11 @@ impl<'a> Emitter<'a> {
     }
 
     /// The flags that a setter passes on.
-    fn setter_flags(field: &Field, in_configuration: bool) -> String {
+    fn setter_flags(&self, field: &Field, in_configuration: bool) -> String {
         let (outermost, is_nested) = (field.r#type.collections.first(), field.nested().is_some());
         flags([
-            (field.required, "t::REQUIRED"),
+            // A module may take null for a variable that must be given.
+            (field.required && self.provider.module.is_none(), "t::REQUIRED"),
             (conventions::is_secret(field, in_configuration), "t::SENSITIVE"),
             (field.write_only, "t::WRITE_ONLY"),
             (field.block, "t::BLOCK"),

@@ -1,10 +1,14 @@
 //! Runs the real engines for Terrane's own tests. `scripts/e2e` provides the tools and their settings.
 
+mod scratch;
+
 use std::{
     env,
     path::{Path, PathBuf},
     process::{Command, Output},
 };
+
+pub use scratch::{Scratch, checkout};
 
 /// The programs that every result is checked on.
 pub const ENGINES: [&str; 2] = ["terraform", "tofu"];

@@ -1,0 +1,36 @@
+//! The bindings of a module: a builder of its variables, and a handle with a getter for each output.
+
+use std::fmt::Write;
+
+use super::{Emitter, docs};
+use crate::{model::Module, names};
+
+impl<'a> Emitter<'a> {
+    pub(super) fn module(&mut self, module: &'a Module) {
+        let (provider, name) = (self.provider, names::module_type(&module.name));
+        let (source, version) = (&provider.source, &provider.version);
+        let mut summary = format!("A call of the module {}.", docs::code(format!("{source} {version}").trim()));
+        let aliases = module.providers.iter().filter(|(name, _)| name.contains('.'));
+        summary.extend(aliases.map(|(name, _)| format!(" It must be passed the provider {}.", docs::code(name))));
+        docs::write(&mut self.out, &summary, &module.outputs.prose);
+        self.out.push_str("#[derive(Clone)]\n");
+        self.object(&name, &module.outputs, true);
+        self.value_impl(&name);
+
+        let facts = format!("kind: t::BlockKind::Module, type_name: {:?}, provider: t::None, tags: \"\"", module.name);
+        // An alias of any provider may serve it.
+        self.resource_impl(&name, "t::Untyped", &facts, &provider.configuration, &module.outputs);
+        let Module { providers, paths, dynamic_blocks, .. } = module;
+        _ = writeln!(
+            self.out,
+            "impl t::ModuleType for {name} {{\n\
+             const MODULE: &'static t::ModuleInfo = &t::ModuleInfo {{\n\
+             source: {source:?}, version: {version:?}, providers: &{providers:?}, paths: &{paths:?},\n\
+             dynamic_blocks: &{dynamic_blocks:?}, package: ::core::env!(\"CARGO_MANIFEST_DIR\") }};\n}}"
+        );
+        self.open_builders();
+        let result = format!("t::Resource<super::{name}>");
+        self.builder(&name, &provider.configuration, Some((&result, "t::Resource::module(self.0)")), false);
+        self.out.push_str("}\n");
+    }
+}

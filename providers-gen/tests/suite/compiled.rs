@@ -1,0 +1,61 @@
+//! Compiles the bindings of `odd/schema.json`, and runs `odd/uses.rs` against them.
+
+use terrane_gen::Provider;
+use terrane_rig::{Scratch, printed, succeed};
+
+const ROOT: &str = r#"
+[package]
+name = "odd-user"
+edition = "2024"
+
+[workspace]
+default-members = [".", "acme", "rival"]
+
+[dependencies]
+terrane.path = "$CHECKOUT/core"
+acme.path = "acme"
+rival.path = "rival"
+"#;
+
+const BINDINGS: &str = r#"
+edition = "2024"
+
+[dependencies]
+terrane.path = "$CHECKOUT/core"
+
+[build-dependencies]
+terrane-gen.path = "$CHECKOUT/providers-gen"
+"#;
+
+#[test]
+fn odd_schemas_build_document_and_write_the_right_json() {
+    let project = Scratch::new();
+    project.write("Cargo.toml", ROOT);
+    project.write("src/lib.rs", include_str!("../odd/uses.rs"));
+    for provider in Provider::from_schema(include_str!("../odd/schema.json"), true).unwrap() {
+        let name = provider.source.split('/').next().unwrap();
+        let manifest = format!("[package]\nname = \"{name}\"{BINDINGS}");
+        for (file, text) in provider.package(&manifest, &provider.features(), true) {
+            project.write(&format!("{name}/{file}"), &text);
+        }
+    }
+
+    let output = project.command("cargo", &["test", "--color=never"]).output().unwrap();
+    let log = printed(&output);
+    assert!(output.status.success() && log.contains("7 passed"), "{log}");
+    // No description has become a doctest, and only the user's code is warned of.
+    assert_eq!(log.matches("running 0 tests").count(), 5, "{log}");
+    let mut warnings: Vec<_> = log.lines().filter_map(|line| line.strip_prefix("warning: ")).collect();
+    warnings.retain(|warning| !warning.starts_with("`odd-user` (lib test) generated"));
+    warnings.sort();
+    let expected = [
+        "use of deprecated associated function `acme::Aged::builder`: the provider deprecates this",
+        "use of deprecated method `acme::Aged::old`: Use `new`.",
+        "use of deprecated method `acme::builders::AgedBuilder::old`: Use `new`.",
+    ];
+    assert_eq!(warnings, expected, "{log}");
+
+    succeed(project.command("cargo", &["doc", "--no-deps", "-p", "acme"]).env("RUSTDOCFLAGS", "-Dwarnings"));
+    let page = std::fs::read_to_string(project.target().join("doc/acme/struct.Prose.html")).unwrap();
+    assert!(page.contains("Ends a comment */ and") && page.contains("&lt;script&gt;"), "{page}");
+}
