@@ -77,16 +77,6 @@ impl Fleet {
         self.readers.get(stack).cloned().unwrap_or_default()
     }
 
-    /// `stacks`, and everything that can be reached from them by repeating `step`.
-    pub fn closure(&self, stacks: &Stacks, step: fn(&Self, &str) -> Stacks) -> Stacks {
-        let mut reached = stacks.clone();
-        let mut queue: Vec<String> = stacks.iter().cloned().collect();
-        while let Some(stack) = queue.pop() {
-            queue.extend(step(self, &stack).into_iter().filter(|next| reached.insert(next.clone())));
-        }
-        reached
-    }
-
     /// `stacks` with producers before their readers.
     pub fn in_order<'a>(&self, stacks: impl IntoIterator<Item = &'a String>) -> Vec<&'a String> {
         let mut stacks: Vec<_> = stacks.into_iter().collect();
@@ -186,6 +176,16 @@ impl Drop for Fleet {
         // Closing is not enough: a provider that outlives its engine may have inherited the handle.
         let _ = self.lock.as_ref().map(fs::File::unlock);
     }
+}
+
+/// `stacks`, and everything that can be reached from them by repeating `step`.
+pub fn closure(stacks: &Stacks, step: impl Fn(&str) -> Stacks) -> Stacks {
+    let mut reached = stacks.clone();
+    let mut queue: Vec<String> = stacks.iter().cloned().collect();
+    while let Some(stack) = queue.pop() {
+        queue.extend(step(&stack).into_iter().filter(|next| reached.insert(next.clone())));
+    }
+    reached
 }
 
 /// The `org/env` of an `org/env/stack`.

@@ -43,7 +43,7 @@ impl Selection {
         let mut chosen = matching(&self.selectors, || fleet.paths())?;
         if let Some(reference) = &self.changed {
             let changed = Base::synthesise(fleet, reference)?.changed_stacks(fleet);
-            chosen = &chosen & &fleet.closure(&changed, Fleet::readers);
+            chosen = &chosen & &fleet::closure(&changed, |stack| fleet.readers(stack));
         }
         if let Some(file) = &self.stacks_from {
             let mut listed = Stacks::new();
@@ -58,10 +58,10 @@ impl Selection {
 
         let mut all = chosen.clone();
         if self.with_dependencies {
-            all.extend(fleet.closure(&chosen, Fleet::producers));
+            all.extend(fleet::closure(&chosen, |stack| fleet.producers(stack)));
         }
         if self.with_dependents {
-            all.extend(fleet.closure(&chosen, Fleet::readers));
+            all.extend(fleet::closure(&chosen, |stack| fleet.readers(stack)));
         }
         Ok(all)
     }

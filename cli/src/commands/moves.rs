@@ -57,7 +57,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let (journal, moves) = moves::prepare(&engine, &requests)?;
     let rows: Vec<_> = moves.iter().map(|one| vec![format!("  {}", one.from), format!("-> {}", one.to)]).collect();
     let outcomes = moves::rehearse(&engine, &journal);
-    let plans = terminal::changes(&outcomes) + &terminal::results(&outcomes);
+    let plans = terminal::plans(&outcomes, true);
     console::print(format!("Moves\n{}\nThe plans as they would be after the move:\n\n{plans}", console::table(&rows)));
 
     let exit = outcome::exit(&outcomes);

@@ -6,7 +6,7 @@ use super::Target;
 use crate::{
     console,
     exit::Exit,
-    fleet::Fleet,
+    fleet,
     outcome::{self, Outcomes, Status},
     plan::{self, Planner, Purpose},
     project::Project,
@@ -44,7 +44,7 @@ pub struct PlanningArgs {
 pub fn run(project: &Project, Args { detailed_exitcode, planning: args }: Args) -> Result<Exit> {
     args.target.with_engine(project, "plan", |engine, selected| {
         let stacks = Shard::part(args.shard, &selected);
-        let borrowed = &(&engine.fleet.closure(&stacks, Fleet::producers) & &selected) - &stacks;
+        let borrowed = &(&fleet::closure(&stacks, |stack| engine.fleet.producers(stack)) & &selected) - &stacks;
         let mut outcomes = Planner::new(engine, Purpose::Review).borrowing(borrowed).plan(&stacks, &Outcomes::new())?;
         let planned = outcome::with_status(&outcomes, Status::Planned);
         if args.report.details {

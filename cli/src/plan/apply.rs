@@ -10,7 +10,7 @@ use super::{
 use crate::{
     engine::{Engine, Workdir, remote::RemoteStates},
     exit::{Exit, refuse},
-    fleet::Stacks,
+    fleet::{self, Stacks},
     interrupt,
     outcome::{self, Outcome, Outcomes, Status},
     report::{self, ReportArgs},
@@ -101,22 +101,25 @@ impl Rollout<'_> {
             Status::Unchanged => planner.is_reused(stack),
             status => status == Status::Planned,
         };
-        if stacks.iter().any(|stack| has_work(stack)) {
-            let applied = self.engine.each_after("apply", stacks, &first, |workdir| {
-                let planned = &outcomes[&workdir.stack];
-                let mut before = first(&workdir.stack).into_iter().filter_map(|other| earlier.get_key_value(&other));
-                match before.find(|(other, outcome)| !stacks.contains(*other) && !outcome.status.is_success()) {
-                    _ if !has_work(&workdir.stack) => Ok(planned.clone()),
-                    Some((other, outcome)) => Ok(Outcome::held_up_by(other, outcome.status)),
-                    None => apply_saved(workdir, planned),
-                }
-            });
-            for (stack, result) in applied {
-                // A stack that was stopped before keeps its own reason.
-                if outcomes[&stack].status.is_success() {
-                    let changes = outcomes.remove(&stack).and_then(|planned| planned.changes);
-                    outcomes.insert(stack, Outcome { changes, ..result });
-                }
+        // Stacks with nothing to apply take part only to pass on the order, and their trouble, to those that have.
+        let with_work = stacks.iter().filter(|stack| has_work(stack)).cloned().collect();
+        let involved = fleet::closure(&with_work, |stack| {
+            first(stack).into_iter().filter(|other| stacks.contains(other)).collect()
+        });
+        let applied = self.engine.each_after("apply", &involved, &first, |workdir| {
+            let planned = &outcomes[&workdir.stack];
+            let mut before = first(&workdir.stack).into_iter().filter_map(|other| earlier.get_key_value(&other));
+            match before.find(|(other, outcome)| !stacks.contains(*other) && !outcome.status.is_success()) {
+                _ if !has_work(&workdir.stack) => Ok(planned.clone()),
+                Some((other, outcome)) => Ok(Outcome::held_up_by(other, outcome.status)),
+                None => apply_saved(workdir, planned),
+            }
+        });
+        for (stack, result) in applied {
+            // A stack that was stopped before keeps its own reason.
+            if outcomes[&stack].status.is_success() {
+                let changes = outcomes.remove(&stack).and_then(|planned| planned.changes);
+                outcomes.insert(stack, Outcome { changes, ..result });
             }
         }
         for stack in stacks.iter().filter(|stack| !planner.is_reused(stack)) {
@@ -135,7 +138,7 @@ impl Rollout<'_> {
         if self.report.details || (self.approval.may_ask && purpose != Purpose::Destroy) {
             outcomes.extend(saved::show(self.engine, &planned, self.report.printer()));
         }
-        self.report.printer()(report::terminal::plans(outcomes));
+        self.report.printer()(report::terminal::plans(outcomes, self.approval.may_ask));
 
         for (stack, outcome) in outcomes.iter_mut().filter(|(_, outcome)| outcome.status == Status::Planned) {
             let changes = outcome.changes.as_ref().context("a plan has changes")?;

@@ -6,9 +6,9 @@ use crate::{
     outcome::{Outcome, Outcomes, Status},
 };
 
-/// What is about to be applied.
-pub fn plans(outcomes: &Outcomes) -> String {
-    changes(outcomes) + &table(outcomes)
+/// What is about to be applied. Somebody who is about to be asked should also know what went wrong elsewhere.
+pub fn plans(outcomes: &Outcomes, with_problems: bool) -> String {
+    changes(outcomes) + &if with_problems { results(outcomes) } else { table(outcomes) }
 }
 
 /// Every change, the destructive ones first.
