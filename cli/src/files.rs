@@ -73,6 +73,15 @@ pub fn restrict(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Makes `link` a symbolic link to the folder `target`.
+pub fn link_dir(target: &Path, link: &Path) -> Result<()> {
+    #[cfg(unix)]
+    use std::os::unix::fs::symlink;
+    #[cfg(windows)]
+    use std::os::windows::fs::symlink_dir as symlink;
+    symlink(target, link).with_context(|| format!("cannot create {}", shown(link)))
+}
+
 /// Removes a file if it exists.
 pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {

@@ -6,7 +6,7 @@
 use std::{fs, path::PathBuf, time::UNIX_EPOCH};
 
 use anyhow::{Context, Result, anyhow};
-use serde_json::json;
+use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use super::{
@@ -83,7 +83,7 @@ impl Workdir<'_> {
         let _cache = self.engine.own_cache()?;
         let store = self.lock_store();
         self.write_lock_file(&store.read()?.text())?;
-        let finished = self.run_init(args, false)?;
+        let finished = self.run_init(args, &Locks::default())?;
         let is_outdated = finished.diagnostics.iter().any(|error| error.detail.contains("init -upgrade"));
         match finished.success() {
             Err(error) if is_outdated => Err(anyhow!("{error}Run `terrane lock --upgrade {}`", self.stack)),
@@ -96,12 +96,12 @@ impl Workdir<'_> {
     /// Runs an `init` that finds its providers in the cache. Returns false if it needed others too.
     fn link(&self, args: &[&str], store: &LockStore, locks: &Locks) -> Result<bool> {
         let _cache = self.engine.share_cache()?;
-        // Given checksums, `init` reads each provider three times more, which takes seconds for a large one. It starts
-        // none of them, and every command that does start one checks it against the checksums that are put back here.
-        // OpenTofu must have them, or it downloads the provider again.
-        let skips_checksums = self.engine.name == "terraform";
-        self.write_lock_file(&if skips_checksums { locks.without_hashes().text() } else { locks.text() })?;
-        let finished = self.run_init(args, skips_checksums);
+        self.write_lock_file(&locks.text())?;
+        // `init` would read each provider several times to checksum it, which takes seconds for a large one. It starts
+        // none, so it is told that they are already running, and they are linked here. Every command that does start
+        // one checks it against the lock file. What modules require is for the engine to work out.
+        let linked = if store.is_own() || !cfg!(unix) { &Locks::default() } else { locks };
+        let finished = self.run_init(args, linked);
         let mut chosen = self.read_lock_file()?;
         let is_same_set = chosen.0.keys().eq(locks.0.keys());
         chosen.0.extend(locks.0.clone());
@@ -112,13 +112,34 @@ impl Workdir<'_> {
             return Ok(false);
         }
         finished.success()?;
+        linked.versions().try_for_each(|(address, version)| self.link_provider(address, version))?;
         // Any other stack's extra provider is one that only its state still needs, which is not worth a file.
         Ok(is_same_set || !store.is_own())
     }
 
-    fn run_init(&self, args: &[&str], trust_cache: bool) -> Result<Finished> {
+    fn link_provider(&self, address: &str, version: &str) -> Result<()> {
+        let dir = self.data_dir.join("providers").join(address).join(version);
+        let _ = fs::remove_dir_all(&dir);
+        files::create_private_dir(&dir)?;
+        for platform in fs::read_dir(self.engine.provider_cache.join(address).join(version))? {
+            let platform = platform?;
+            if platform.path().is_dir() {
+                files::link_dir(&platform.path(), &dir.join(platform.file_name()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `init`, which leaves the providers in `skipped` alone.
+    fn run_init(&self, args: &[&str], skipped: &Locks) -> Result<Finished> {
         let mut command = self.command(&["init", "-json", "-input=false"]);
-        command.args(args).envs(trust_cache.then_some(("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE", "1")));
+        command.args(args);
+        if !skipped.0.is_empty() {
+            let nowhere = json!({"Network": "unix", "String": self.data_dir.join("unused")});
+            let running = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Test": true, "Addr": nowhere});
+            let providers: Value = skipped.0.keys().map(|address| (address.clone(), running.clone())).collect();
+            command.env("TF_REATTACH_PROVIDERS", providers.to_string());
+        }
         self.stream(command, |_| {})
     }
 

@@ -133,12 +133,6 @@ impl Locks {
             (address.as_str(), line.and_then(|line| line.split('"').nth(1)).unwrap_or_default())
         })
     }
-
-    /// The same versions with no checksums.
-    pub fn without_hashes(&self) -> Self {
-        let block = |address, version| format!("provider \"{address}\" {{\n  version = \"{version}\"\n}}\n");
-        Self(self.versions().map(|(address, version)| (address.to_owned(), block(address, version))).collect())
-    }
 }
 
 #[cfg(test)]

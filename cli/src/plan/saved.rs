@@ -108,6 +108,7 @@ fn record_file(fleet: &Fleet, stack: &str) -> PathBuf {
 
 fn code_digest(workdir: &Workdir) -> Result<String> {
     let json = files::digest(files::read(&workdir.dir.join(STACK_FILE))?);
-    let locks = workdir.lock_store().read()?.without_hashes().text();
-    Ok(files::digest(format!("{} {json} {locks}", workdir.entry.hash)))
+    let locks = workdir.lock_store().read()?;
+    let versions = String::from_iter(locks.versions().map(|(address, version)| format!(" {address} {version}")));
+    Ok(files::digest(format!("{} {json}{versions}", workdir.entry.hash)))
 }

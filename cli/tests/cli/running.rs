@@ -83,6 +83,12 @@ fn no_engine_command_is_needless_and_locks_survive_the_output_folder() {
         fs::remove_dir_all(project.path(".terrane/providers")).unwrap();
         assert_eq!(commands_of("plan acme/dev/a"), "init plan");
 
+        // The last resource of a provider can go, although the code no longer uses that provider.
+        project.stack("a", "password = true");
+        project.run("apply acme/dev/a --yes --replan");
+        project.stack("a", "null = '1'");
+        project.run("apply acme/dev/a --yes --allow-destroy random_password.*");
+
         // A provider that does not match the committed checksum is never started.
         let hash = lock.split('"').find(|part| part.starts_with("h1:")).unwrap();
         fs::write(&locks[0], lock.replace(hash, &format!("h1:{}=", "A".repeat(43)))).unwrap();
@@ -172,10 +178,8 @@ fn parallel_stacks_unpack_a_provider_once_and_never_start_an_altered_one() {
         assert_eq!((0..4).filter(|n| log(*n).contains("Installing")).count(), 1, "{}", log(1));
         assert_eq!(cached().len(), 1);
 
-        // OpenTofu installs it again, and Terraform refuses.
         fs::write(&cached()[0], format!("#!/bin/sh\ntouch {:?}\n", project.path("started"))).unwrap();
-        let text = project.exits(i32::from(!is_tofu), "plan acme/dev/s4");
-        assert_has(&text, &[if is_tofu { "1 planned" } else { "does not match any of the checksums" }]);
+        assert_has(&project.exits(1, "plan acme/dev/s4"), &["does not match any of the checksums"]);
         assert!(!project.path("started").exists());
     });
 }
