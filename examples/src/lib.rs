@@ -33,6 +33,27 @@ pub fn app() -> App {
         .extend("production/eu/orders", orders::add_audit_table)
 }
 
+/// Compiles the code in the manual.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/blueprints.md")]
-struct Manual;
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/blocks.md")]
+    struct Blocks;
+    #[doc = include_str!("../../docs/blueprints.md")]
+    struct Blueprints;
+    #[doc = include_str!("../../docs/contracts.md")]
+    struct Contracts;
+    #[doc = include_str!("../../docs/expressions.md")]
+    struct Expressions;
+    #[doc = include_str!("../../docs/live-tree.md")]
+    struct LiveTree;
+    #[doc = include_str!("../../docs/policies.md")]
+    struct Policies;
+    #[doc = include_str!("../../docs/secrets.md")]
+    struct Secrets;
+    #[doc = include_str!("../../docs/synth.md")]
+    struct Synth;
+    #[doc = include_str!("../../docs/tutorial.md")]
+    struct Tutorial;
+}
