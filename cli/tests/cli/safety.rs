@@ -9,7 +9,6 @@ use std::{
 };
 
 use rustix::pty;
-use terrane::manifest::Manifest;
 
 use crate::project::{Project, REFUSED, assert_has, files_in, on_each_engine};
 
@@ -175,22 +174,30 @@ fn secrets_reach_the_engine_and_nothing_else() {
 
 #[test]
 #[ignore = "needs real engines: run scripts/e2e"]
-fn a_plan_that_fails_its_policies_cannot_be_applied() {
+fn hcl_whose_plan_fails_its_policies_cannot_be_applied() {
     on_each_engine(|project| {
-        project.stack("app", "items.a.input = 'forbidden'");
-        project.run("list");
-        let mut manifest = Manifest::read(&project.path("terrane.out")).unwrap();
-        manifest.stacks.values_mut().for_each(|entry| entry.check_plan = true);
-        project.write("terrane.out/manifest.json", &serde_json::to_string(&manifest).unwrap());
-        project.script("bin/judge", "! grep -q forbidden || { echo \"no: ${*: -3}\" >&2; exit 1; }");
-
-        let flags = "--no-synth --synth bin/judge";
-        assert_has(&project.exits(1, &format!("plan {flags}")), &["no: --check-plan acme/dev/app -"]);
-        project.exits(REFUSED, &format!("apply --yes --saved-only {flags}"));
-        project.exits(1, &format!("apply --yes {flags}"));
+        project.stack("network", "items.vpc.input = 'vpc-1'\nexports = 'vpc'");
+        let call = "module \"inner\" {\n  source = \"../inner\"\n  word = var.word\n}\n";
+        project.write("hcl/app/main.tf", &format!("variable \"word\" {{}}\nvariable \"vpc\" {{}}\n{call}"));
+        project
+            .write("hcl/inner/main.tf", "variable \"word\" {}\nresource \"terraform_data\" \"a\" { input = var.word }");
+        let say = |word: &str| {
+            let hcl = "[terrane.hcl]\nfolder = 'hcl/app'\nimports.vpc = 'network#network.id'";
+            project.write("live/acme/dev/app.toml", &format!("word = '{word}'\n{hcl}"));
+        };
+        say("forbidden");
+        assert_eq!(project.statuses(1, "apply --yes"), "app=failed network=applied");
+        assert_has(&project.exits(1, "plan"), &["fails its policies", "no-forbidden-input"]);
+        project.exits(REFUSED, "apply --yes --saved-only");
         assert!(project.resources("app").is_empty());
-        project.script("bin/judge", "grep -q planned_values");
-        assert_eq!(project.statuses(0, &format!("apply --yes {flags}")), "app=applied");
+
+        say("fine");
+        assert_eq!(project.statuses(0, "apply --yes"), "app=applied network=unchanged");
+        let before = project.resources("app");
+        project.write("hcl/app/main.tf", &project.read("hcl/app/main.tf").replace("module \"inner", "module \"outer"));
+        project.run("move acme/dev/app:inner acme/dev/app:outer --yes");
+        assert_eq!(project.statuses(0, "drift"), "app=unchanged network=unchanged");
+        assert_eq!(project.resources("app"), before);
     });
 }
 
