@@ -39,7 +39,8 @@ impl Blueprint for Service {
         let name = &format!("{}-{}", stack.env(), stack.service());
 
         let key = stack.add("key", aws::KmsKey::builder().enable_key_rotation(true).build());
-        let bucket = stack.add("files", aws::S3Bucket::builder().bucket(stack.name("files")).build());
+        let bucket = aws::S3Bucket::builder().bucket(stack.name("files")).build();
+        let bucket = stack.add("files", bucket.waive("https-only", "the peers' workload has no bucket policy"));
         let private = aws::S3BucketPublicAccessBlock::builder()
             .bucket(bucket.id())
             .block_public_acls(true)
