@@ -43,6 +43,8 @@ pub mod flag {
     pub(crate) const LITERAL: u16 = 1 << 10;
     /// Not stored in state or plan, so it may be ephemeral.
     pub(crate) const TRANSIENT: u16 = 1 << 11;
+    /// Set by existing HCL, and here only for policies to see.
+    pub(crate) const UNWRITTEN: u16 = 1 << 12;
 
     /// The flags of an argument that has no schema. Providers end the name of a write-only one in `_wo`.
     pub(crate) fn guess(name: &str) -> u16 {

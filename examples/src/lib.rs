@@ -57,3 +57,8 @@ mod manual {
     #[doc = include_str!("../../docs/tutorial.md")]
     struct Tutorial;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/existing-terraform.md")]
+#[doc = include_str!("../../docs/migrating.md")]
+struct Adoption;

@@ -88,8 +88,8 @@ pub struct Requirement {
 pub struct Configuration {
     /// Where it is.
     pub place: Place,
-    /// The arguments and nested blocks that it sets.
-    pub arguments: BTreeSet<String>,
+    /// The arguments and nested blocks that it sets, besides `alias`, each with its value if that is a literal.
+    pub arguments: BTreeMap<String, Option<serde_json::Value>>,
 }
 
 /// A `module` block.

@@ -181,10 +181,14 @@ impl Reader<'_> {
     fn configuration(&mut self, name: &str, block: &Block) {
         self.module.providers.entry(name.to_owned()).or_default();
         let key = (name.to_owned(), text(block, "alias").unwrap_or_default());
-        let new = Configuration { place: self.file.place(block.bytes.start), arguments: BTreeSet::new() };
-        let nested = block.blocks.iter().map(|nested| nested.labels.first().unwrap_or(&nested.kind));
-        let names = block.attributes.iter().map(|attribute| &attribute.name).chain(nested);
-        self.module.configurations.entry(key).or_insert(new).arguments.extend(names.cloned());
+        let new = Configuration { place: self.file.place(block.bytes.start), arguments: BTreeMap::new() };
+        let nested = block.blocks.iter().map(|nested| (nested.labels.first().unwrap_or(&nested.kind).clone(), None));
+        // A string in JSON is a template.
+        let is_literal =
+            |value: &Value| !self.file.is_json() || !["${", "%{"].iter().any(|open| value.to_string().contains(open));
+        let attributes = block.attributes.iter().filter(|attribute| attribute.name != "alias");
+        let attributes = attributes.map(|own| (own.name.clone(), value::literal(&own.value).filter(is_literal)));
+        self.module.configurations.entry(key).or_insert(new).arguments.extend(attributes.chain(nested));
     }
 
     fn call(&mut self, name: &str, block: &Block) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Contents, Export, Import, Rule, moves, providers::Requirements, tags, verify};
 use crate::{
     Block, BlockKind, Error,
-    bindings::flag::{BARE, BLOCK, LITERAL, SINGLE},
+    bindings::flag::{BARE, BLOCK, LITERAL, SINGLE, UNWRITTEN},
     blocks::{Content, address, body::Body},
     expr::node::{Field, Function, Kind, Node},
     live::Feature,
@@ -43,10 +43,10 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
         providers.require_source(source, &site.config);
     }
     providers.configure(&mut contents.blocks, slot, &mut contents.errors);
-    slot.folder().inspect(|folder| folder.configure(&mut contents, slot));
     for transform in &app.transforms {
         contents.blocks.iter_mut().for_each(|block| transform(block, site));
     }
+    slot.folder().inspect(|folder| folder.configure(&mut contents, slot));
     if site.config.retired {
         retire(&mut contents);
     }
@@ -57,6 +57,7 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
 
     for block in &mut contents.blocks {
         block.arguments = block.take_fields();
+        block.arguments.retain(|field| !field.is(UNWRITTEN));
         let is_unconfigured = block.kind == BlockKind::Provider
             && (block.name.is_empty() || block.meta.overrides)
             && block.arguments.is_empty();

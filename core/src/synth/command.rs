@@ -87,7 +87,7 @@ pub(crate) fn run(app: App, arguments: Vec<OsString>) -> ExitCode {
     let printed: Result<String, Errors> = match &options.task {
         Task::Help => Ok(USAGE.to_owned()),
         Task::Explain(stack) => super::explain::explain(app, &options, stack),
-        Task::CheckPlan(stack, file) => crate::adopt::plan::check(app, &options, stack, file),
+        Task::CheckPlan(stack, file) => crate::adopt::plan::check(app, &options, stack, file).map(|()| String::new()),
         Task::Synthesize if options.quiet => super::synthesize(app, &options).map(|_| String::new()),
         Task::Synthesize => super::synthesize(app, &options).map(|summary| summary.to_string()),
     };

@@ -4,6 +4,7 @@ mod assets;
 mod compiler;
 mod contracts;
 mod engine;
+mod hcl;
 mod language;
 mod limits;
 mod live;

@@ -19,7 +19,9 @@ use terrane_hcl::{Edit, Tree};
 use super::{Folder, HclSettings};
 use crate::{
     Block, BlockKind, Error, Result, Stack,
+    bindings::flag::UNWRITTEN,
     error::Place,
+    expr::node::{Field, Node},
     live::schema::Schema,
     manifest::Variable,
     stack::{Contents, finish::readable_secret, providers::Requirements},
@@ -135,30 +137,39 @@ impl Folder for Source {
 
     fn configure(&self, contents: &mut Contents, slot: &Slot) {
         let Some(root) = self.tree().map(Tree::root).filter(|_| !slot.site.config.retired) else { return };
-        for ((name, alias), own) in &root.configurations {
+        // Backwards, so that aliases copy a default configuration before it gains the folder's own arguments.
+        for ((name, alias), own) in root.configurations.iter().rev() {
             let source = root.providers.get(name).map(|requirement| requirement.source.as_str());
-            let is_default = |block: &&mut Block| {
+            let is_default = |block: &Block| {
                 let is_own = block.provider.map_or(block.type_name == *name, |info| Some(info.source) == source);
                 block.kind == BlockKind::Provider && block.name.is_empty() && is_own
             };
-            let Some(default) = contents.blocks.iter_mut().find(is_default) else { continue };
-            if alias.is_empty() {
-                default.meta.overrides = true;
-                continue;
+            let Some(mut index) = contents.blocks.iter().position(is_default) else { continue };
+            if !alias.is_empty() {
+                contents.blocks.push(Block { name: alias.clone(), ..contents.blocks[index].clone() });
+                index = contents.blocks.len() - 1;
             }
-            // An alias exists to differ, so it takes only what it leaves out.
-            let mut block = Block { name: alias.clone(), ..default.clone() };
-            block.arguments.retain(|field| !own.arguments.contains(&*field.name));
+            let block = &mut contents.blocks[index];
             block.meta.overrides = true;
-            contents.blocks.push(block);
+            let shown = own.arguments.iter().map(|(name, value)| {
+                Field::new(
+                    name.clone(),
+                    UNWRITTEN,
+                    value.as_ref().map_or_else(|| Node::raw(Vec::new()), Node::from_json),
+                )
+            });
+            // The live tree says where a stack runs, so it wins. An alias exists to differ, so there the folder does.
+            let at = if alias.is_empty() { 0 } else { block.arguments.len() };
+            block.arguments.splice(at..at, shown);
+            Field::normalize(&mut block.arguments);
         }
     }
 
     fn check(&self, contents: &mut Contents, slot: &Slot) {
         let Some(tree) = self.tree() else { return };
         if slot.site.config.retired {
-            let configurations = tree.modules.iter().flat_map(|module| module.configurations.values());
-            if let Some(own) = configurations.into_iter().find(|own| !own.arguments.is_empty()) {
+            let mut configurations = tree.modules.iter().flat_map(|module| module.configurations.values());
+            if let Some(own) = configurations.find(|own| !own.arguments.is_empty()) {
                 let message = "the stack cannot be retired, since its resources need this provider block";
                 let help = "run `terrane destroy` on it, then remove it and run synth with `--forget`";
                 contents.errors.push(Error::at(self.place(&own.place), message).help(help));

@@ -31,12 +31,20 @@ pub(crate) struct Planned {
     pub address: String,
     /// Its line in HCL, if synth has read that.
     pub place: Option<Place>,
-    /// Whether it was written in Rust, and so has been judged already.
+    /// Whether synth has seen it, and so has judged it already.
     pub is_judged: bool,
 }
 
+impl App {
+    /// Holds a plan of the stack at `path` to the policies, as `--check-plan` does, but prints nothing. `file` has the
+    /// output of `show -json`.
+    pub fn check_plan(self, path: &str, file: impl AsRef<Path>) -> Result<(), Errors> {
+        check(self, &Options::default(), path, file.as_ref())
+    }
+}
+
 /// `file` holds the output of `show -json`, or is `-`.
-pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Result<String, Errors> {
+pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Result<(), Errors> {
     let fleet = Arc::new(synth::load(app, options)?);
     let index = fleet.index_of(path)?;
     let slot = &fleet.slots[index];
@@ -81,7 +89,7 @@ pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Res
     let mut contents = Contents::default();
     (contents.blocks, contents.rules) = (blocks, stack.rules);
     policy::enforce(&mut contents, &fleet.app.policies, slot);
-    Errors::of(Some(path), contents.errors).into_result().map(|()| String::new())
+    Errors::of(Some(path), contents.errors).into_result()
 }
 
 /// Ties `block`, which is called `own` in the module that `calls` lead to, to the line that it comes from.
@@ -99,7 +107,7 @@ fn placed(
         (block.id, block.source) = (origin.id.clone(), origin.source);
     }
     let place = slot.folder().and_then(|folder| folder.place_of(calls, own));
-    let is_judged = origin.is_some() && calls.is_empty() && place.is_none();
+    let is_judged = origin.is_some() && calls.is_empty();
     block.meta.planned = Some(Box::new(Planned { address, place, is_judged }));
     block
 }

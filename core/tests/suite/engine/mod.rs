@@ -4,7 +4,9 @@ mod aws;
 mod blocks;
 mod expressions;
 mod functions;
+mod hcl;
 mod moves;
+mod plans;
 mod strings;
 
 use serde_json::Value;

@@ -1,0 +1,167 @@
+//! Stacks that are folders of HCL, as far as synth alone can tell.
+
+use serde_json::{Value, json};
+use terrane::{BlockKind, prelude::*};
+
+use crate::project::{Project, STACK, assert_says, data, small};
+
+const OUT: &str = "terrane.out/acme/dev/app";
+const VARIABLES: &str = r#"variable "name" { type = string }
+variable "sizes" {
+  type    = map(object({ disk = number, spot = optional(bool, false) }))
+  default = { small = { disk = 1 } }
+}
+variable "token" { sensitive = true }
+"#;
+
+/// A project whose stack is the folder `infra`, which has `main`.
+pub fn adopting(main: &str, settings: &str) -> Project {
+    let service = ("live/_services/app.toml", "[terrane.hcl]\nfolder = 'infra'\n");
+    Project::of(&[("infra/main.tf", main), service, ("live/acme/dev/app.toml", settings)])
+}
+
+fn output(project: &Project, file: &str) -> Value {
+    project.read(&format!("{OUT}/{file}")).parse().unwrap()
+}
+
+#[test]
+fn variables_come_from_the_layers_and_then_from_tfvars() {
+    let project = adopting(VARIABLES, "sizes.big.disk = 9007199254740993");
+    project.write("live/_global.toml", "name = '${é}'");
+    project.write("infra/terraform.tfvars", "name = \"beneath\"\nsizes = {}");
+    project.write("live/acme/prod/app.toml", "terrane.unset = ['name']");
+    project.synth(App::new());
+
+    let expected = json!({ "name": "${é}", "sizes": { "big": { "disk": 9007199254740993_u64 } } });
+    assert_eq!(output(&project, "terraform.tfvars.json"), expected);
+    assert_eq!(output(&project, "../../prod/app/terraform.tfvars.json"), json!({ "name": "beneath", "sizes": {} }));
+    let entry = &project.manifest().stacks[STACK];
+    assert_eq!((&*entry.blueprint, entry.check_plan, &*entry.variables[0].name), ("hcl:infra", true, "token"));
+}
+
+#[test]
+fn variables_are_checked_against_their_declarations() {
+    let project =
+        adopting(VARIABLES, "nmae = 'a'\ntoken = 'hunter2'\n[sizes]\na = { disk = 'big', spto = true }\nb = {}");
+    let errors = project.errors(App::new());
+    let expected = [
+        "unknown setting `nmae`\n  --> live/acme/dev/app.toml:1\n  help: did you mean `name`?",
+        "the variable `name` has no default, and no layer gives it",
+        "`token` is a secret, and cannot be written in this file\n  --> live/acme/dev/app.toml:2",
+        "`sizes.a.disk` is not valid: expected a number\n  --> live/acme/dev/app.toml:4\n  --> infra/main.tf:2: declared",
+        "did you mean `spot`?",
+        "`sizes.b.disk` is required",
+    ];
+    assert_says(&errors, &expected);
+    assert!(!errors.contains("hunter2"));
+}
+
+#[test]
+fn the_copy_keeps_its_lines_and_leaves_out_state() {
+    let main = "terraform {\r\n  required_version = \"~> 0.13\"\r\n  backend \"s3\" {\r\n  }\r\n  required_providers {\r\n    \
+                dice = { source = \"hashicorp/random\", version = \"~> 3.0\" }\r\n  }\r\n}\r\nlocals { a = 1 }\r\n";
+    let project = adopting(&format!("\u{feff}{main}"), "");
+    project.write(
+        "infra/.terraform.lock.hcl",
+        "provider \"registry.terraform.io/hashicorp/random\" { version = \"3.1.0\" }",
+    );
+    for file in ["terraform.tfstate", "terraform.tfstate.backup", ".terraform/x", "prod.tfvars", "files/kept.txt"] {
+        project.write(&format!("infra/{file}"), "");
+    }
+    project.write("infra/main.tf.json", "{}");
+    project.synth(App::new());
+
+    assert_eq!(project.manifest().stacks[STACK].files, ["files/kept.txt", "main.own.tf.json", "main.tf"]);
+    let copy = project.read(&format!("{OUT}/main.tf"));
+    assert!(
+        copy.lines().nth(8) == Some("locals { a = 1 }") && !copy.contains("s3") && !copy.contains("0.13"),
+        "{copy}"
+    );
+    let providers = json!({ "dice": { "source": "hashicorp/random", "version": "3.1.0, ~> 3.0" } });
+    assert_eq!(project.json(STACK)["terraform"]["required_providers"], providers);
+    project.write("live/_global.toml", "terrane.providers.random.version = '4.0.0'");
+    project.synth(App::new());
+    assert_eq!(project.json(STACK)["terraform"]["required_providers"]["dice"]["version"], "4.0.0");
+}
+
+#[test]
+fn the_hash_follows_what_the_folder_reaches_and_not_the_checkout() {
+    let hash = |policy: &str| {
+        let project = adopting("module \"m\" { source = \"../modules/m\" }", "");
+        project.write("modules/m/main.tf", "locals { a = file(\"${path.module}/../policy.json\") }");
+        project.write("modules/policy.json", policy);
+        project.synth(App::new());
+        project.manifest().stacks[STACK].hash.clone()
+    };
+    assert_eq!(hash("1"), hash("1"));
+    assert_ne!(hash("1"), hash("2"));
+}
+
+#[test]
+fn the_live_tree_goes_over_a_default_provider_and_beneath_an_alias() {
+    let main = "provider \"aws\" {\n region = \"a\"\n profile = var.p\n}\nprovider \"aws\" {\n alias = \"far\"\n region = \"b\"\n}";
+    let project = adopting(main, "[terrane.providers.aws]\nregion = 'live'\nallowed_account_ids = ['1']");
+    project.synth(App::new());
+    let expected =
+        json!([{ "allowed_account_ids": ["1"], "region": "live" }, { "alias": "far", "allowed_account_ids": ["1"] }]);
+    assert_eq!(output(&project, "terrane_override.tf.json")["provider"]["aws"], expected);
+    assert_eq!(project.json(STACK)["provider"], Value::Null);
+
+    let policy = Policy::new("here", |review| {
+        for block in review.blocks().filter(|block| block.kind() == BlockKind::Provider) {
+            review.require(block, block.get("region").cast::<String>().eq("live"), "it is elsewhere");
+        }
+    });
+    let errors = project.errors(App::new().policy(policy));
+    assert!(errors.contains("`provider.aws.far` breaks") && !errors.contains("`provider.aws` "), "{errors}");
+}
+
+#[test]
+fn what_cannot_work_is_refused_at_its_line() {
+    let cases = [
+        ("\nresource {", "", "the file is not valid HCL", "infra/main.tf:2"),
+        ("\nlocals { a = terraform.workspace }", "", "`terrane.hcl.workspace`", "infra/main.tf:2"),
+        ("\nlocals { a = file(\"../${local.b}\") }", "", "`terrane.hcl.include`", "infra/main.tf:2"),
+        ("\nlocals { a = fileset(path.module, \"../x/*\") }", "", "a `fileset` pattern", "infra/main.tf:2"),
+        ("\nresource \"terraform_data\" \"rust\" {}", "", "`terraform_data.rust` is declared twice", "infra/main.tf:2"),
+        ("\nprovider \"aws\" { region = \"a\" }", "terrane.retired = true", "cannot be retired", "infra/main.tf:2"),
+        ("", "\nterrane.hcl.folder = 'gone'", "`gone`: cannot read the folder", "app.toml:2"),
+        ("", "\nterrane.hcl.files = ['gone.txt']", "cannot copy `gone.txt`", "app.toml:2"),
+        ("", "terrane.blueprint = 'x'", "both a blueprint and a folder", "_services/app.toml:2"),
+        ("", "\nterrane.hcl.imports.a = 'b#c.d'", "the folder has no variable `a`", "app.toml:2"),
+        ("variable \"a\" {}", "\nterrane.hcl.imports.a = 'b'", "`STACK#CONTRACT.FIELD`", "app.toml:2"),
+        ("variable \"a\" {}", "\nterrane.hcl.imports.a = 'b#c.d'", "there is no stack `acme/dev/b`", "app.toml:2"),
+        ("variable \"a\" {}", "\nterrane.hcl.imports.a = 'other#c.d'", "does not export `c`", "app.toml:2"),
+        ("", "\nterrane.hcl.exports.c.a = 'string'", "the folder has no output `a`", "app.toml:2"),
+        ("\noutput \"a\" {\nvalue = 1\nsensitive = true\n}", "terrane.hcl.exports.c = {}", "is sensitive", "main.tf:2"),
+    ];
+    for (main, settings, message, place) in cases {
+        let app = App::new().stack("acme/dev/other", small).extend(STACK, |stack| {
+            stack.add("rust", data(1));
+            Ok(())
+        });
+        assert_says(&adopting(main, settings).errors(app), &[message, place]);
+    }
+}
+
+#[test]
+fn a_retired_folder_leaves_an_empty_configuration() {
+    let project = adopting("resource \"random_pet\" \"a\" {}", "");
+    project.synth(App::new());
+    project.write("live/acme/dev/app.toml", "terrane.retired = true");
+    project.synth(App::new());
+    assert!(!project.path(&format!("{OUT}/main.tf")).exists());
+    assert_eq!(project.manifest().stacks[STACK].providers.keys().collect::<Vec<_>>(), ["hashicorp/random"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_and_a_loop_is_an_error() {
+    let project = adopting("", "name = 'a'");
+    project.write("shared.tf", "variable \"name\" {}");
+    std::os::unix::fs::symlink("../shared.tf", project.path("infra/shared.tf")).unwrap();
+    project.synth(App::new());
+    assert!(!project.path(&format!("{OUT}/shared.tf")).is_symlink());
+    std::os::unix::fs::symlink(".", project.path("infra/again")).unwrap();
+    assert_says(&project.errors(App::new()), &["the link `infra/again` makes a loop"]);
+}
