@@ -13,6 +13,7 @@ mod engine;
 mod exit;
 mod files;
 mod fleet;
+mod get;
 mod git;
 mod interrupt;
 mod moves;

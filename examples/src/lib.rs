@@ -44,10 +44,14 @@ mod manual {
     struct Blueprints;
     #[doc = include_str!("../../docs/contracts.md")]
     struct Contracts;
+    #[doc = include_str!("../../docs/existing-terraform.md")]
+    struct ExistingTerraform;
     #[doc = include_str!("../../docs/expressions.md")]
     struct Expressions;
     #[doc = include_str!("../../docs/live-tree.md")]
     struct LiveTree;
+    #[doc = include_str!("../../docs/migrating.md")]
+    struct Migrating;
     #[doc = include_str!("../../docs/policies.md")]
     struct Policies;
     #[doc = include_str!("../../docs/secrets.md")]
@@ -57,8 +61,3 @@ mod manual {
     #[doc = include_str!("../../docs/tutorial.md")]
     struct Tutorial;
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/existing-terraform.md")]
-#[doc = include_str!("../../docs/migrating.md")]
-struct Adoption;

@@ -68,6 +68,8 @@ enum Command {
     Move(moves::Args),
     /// Take this commit through the declared order of environments
     Promote(promote::Args),
+    /// Write typed bindings of a provider or a module, and add them to the project
+    Get(crate::get::Args),
     /// Write pipelines for a CI system
     #[command(subcommand)]
     Ci(ci::Command),
@@ -106,6 +108,7 @@ impl Cli {
             Command::Lock(args) => lock::run(&project()?, args),
             Command::Move(args) => moves::run(&project()?, args),
             Command::Promote(args) => promote::run(&project()?, args),
+            Command::Get(args) => crate::get::run(&project()?, args),
             Command::Ci(command) => ci::run(&project()?, command),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

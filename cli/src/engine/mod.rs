@@ -27,6 +27,7 @@ pub use self::{
     config::{Config, Location},
     diagnostic::{Diagnostic, EngineFailure, Sources},
     process::{OnInterrupt, supervise},
+    progress::Progress,
     state::State,
     workdir::Workdir,
 };
@@ -77,7 +78,7 @@ pub struct Engine<'a> {
 
 impl<'a> Engine<'a> {
     pub fn new(fleet: &'a Fleet, args: &EngineArgs, command: &'static str) -> Result<Self> {
-        let program = find_program(fleet, args.engine.as_deref())?;
+        let program = find_program(&provider_locks::root(fleet), args.engine.as_deref())?;
         let is_tofu = program.file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
         fleet.create_private_dir()?;
         let provider_cache = match env::var_os("TF_PLUGIN_CACHE_DIR").filter(|dir| !dir.is_empty()) {
@@ -163,14 +164,15 @@ impl<'a> Engine<'a> {
     }
 }
 
-fn find_program(fleet: &Fleet, named: Option<&Path>) -> Result<PathBuf> {
+/// The engine that is `named`, or else the one that the folder of provider `locks` or PATH suggests.
+pub fn find_program(locks: &Path, named: Option<&Path>) -> Result<PathBuf> {
     if let Some(named) = named {
         let found = which::which(named).ok();
         let found = found.with_context(|| format!("cannot find the engine `{}`. Check PATH", named.display()))?;
         return Ok(path::absolute(found)?);
     }
     // A team that has locked providers for one engine must not get the other just because it is installed.
-    let locked: Vec<_> = NAMES.into_iter().filter(|name| provider_locks::root(fleet).join(name).is_dir()).collect();
+    let locked: Vec<_> = NAMES.into_iter().filter(|name| locks.join(name).is_dir()).collect();
     let candidates = if locked.is_empty() { &NAMES[..] } else { &locked };
     let found = candidates.iter().find_map(|name| which::which(name).ok());
     found.with_context(|| format!("cannot find {} on PATH. Install it, or pass --engine", candidates.join(" or ")))

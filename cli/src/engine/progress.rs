@@ -59,6 +59,12 @@ impl Progress {
         self.bars.suspend(|| console::note(line));
     }
 
+    /// Ends a task that is no stack, and belongs to no batch.
+    pub fn finish_step(&self, task: &Task, status: Status) {
+        task.bar.finish_and_clear();
+        console::note(format!("{}: {} ({:.1}s)", task.stack, status.name(), task.started.elapsed().as_secs_f32()));
+    }
+
     pub fn end(&self) {
         let _ = self.bars.clear();
     }

@@ -12,6 +12,8 @@ use crate::{files, fleet::Fleet};
 
 /// The name under which the engines expect the lock file.
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
+/// The folder of recorded locks, beside `stacks.lock`.
+pub const FOLDER: &str = "provider-locks";
 
 /// The `provider` blocks of a lock file, by the provider's full address.
 #[derive(Clone, Default, PartialEq)]
@@ -26,7 +28,7 @@ pub struct LockStore {
 
 /// The folder of all lock files.
 pub fn root(fleet: &Fleet) -> PathBuf {
-    fleet.home.join("provider-locks")
+    fleet.home.join(FOLDER)
 }
 
 /// The lock files that `stack` would use with either engine.

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod ci;
+mod get;
 mod interruption;
 mod moving;
 mod project;

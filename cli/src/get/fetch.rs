@@ -1,0 +1,155 @@
+//! Has the engine download providers and modules, so that its mirrors and credentials apply.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use terrane_gen::Provider;
+use terrane_hcl::Tree;
+
+use crate::{
+    engine::{self, Progress, provider_locks},
+    files, interrupt,
+    outcome::Status,
+};
+
+pub struct Fetcher {
+    engine: Option<PathBuf>,
+    locks: PathBuf,
+    progress: Progress,
+}
+
+/// One entry of the engine's list of the modules that it has installed.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Installed {
+    key: String,
+    dir: PathBuf,
+    #[serde(default)]
+    version: String,
+}
+
+impl Fetcher {
+    pub fn new(engine: Option<PathBuf>, root: &Path) -> Self {
+        Self { engine, locks: root.join(provider_locks::FOLDER), progress: Progress::new() }
+    }
+
+    /// Shows `what` for as long as `work` takes.
+    pub fn step<T>(&self, what: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let task = self.progress.start(what);
+        let result = work();
+        self.progress.finish_step(&task, if result.is_ok() { Status::Ok } else { Status::Failed });
+        result.or_else(|error| interrupt::check().and(Err(error)))
+    }
+
+    /// The newest version of the provider at `source` that `constraint` allows.
+    pub fn provider(&self, source: &str, constraint: Option<&str>) -> Result<Provider> {
+        let (folder, requirement) = (tempfile::tempdir()?, sourced(source, constraint));
+        configure(&folder, &json!({ "terraform": { "required_providers": { "wanted": requirement } } }))?;
+        self.step(&format!("download {source}"), || {
+            self.run(&folder, &["init", "-backend=false", "-input=false", "-no-color"])
+        })?;
+        let mut provider = self.step("read its schema", || {
+            let schema = self.run(&folder, &["providers", "schema", "-json"])?;
+            Ok(Provider::from_schema(&schema, true).context("cannot use the provider's schema")?.remove(0))
+        })?;
+        provider.version = terrane_hcl::locked_versions(folder.path())?.into_values().next().unwrap_or_default();
+        Ok(provider)
+    }
+
+    /// The module at `source` with those that it calls, and its version if it is from a registry.
+    ///
+    /// A `local` folder is read where it is. The files of any other are gone when this returns.
+    pub fn module(&self, source: &str, constraint: Option<&str>, local: Option<&Path>) -> Result<(Tree, String)> {
+        let folder = tempfile::tempdir()?;
+        let way = local.map(|local| anyhow::Ok(files::relative(local, &folder.path().canonicalize()?))).transpose()?;
+        let source_there = way.map_or(source.to_owned(), |way| format!("./{}", way.display()).replace('\\', "/"));
+        let call = sourced(&source_there.replace("${", "$${").replace("%{", "%%{"), constraint);
+        let get = |module: Option<&Tree>| {
+            configure(&folder, &calling(call.clone(), module))?;
+            self.start(&folder, &["get", "-no-color"])
+        };
+        let read = |dir: &Path, inner: &BTreeMap<_, _>| {
+            Tree::read(&local.map_or_else(|| folder.path().join(dir), Path::to_owned), &[], inner)
+        };
+        self.step(&format!("download {source}"), || {
+            // Terraform stops at a call that lacks an argument, and only the module itself tells which it needs.
+            let mut output = get(None)?;
+            let (printed, none) = (String::from_utf8_lossy(&output.stdout).into_owned(), BTreeMap::new());
+            if let Some(dir) =
+                printed.lines().find_map(|line| line.strip_prefix("- wanted in ")).filter(|_| !output.status.success())
+            {
+                output = get(Some(&read(dir.as_ref(), &none)?))?;
+            }
+            succeeded("get", output)?;
+            let installed = installed(folder.path())?;
+            let own =
+                installed.iter().find(|module| module.key == "wanted").context("the engine installed no module")?;
+            let inner = |module: &Installed| {
+                Some((module.key.strip_prefix("wanted.")?.to_owned(), folder.path().join(&module.dir)))
+            };
+            Ok((read(&own.dir, &installed.iter().filter_map(inner).collect())?, own.version.clone()))
+        })
+    }
+
+    /// The standard output of an engine's command in `folder`.
+    fn run(&self, folder: &TempDir, args: &[&str]) -> Result<String> {
+        succeeded(args[0], self.start(folder, args)?)
+    }
+
+    fn start(&self, folder: &TempDir, args: &[&str]) -> Result<Output> {
+        let program = engine::find_program(&self.locks, self.engine.as_deref())?;
+        // Version managers choose the engine by the working folder, so that stays the project's.
+        let mut command = Command::new(&program);
+        command.arg(format!("-chdir={}", folder.path().display())).args(args).stdin(Stdio::null());
+        command.env("TF_IN_AUTOMATION", "1").env_remove("TF_DATA_DIR").env_remove("TF_WORKSPACE");
+        for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("TF_CLI_ARGS")) {
+            command.env_remove(name);
+        }
+        command.output().with_context(|| format!("cannot start {}", program.display()))
+    }
+}
+
+fn succeeded(command: &str, output: Output) -> Result<String> {
+    ensure!(
+        output.status.success(),
+        "the engine's `{command}` failed:\n{}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// A configuration that makes `call`, with something for each variable and provider that `module` must be given.
+fn calling(mut call: Value, module: Option<&Tree>) -> Value {
+    let mut required = json!({});
+    for root in module.map(Tree::root).iter() {
+        for (name, _) in root.variables.iter().filter(|(_, variable)| variable.default.is_none()) {
+            call[name] = Value::Null;
+        }
+        for (name, provider) in root.providers.iter().filter(|(_, provider)| !provider.aliases.is_empty()) {
+            required[name] = sourced(&provider.source, None);
+            provider.aliases.iter().for_each(|alias| call["providers"][alias] = name.as_str().into());
+        }
+    }
+    json!({ "terraform": { "required_providers": required }, "module": { "wanted": call } })
+}
+
+fn sourced(source: &str, constraint: Option<&str>) -> Value {
+    Value::from_iter([("source", source)].into_iter().chain(constraint.map(|constraint| ("version", constraint))))
+}
+
+fn configure(folder: &TempDir, configuration: &Value) -> Result<()> {
+    files::write(&folder.path().join("main.tf.json"), configuration.to_string())
+}
+
+fn installed(folder: &Path) -> Result<Vec<Installed>> {
+    let mut list: Value = files::read_json(&folder.join(".terraform/modules/modules.json"))?;
+    Ok(serde_json::from_value(list["Modules"].take())?)
+}

@@ -1,0 +1,149 @@
+//! `terrane get`: writes a bindings crate for a provider or a module, and wires it into the project.
+
+mod fetch;
+mod module;
+mod origin;
+mod provider;
+mod wiring;
+mod workspace;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use terrane_gen::{Change, ChangeKind, Provider, SNAPSHOT_FILE};
+
+use self::{fetch::Fetcher, workspace::Workspace};
+use crate::{console, exit::Exit, files, interrupt, project::Project};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A provider, such as `hashicorp/vault`, with a version or a constraint [default version: the newest]
+    #[arg(value_name = "SOURCE[@VERSION]", required_unless_present_any = ["schema", "module"])]
+    source: Option<String>,
+    /// Read the output of `terraform providers schema -json`, and run no engine. A SOURCE chooses among its providers
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// Get a module: a folder, a git address, or a registry address with a version
+    #[arg(long, value_name = "SOURCE[@VERSION]", conflicts_with_all = ["source", "schema"])]
+    module: Option<String>,
+    /// What the crate is named after [default: the provider or module]
+    #[arg(long, value_parser = parse_name)]
+    name: Option<String>,
+    /// `terraform`, `tofu`, or the path of either [default: the one with provider locks here, else the first on PATH]
+    #[arg(long, env = "TERRANE_ENGINE", hide_env_values = true, value_name = "PROGRAM")]
+    engine: Option<PathBuf>,
+}
+
+/// A crate that is ready to be written.
+struct Bindings {
+    package: String,
+    folder: PathBuf,
+    model: Provider,
+    /// What the project has had under this name.
+    previous: Option<Provider>,
+    /// The crate that comes with Terrane and that this one replaces.
+    bundled: Option<workspace::Bundled>,
+}
+
+pub fn run(project: &Project, args: Args) -> Result<Exit> {
+    // An interrupted run removes its downloads, and puts back what it has changed.
+    interrupt::catch_signals()?;
+    let workspace = Workspace::find(&project.working_dir)?;
+    let fetcher = Fetcher::new(args.engine.clone(), &workspace.root);
+    let all = match &args.module {
+        Some(source) => vec![module::get(source, args.name.as_deref(), &workspace, &fetcher)?],
+        None => provider::get(&args, &workspace, &fetcher)?,
+    };
+    fetcher.step("wire it into the project", || wiring::install(&all, &workspace))?;
+    all.iter().for_each(|bindings| console::print(report(bindings)));
+    Ok(Exit::Success)
+}
+
+/// What `folder` has bindings of, if it exists. A folder of anything else is never written to.
+fn existing(folder: &std::path::Path) -> Result<Option<Provider>> {
+    let snapshot = folder.join(SNAPSHOT_FILE);
+    match files::read_optional_text(&snapshot)? {
+        // One that is damaged, or of another release, is what a user runs this to replace.
+        Some(text) => Ok(Provider::from_snapshot(&text).ok()),
+        None if folder.join("Cargo.toml").exists()
+            || folder.join("src").exists()
+            || folder.join("build.rs").exists() =>
+        {
+            bail!("{} holds a crate that `terrane get` did not write. Choose another --name", files::shown(folder))
+        }
+        None => Ok(None),
+    }
+}
+
+/// `SOURCE@VERSION` as its parts. The `@` of `git@host:path` starts no version.
+fn split_version(text: &str) -> (&str, Option<&str>) {
+    let is_constraint = |version: &str| {
+        version.trim_start_matches(['v', ' ', '<', '>', '=', '~', '!']).starts_with(|c: char| c.is_ascii_digit())
+            && !version.contains(['/', ':'])
+    };
+    let split = text.rsplit_once('@').filter(|(_, version)| is_constraint(version));
+    split.map_or((text, None), |(source, version)| (source, Some(version.trim_start_matches('v'))))
+}
+
+fn parse_name(text: &str) -> Result<String> {
+    Some(plain_name(text))
+        .filter(|name| name == text && !name.is_empty())
+        .context("use lower-case letters, digits and `-`")
+}
+
+/// `text` as part of a package's name.
+fn plain_name(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_lowercase()
+}
+
+fn report(Bindings { package, folder, model, previous, bundled }: &Bindings) -> String {
+    let (name, title) = (package.replace('-', "_"), format!("{} {}", model.source, model.version));
+    let mut text =
+        previous.as_ref().map(|previous| changes(previous, &model.changes_since(previous))).unwrap_or_default();
+    let (contents, usage) = match &model.module {
+        Some(module) => (
+            format!(
+                "{} and {}",
+                console::count(model.configuration.fields.len(), "variable"),
+                console::count(module.outputs.fields.len(), "output")
+            ),
+            format!("{name}::{}::builder()", terrane_gen::names::module_type(&module.name)),
+        ),
+        None => (console::count(model.blocks.len(), "type"), name),
+    };
+    text += &format!(
+        "Wrote {}: {}, with {contents}. Use it as `{usage}`, and commit it.\n",
+        files::shown(folder),
+        title.trim()
+    );
+    if bundled.is_some() {
+        text += &format!("Every crate of the project now gets it in place of the bundled `{package}`.\n");
+    } else if !model.is_small() {
+        text += "To compile less, replace its feature `all` in Cargo.toml with the ones that you use.\n";
+    }
+    text
+}
+
+fn changes(previous: &Provider, all: &[Change]) -> String {
+    let since = if previous.version.is_empty() { "the last `terrane get`" } else { &previous.version };
+    let mut text = if all.is_empty() {
+        format!("Nothing has changed since {since}.\n")
+    } else {
+        format!("Changes since {since}:\n")
+    };
+    for group in all.chunk_by(|a, b| a.kind == b.kind) {
+        let heading = match group[0].kind {
+            ChangeKind::Added => "Added",
+            ChangeKind::Deprecated => "Deprecated",
+            ChangeKind::Changed => "Changed",
+            ChangeKind::NewlyRequired => "Newly required",
+            ChangeKind::Removed => "Removed",
+        };
+        text += &format!("\n{heading} ({}):\n", group.len());
+        for Change { path, detail, .. } in group {
+            text += &format!("  {path}{}{detail}\n", if detail.is_empty() { "" } else { ": " });
+        }
+    }
+    text + "\n"
+}
