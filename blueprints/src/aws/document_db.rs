@@ -26,7 +26,7 @@ const PORT: u16 = 27017;
 ///
 /// # Proof
 ///
-/// Applied on an emulator, which runs no database.
+/// Applied on an emulator, which runs no database. Its instances are only validated.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct DocumentDb {

@@ -15,21 +15,27 @@ const MISREPORTED: &[(&str, &[&str])] = &[
     ("aws_cloudfront_distribution", &["default_cache_behavior[0].forwarded_values", "viewer_certificate"]),
     ("aws_db_parameter_group", &["parameter"]),
     ("aws_docdb_cluster", &["storage_type"]),
+    ("aws_ecs_service", &["health_check_grace_period_seconds"]),
     ("aws_eks_cluster", &["access_config"]),
     ("aws_eks_node_group", &["remote_access", "update_config"]),
     ("aws_launch_template", &["tag_specifications"]),
     ("aws_s3_bucket", &["tags", "tags_all"]),
     ("aws_sqs_queue", &["redrive_policy"]),
+    ("aws_vpc_security_group_egress_rule", &["description"]),
+    ("aws_vpc_security_group_ingress_rule", &["description"]),
 ];
 
-/// What is left out: moto has no API for the parts of EKS or for a scaling target's tags, and fails on a log bucket's
-/// policy that has a `*` principal.
-const MISSING: [&str; 6] = [
+/// What is left out.
+const MISSING: [&str; 7] = [
+    // moto has no API for these, or for their tags.
     "aws_appautoscaling_target",
     "aws_eks_access_entry",
     "aws_eks_access_policy_association",
     "aws_eks_addon",
     "aws_eks_pod_identity_association",
+    // It gives every database instance one id, so with a second the provider finds neither.
+    "aws_docdb_cluster_instance",
+    // It fails on a log bucket's policy that has a `*` principal.
     "aws_s3_bucket_logging",
 ];
 
