@@ -31,7 +31,7 @@ pub struct Module {
     pub providers: Vec<(String, String)>,
     /// If it is a local one, the folders and files that it needs, relative to the project's root. Its own is first.
     pub paths: Vec<String>,
-    /// The nested blocks that it declares with `dynamic`, as `TYPE.BLOCK`. A plan does not show these.
+    /// The nested blocks that it declares with `dynamic`, as `TYPE.NAME.BLOCK`. A plan does not show these.
     pub dynamic_blocks: Vec<String>,
 }
 

@@ -28,7 +28,7 @@ pub struct Workdir<'a> {
     pub entry: &'a StackEntry,
     pub dir: PathBuf,
     /// What would be `.terraform`. It is outside the output folder, so that it survives that folder's removal.
-    pub(super) data_dir: PathBuf,
+    pub data_dir: PathBuf,
     secrets: Secrets,
     log: fs::File,
     task: Option<Task>,

@@ -8,11 +8,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use terrane_gen::Provider;
-use terrane_hcl::Tree;
+use terrane_hcl::{Installed, Tree};
 
 use crate::{
     engine::{self, Progress, provider_locks},
@@ -24,16 +23,6 @@ pub struct Fetcher {
     engine: Option<PathBuf>,
     locks: PathBuf,
     progress: Progress,
-}
-
-/// One entry of the engine's list of the modules that it has installed.
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Installed {
-    key: String,
-    dir: PathBuf,
-    #[serde(default)]
-    version: String,
 }
 
 impl Fetcher {
@@ -89,7 +78,7 @@ impl Fetcher {
                 output = get(Some(&read(dir.as_ref(), &none)?))?;
             }
             succeeded("get", output)?;
-            let installed = installed(folder.path())?;
+            let installed = Installed::list(&folder.path().join(".terraform"));
             let own =
                 installed.iter().find(|module| module.key == "wanted").context("the engine installed no module")?;
             let inner = |module: &Installed| {
@@ -147,9 +136,4 @@ fn sourced(source: &str, constraint: Option<&str>) -> Value {
 
 fn configure(folder: &TempDir, configuration: &Value) -> Result<()> {
     files::write(&folder.path().join("main.tf.json"), configuration.to_string())
-}
-
-fn installed(folder: &Path) -> Result<Vec<Installed>> {
-    let mut list: Value = files::read_json(&folder.join(".terraform/modules/modules.json"))?;
-    Ok(serde_json::from_value(list["Modules"].take())?)
 }

@@ -242,7 +242,8 @@ fn check_policies(workdir: &Workdir, plan_json: &str) -> Result<()> {
     let mut input = tempfile::tempfile_in(fleet.private(""))?;
     input.write_all(plan_json.as_bytes())?;
     input.rewind()?;
-    let output = fleet.project.query(&["--check-plan", &workdir.stack, "-"], input.into())?;
+    let data_dir = workdir.data_dir.to_string_lossy();
+    let output = fleet.project.query(&["--check-plan", &workdir.stack, "-", "--data-dir", &data_dir], input.into())?;
     if output.status.success() {
         return Ok(());
     }

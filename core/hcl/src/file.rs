@@ -1,6 +1,6 @@
 //! One file, as blocks and attributes that read the same in either syntax.
 
-use std::{fs, io::Read, ops::Range, path::Path, sync::Arc};
+use std::{borrow::Cow, fs, io::Read, ops::Range, path::Path, sync::Arc};
 
 use hcl_edit::{
     Span,
@@ -111,8 +111,8 @@ impl File {
             file.uses = Uses::of_json(&body, text);
             return Ok((file, body));
         }
-        let body = hcl_edit::parser::parse_body(text).map_err(|error| {
-            file.place(error.location().offset()).error(format!("the file is not valid HCL: {}", error.message()))
+        let body = parse_leniently(text, !crate::is_variables_file(&path.to_string_lossy())).map_err(|error| {
+            file.place(error.location().offset()).error(format!("the file cannot be read as HCL: {}", error.message()))
         })?;
         file.uses = Uses::of(&body, text);
         Ok((file, Block::default().holding(body)))
@@ -140,5 +140,31 @@ impl Block {
             }
         }
         self
+    }
+}
+
+/// The parser refuses two things that the engines take: an object with a key twice, and a line end after `!` or `-`.
+/// Each is masked in a copy, byte for byte so that positions hold. That changes a key, so it is not done to values.
+fn parse_leniently(text: &str, may_mask: bool) -> std::result::Result<Body, hcl_edit::parser::Error> {
+    const MAX_MASKS: usize = 100;
+    let (mut text, mut masks) = (Cow::Borrowed(text), 0);
+    loop {
+        let error = match hcl_edit::parser::parse_body(&text) {
+            Err(error) if may_mask && masks < MAX_MASKS => error,
+            result => return result,
+        };
+        let at = error.location().offset();
+        let Some((before, rest)) = text.split_at_checked(at) else { return Err(error) };
+        let mask = if error.message().contains("redefined object key") {
+            // Only a plain name or string is changed, so that no reference or path is.
+            let offset = rest.len() - rest.trim_start_matches(['"', '/', '_', '-', '*']).len();
+            let letter = rest.bytes().nth(offset).filter(u8::is_ascii_alphanumeric);
+            letter.map(|letter| (at + offset, if (b'A'..b'Z').contains(&letter) { letter + 1 } else { b'A' }))
+        } else {
+            (rest.starts_with(['\r', '\n']) && before.trim_end().ends_with(['!', '-'])).then_some((at, b' '))
+        };
+        let Some((at, byte)) = mask else { return Err(error) };
+        text.to_mut().replace_range(at..=at, &char::from(byte).to_string());
+        masks += 1;
     }
 }

@@ -32,7 +32,7 @@ use std::{
 pub use file::{Edit, File};
 pub use model::{Call, Configuration, Module, Output, Requirement, Resource, Variable};
 pub use module::{given_variables, is_variables_file, locked_versions};
-pub use tree::{Reach, Tree};
+pub use tree::{Installed, Reach, Tree};
 pub use types::{Member, Type};
 
 /// A line of a file.

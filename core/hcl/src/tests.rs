@@ -66,7 +66,7 @@ fn json_is_read_like_hcl() {
     assert_eq!(tree.providers(), [("a", "x/y"), ("c", "hashicorp/c")]);
     assert_eq!((root.variables["v"].place.line, &root.variables["v"].default_value), (3, &Some(json!(["${x}"]))));
     assert_eq!(root.configurations.len(), 2);
-    assert_eq!(Vec::from_iter(tree.dynamic_blocks()), ["c_d.port"]);
+    assert_eq!(Vec::from_iter(tree.dynamic_blocks()), ["c_d.e.port"]);
     let edited: serde_json::Value = root.files[0].edited(0..text.len(), &root.without_settings).parse().unwrap();
     assert_eq!(edited["terraform"], json!([{ "backend": { "s3": [] }, "required_providers": [] }]));
 }
@@ -90,6 +90,15 @@ locals {
     assert_eq!(found, ["var.x"; 9]);
     let paths: Vec<_> = tree.reaches().unwrap().into_iter().map(|reach| &text[reach.bytes]).collect();
     assert_eq!(paths, ["../shared", "../run.sh", "../missing.txt", "../run.sh", "../t"]);
+}
+
+#[test]
+fn what_the_engines_take_and_the_parser_does_not_is_still_read() {
+    let text = "locals {\n a = { k = 1, k = var.x, k = 3, \"/p\" = 1, \"/p\" = var.x }\n b = (!\r\n var.x)\n}";
+    let tree = read(&[("main.tf", text)]).0.unwrap();
+    let file = &tree.root().files[0];
+    assert_eq!((&*file.text, file.references("var.x").len()), (text, 3));
+    assert!(File::parse(Path::new("a.tfvars"), "a = { k = 1, k = 2 }").is_err());
 }
 
 #[test]

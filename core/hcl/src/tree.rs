@@ -7,6 +7,7 @@ use std::{
 };
 
 use path_clean::PathClean;
+use serde::Deserialize;
 
 use crate::{
     Module, Place, Result,
@@ -35,6 +36,28 @@ pub struct Reach {
     pub is_from_module: bool,
     /// The file or folder that it names, which need not exist.
     pub target: PathBuf,
+}
+
+/// A module that an engine has installed.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Installed {
+    /// The names of the calls that lead to it, joined with dots.
+    pub key: String,
+    /// Its folder, relative to the one that the engine ran in.
+    pub dir: PathBuf,
+    /// Its version, if it is from a registry.
+    #[serde(default)]
+    pub version: String,
+}
+
+impl Installed {
+    /// The modules in an engine's data folder, which is `.terraform` by default. If it lists none, there are none.
+    pub fn list(data: &Path) -> Vec<Self> {
+        let list = std::fs::read(data.join("modules/modules.json")).unwrap_or_default();
+        let list: Option<BTreeMap<String, Vec<Self>>> = serde_json::from_slice(&list).ok();
+        list.and_then(|mut list| list.remove("Modules")).unwrap_or_default()
+    }
 }
 
 impl Tree {
@@ -95,12 +118,12 @@ impl Tree {
         all
     }
 
-    /// The nested blocks that any resource declares with `dynamic`, as `TYPE.BLOCK`. If a module has not been read,
+    /// The nested blocks that any resource declares with `dynamic`, as `TYPE.NAME.BLOCK`. If a module has not been read,
     /// there is `*` as well.
     pub fn dynamic_blocks(&self) -> BTreeSet<String> {
-        let resources = self.modules.iter().flat_map(|module| module.resources.values());
+        let resources = self.modules.iter().flat_map(|module| &module.resources);
         let blocks = resources
-            .flat_map(|resource| resource.dynamic_blocks.iter().map(|block| format!("{}.{block}", resource.type_name)));
+            .flat_map(|(address, own)| own.dynamic_blocks.iter().map(move |block| format!("{address}.{block}")));
         blocks.chain((!self.is_whole()).then(|| "*".to_owned())).collect()
     }
 

@@ -6,11 +6,14 @@ use super::copy::{Copies, Mirror};
 use crate::{
     Block, Dependency, Error, ProviderType, Resource, ResourceType,
     bindings::{Body, ProviderInfo, flag::BARE},
-    blocks::address,
+    blocks::{Content, address},
     expr::node::{Field, Node},
     stack::{Contents, Rule, providers::Requirements},
     synth::paths::{Paths, normalize, portable},
 };
+
+/// The folder, in a stack's, that local modules are copied to.
+const COPIES: &str = "_modules";
 
 /// The generated type of a module. A value of it is a handle on one call.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a module", label = "only for modules")]
@@ -29,7 +32,7 @@ pub struct ModuleInfo {
     pub providers: &'static [(&'static str, &'static str)],
     /// If it is local, the folders and files that it needs, relative to the project's root. Its own is first.
     pub paths: &'static [&'static str],
-    /// The nested blocks that it declares with `dynamic`, as `TYPE.BLOCK`, or `*` if they are not known. A plan's
+    /// The nested blocks that it declares with `dynamic`, as `TYPE.NAME.BLOCK`, or `*` if they are not known. A plan's
     /// configuration leaves these out.
     pub dynamic_blocks: &'static [&'static str],
     /// The folder of the bindings crate, which is in `bindings/` of its project.
@@ -133,6 +136,25 @@ pub(crate) fn connect(contents: &mut Contents, providers: &Requirements, paths: 
     }
 }
 
+/// What [`ModuleInfo::dynamic_blocks`] would be for the copies of local modules among `files`, which may have been edited
+/// since their bindings were written. A block starts a line, so this needs no parser.
+pub(super) fn dynamic_blocks_now(files: &[(String, Content)]) -> Vec<String> {
+    let mut found = Vec::new();
+    for (_, content) in files.iter().filter(|(name, _)| name.starts_with(COPIES) && name.ends_with(".tf")) {
+        let (Content::File { bytes, .. }, mut resource) = (content, String::new()) else { continue };
+        for line in String::from_utf8_lossy(bytes).lines() {
+            let words: Vec<_> =
+                line.split([' ', '\t', '"', '{', '\u{feff}']).filter(|word| !word.is_empty()).take(3).collect();
+            match words[..] {
+                ["resource", type_name, name] => resource = format!("{type_name}.{name}"),
+                ["dynamic", block, ..] => found.push(format!("{resource}.{block}")),
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
 fn refusals(block: &Block, info: &ModuleInfo, passed: &BTreeMap<String, Option<(&str, Node)>>) -> Vec<Error> {
     let (mut errors, address) = (Vec::new(), block.address());
     for (name, alias) in passed {
@@ -166,10 +188,22 @@ fn copy(info: &ModuleInfo, name: &str, copies: &mut Copies<'_>, root: &Path) -> 
     let project = if is_own { root } else { package.ancestors().nth(2).unwrap_or(root) };
     let paths: Vec<_> = info.paths.iter().map(|path| normalize(&project.join(path))).collect();
     let Some(own) = paths.first() else { return Ok(String::new()) };
-    let mirror = Mirror::new(own, paths.iter().map(AsRef::as_ref), Path::new("_modules").join(name));
+    let mirror = Mirror::new(own, paths.iter().map(AsRef::as_ref), Path::new(COPIES).join(name));
     // What the module only writes need not exist.
     for path in paths.iter().filter(|path| *path == own || path.exists()) {
         copies.add(path, &mirror.place(path))?;
     }
     Ok(format!("./{}", portable(&mirror.place(own))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dynamic_blocks_are_found_in_a_module_that_has_been_edited() {
+        let bytes = b"resource \"a_b\" \"c\" {\r\n  rule {\n    dynamic \"port\" {\n # dynamic \"no\"".to_vec();
+        let files = [("_modules/m/main.tf".to_owned(), Content::File { bytes, executable: false })];
+        assert_eq!(dynamic_blocks_now(&files), ["a_b.c.port"]);
+    }
 }

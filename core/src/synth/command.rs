@@ -25,6 +25,7 @@ Usage: synth [SELECTOR…] [OPTIONS]
   --explain STACK    Print, as JSON, where each of a stack's settings comes from. Writes nothing
   --check-plan STACK FILE
                      Hold the plan in FILE (from `show -json`; `-` is standard input) to the policies. Writes nothing
+  --data-dir DIR     For that, where the engine has installed modules. `.terraform` in the stack's folder by default
   -q, --quiet        Print only errors
   -h, --help         Print this
 ";
@@ -35,6 +36,7 @@ pub(crate) struct Options {
     pub out: Option<PathBuf>,
     pub live: Option<PathBuf>,
     pub lock: Option<PathBuf>,
+    pub data_dir: Option<PathBuf>,
     pub locked: bool,
     pub forget: Vec<Selector>,
     quiet: bool,
@@ -60,6 +62,7 @@ impl Options {
                 Arg::Long("out") => options.out = Some(parser.value()?.into()),
                 Arg::Long("live") => options.live = Some(parser.value()?.into()),
                 Arg::Long("lock") => options.lock = Some(parser.value()?.into()),
+                Arg::Long("data-dir") => options.data_dir = Some(parser.value()?.into()),
                 Arg::Long("locked") => options.locked = true,
                 Arg::Long("forget") => options.forget.push(parser.value()?.parse()?),
                 Arg::Long("explain") => options.task = Task::Explain(parser.value()?.string()?),

@@ -119,7 +119,7 @@ fn the_live_tree_goes_over_a_default_provider_and_beneath_an_alias() {
 #[test]
 fn what_cannot_work_is_refused_at_its_line() {
     let cases = [
-        ("\nresource {", "", "the file is not valid HCL", "infra/main.tf:2"),
+        ("\nresource {", "", "the file cannot be read as HCL", "infra/main.tf:2"),
         ("\nlocals { a = terraform.workspace }", "", "`terrane.hcl.workspace`", "infra/main.tf:2"),
         ("\nlocals { a = file(\"../${local.b}\") }", "", "`terrane.hcl.include`", "infra/main.tf:2"),
         ("\nlocals { a = fileset(path.module, \"../x/*\") }", "", "a `fileset` pattern", "infra/main.tf:2"),

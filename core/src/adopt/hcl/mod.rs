@@ -14,7 +14,7 @@ use std::{
 };
 
 use serde_json::Value;
-use terrane_hcl::{Edit, Tree};
+use terrane_hcl::{Edit, Installed, Tree};
 
 use super::{Folder, HclSettings};
 use crate::{
@@ -218,8 +218,13 @@ impl Folder for Source {
         Some(self.place(place))
     }
 
-    fn dynamic_blocks(&self) -> Vec<String> {
-        self.tree().into_iter().flat_map(Tree::dynamic_blocks).collect()
+    fn dynamic_blocks(&self, stack: &Path, data: &Path) -> Vec<String> {
+        let with_remote = || {
+            let installed = Installed::list(data).into_iter().map(|module| (module.key, stack.join(module.dir)));
+            Tree::read(&self.settings.folder, &self.settings.files, &installed.collect()).ok()
+        };
+        let whole = self.tree().filter(|tree| !tree.is_whole()).and_then(|_| with_remote());
+        whole.as_ref().or(self.tree()).into_iter().flat_map(Tree::dynamic_blocks).collect()
     }
 }
 

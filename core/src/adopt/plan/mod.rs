@@ -60,7 +60,10 @@ pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Res
     let modules =
         stack.blocks.iter().filter_map(|block| block.meta.call.as_ref()).flat_map(|call| call.info.dynamic_blocks);
     let mut dynamic: BTreeSet<_> = modules.map(|block| (*block).to_owned()).collect();
-    dynamic.extend(slot.folder().map(|folder| folder.dynamic_blocks()).unwrap_or_default());
+    dynamic.extend(super::module::dynamic_blocks_now(&stack.files));
+    let out = fleet.paths.out.join(path);
+    let data = options.data_dir.clone().unwrap_or_else(|| out.join(".terraform"));
+    dynamic.extend(slot.folder().map(|folder| folder.dynamic_blocks(&out, &data)).unwrap_or_default());
     let values = Values { plan: &plan, slot, dynamic };
 
     let mut blocks = Vec::new();

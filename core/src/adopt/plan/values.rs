@@ -44,8 +44,8 @@ impl Values<'_> {
             let inner =
                 Part { known: &part.known[name], unknown: &part.unknown[name], sensitive: &part.sensitive[name] };
             let given: Vec<_> = bodies.iter().filter_map(|body| body.get(name)).collect();
-            let is_dynamic =
-                self.dynamic.contains("*") || self.dynamic.contains(&format!("{}.{name}", instance.type_name));
+            let is_unread = !instance.module.is_empty() && self.dynamic.contains("*");
+            let is_dynamic = is_unread || self.dynamic.contains(&format!("{}.{name}", instance.resource));
             let is_whole = is_whole && (inner.is_scalar() || !is_dynamic);
             // At synth, what is not set reads as null, whatever the provider will make of it. A policy must not be
             // stricter here, but an unknown value that may have been set stays unknown.

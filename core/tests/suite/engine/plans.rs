@@ -40,6 +40,7 @@ module "bucket" {
   source   = "./bucket"
   for_each = toset(["good", "bad", "waived"])
 }
+module "remote" { source = "REMOTE" }
 module "guard" {
   source = "./guard"
   bucket = module.bucket["good"].id
@@ -91,7 +92,11 @@ fn app() -> App {
 #[ignore = "needs real engines: run scripts/e2e"]
 fn planned_values_meet_the_policies_that_rust_does() {
     for program in ENGINES {
-        let project = adopting(MAIN, SETTINGS);
+        let project = adopting("", SETTINGS);
+        // An absolute path is installed as a remote module is.
+        let main = MAIN.replace("REMOTE", &project.path("remote").to_string_lossy());
+        project.write("infra/main.tf", &main);
+        project.write("remote/main.tf", "resource \"aws_security_group\" \"good_and_remote\" {}");
         let bucket = "resource \"aws_s3_bucket\" \"this\" {}\noutput \"id\" { value = aws_s3_bucket.this.id }";
         project.write("infra/bucket/main.tf", bucket);
         let guard =
@@ -115,7 +120,7 @@ fn planned_values_meet_the_policies_that_rust_does() {
 
         // Once they are known, values are judged, and still lead to what they refer to.
         if program == ENGINES[0] {
-            project.write("infra/main.tf", MAIN.split("resource \"aws_lb_target_group\"").next().unwrap());
+            project.write("infra/main.tf", main.split("resource \"aws_lb_target_group\"").next().unwrap());
             project.synth(app());
             engine.apply();
             project.write("infra/z_override.tf", "resource \"aws_security_group\" \"good_with_rule\" {\n ingress {\n from_port = 1\n to_port = 1\n protocol = \"tcp\"\n cidr_blocks = [\"0.0.0.0/0\"]\n }\n}");
