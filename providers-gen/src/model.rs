@@ -33,6 +33,8 @@ pub struct Module {
     pub paths: Vec<String>,
     /// The nested blocks that it declares with `dynamic`, as `TYPE.NAME.BLOCK`. A plan does not show these.
     pub dynamic_blocks: Vec<String>,
+    /// What its locals refer to, as pairs of `NAME SOURCE` and one reference. A plan does not show these either.
+    pub locals: Vec<(String, String)>,
 }
 
 /// A type of top-level block.

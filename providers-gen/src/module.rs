@@ -49,11 +49,18 @@ impl Provider {
                 providers.extend(names.map(|name| (name.to_owned(), names::without_default_host(source).to_owned())));
             }
         }
-        let dynamic_blocks = tree.dynamic_blocks().into_iter().collect();
+        let (dynamic_blocks, locals) = (Vec::from_iter(tree.dynamic_blocks()), Vec::from_iter(tree.locals()));
         Self {
             shapes: lowering.shapes.all,
             configuration: Shape { fields: variables, ..Shape::default() },
-            module: Some(Module { name: name.to_owned(), outputs, providers, paths: Vec::new(), dynamic_blocks }),
+            module: Some(Module {
+                name: name.to_owned(),
+                outputs,
+                providers,
+                paths: Vec::new(),
+                dynamic_blocks,
+                locals,
+            }),
             ..Self::default()
         }
     }

@@ -1,7 +1,7 @@
 //! The model as lines of tab-separated text: small, quick for a build script to read, and plain in a diff.
 //!
 //! After the two header lines, each line is `KIND NAME TYPE FLAGS DESCRIPTION DEPRECATION`, without its empty columns
-//! at the end. A line with no kind is a field of the last line that had one. `docs/architecture.md` lists the flags.
+//! at the end. A line with no kind is a field of the last line that had one. `docs/providers.md` lists the flags.
 
 use std::collections::HashMap;
 
@@ -32,7 +32,8 @@ impl Provider {
             let providers = module.providers.iter().map(|(name, source)| ("uses", name, source.as_str()));
             let paths = module.paths.iter().map(|path| ("path", path, ""));
             let dynamic = module.dynamic_blocks.iter().map(|block| ("dynamic", block, ""));
-            for (kind, name, text) in providers.chain(paths).chain(dynamic) {
+            let locals = module.locals.iter().map(|(name, reference)| ("local", name, reference.as_str()));
+            for (kind, name, text) in providers.chain(paths).chain(dynamic).chain(locals) {
                 line(&mut out, [kind, name, "", ""], &Prose { description: text.to_owned(), deprecated: None });
             }
         }
@@ -77,6 +78,7 @@ impl Provider {
                 }
                 ("module", _, module) => *module = Some(Module { name, outputs: shape, ..Module::default() }),
                 ("uses", _, Some(module)) => module.providers.push((name, shape.prose.description)),
+                ("local", _, Some(module)) => module.locals.push((name, shape.prose.description)),
                 ("path", _, Some(module)) => module.paths.push(name),
                 ("dynamic", _, Some(module)) => module.dynamic_blocks.push(name),
                 _ => return Err(error(index, "the line is of no known kind")),

@@ -85,7 +85,7 @@ impl Writer<'_> {
     }
 
     /// Makes the package in `user` depend on the bindings, unless it does.
-    fn depend(&mut self, user: &Path, Bindings { package, folder, model, .. }: &Bindings) -> Result<()> {
+    fn depend(&mut self, user: &Path, Bindings { package, folder, model, bundled, .. }: &Bindings) -> Result<()> {
         let root = &self.workspace.root;
         let (top, own) = (Manifest::read(root)?, Manifest::read(user)?);
         let shared = top.declaration(&SHARED, package).map(|(key, _)| key);
@@ -101,7 +101,7 @@ impl Writer<'_> {
                 self.edit(root, |top| insert(top, &SHARED, key, origin.declaration(root)))?;
             }
         }
-        if !model.is_small() {
+        if bundled.is_none() && !model.is_small() {
             declaration.insert("features", Array::from_iter(["all"]).into());
         }
         self.edit(user, |own| insert(own, &["dependencies"], key, declaration))

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::{
     Module, Place, Result,
-    uses::{PathText, Role},
+    uses::{self, PathText, Role},
 };
 
 const MAX_MODULES: usize = 1000;
@@ -125,6 +125,22 @@ impl Tree {
         let blocks = resources
             .flat_map(|(address, own)| own.dynamic_blocks.iter().map(move |block| format!("{address}.{block}")));
         blocks.chain((!self.is_whole()).then(|| "*".to_owned())).collect()
+    }
+
+    /// What each local refers to, as pairs of `NAME SOURCE` and one reference. `SOURCE` is as the call of the local's
+    /// module gives it, and empty for the root module.
+    pub fn locals(&self) -> BTreeSet<(String, String)> {
+        let calls = self.modules.iter().flat_map(|module| module.calls.values());
+        let modules = calls.filter_map(|call| Some((call.source.as_str(), call.module?))).chain([("", 0)]);
+        let mut all = BTreeSet::new();
+        for (source, index) in BTreeSet::from_iter(modules) {
+            for (name, expression) in &self.modules[index].locals {
+                all.extend(
+                    uses::mentions(expression).into_iter().map(|reference| (format!("{name} {source}"), reference)),
+                );
+            }
+        }
+        all
     }
 
     /// The source of each local module, and each other path with `..` in it.

@@ -1,10 +1,13 @@
 //! Finds, in a file's expressions, what has to change when the file is run from another folder or by Terrane.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{BTreeSet, HashMap},
+    ops::Range,
+};
 
 use hcl_edit::{
     Span,
-    expr::{Expression, FuncCall, Traversal},
+    expr::{Expression, FuncCall, Traversal, TraversalOperator},
     structure::{Attribute, Body},
     template::{Element, StringTemplate, Template},
     visit::{self, Visit},
@@ -155,10 +158,32 @@ impl Visit for Finder<'_> {
         let root =
             traversal.expr.as_variable().map(|root| root.as_str()).filter(|root| ["var", "terraform"].contains(root));
         if let (Some(root), Some(start), Some(step)) = (root, traversal.expr.span(), traversal.operators.first())
-            && let (hcl_edit::expr::TraversalOperator::GetAttr(name), Some(end)) = (step.value(), step.span())
+            && let (TraversalOperator::GetAttr(name), Some(end)) = (step.value(), step.span())
         {
             self.uses.references.entry(format!("{root}.{}", name.as_str())).or_default().push(start.start..end.end);
         }
         visit::visit_traversal(self, traversal);
     }
+}
+
+/// What `expression` refers to, spelled as a plan does: `aws_vpc.main[0].id`.
+pub(crate) fn mentions(expression: &Expression) -> BTreeSet<String> {
+    struct Mentions(BTreeSet<String>);
+    impl Visit for Mentions {
+        fn visit_traversal(&mut self, traversal: &Traversal) {
+            let steps = traversal.operators.iter().map_while(|step| match step.value() {
+                TraversalOperator::GetAttr(name) => Some(format!(".{}", name.as_str())),
+                TraversalOperator::LegacyIndex(index) => Some(format!("[{}]", index.value())),
+                TraversalOperator::Index(key) => Some(format!("[{}]", value::literal(key)?)),
+                _ => None,
+            });
+            self.0.extend(
+                traversal.expr.as_variable().map(|root| format!("{}{}", root.as_str(), String::from_iter(steps))),
+            );
+            visit::visit_traversal(self, traversal);
+        }
+    }
+    let mut found = Mentions(BTreeSet::new());
+    found.visit_expr(expression);
+    found.0
 }

@@ -65,8 +65,8 @@ pub(crate) trait Folder: Send + Sync {
     fn resources(&self) -> usize;
     /// Where the block at `address` is, in the module that `calls` lead to; or else the last of them that is known.
     fn place_of(&self, calls: &[&str], address: &str) -> Option<Place>;
-    /// See [`ModuleInfo::dynamic_blocks`]. An engine that ran in the folder `stack` has put remote modules in `data`.
-    fn dynamic_blocks(&self, stack: &Path, data: &Path) -> Vec<String>;
+    /// What a plan does not say of it. An engine that ran in the folder `stack` has put remote modules in `data`.
+    fn unplanned(&self, stack: &Path, data: &Path) -> plan::Unplanned;
 }
 
 /// The recipes of a fleet's folders. Stacks with equal settings share one, so that it is read once.

@@ -35,6 +35,9 @@ pub struct ModuleInfo {
     /// The nested blocks that it declares with `dynamic`, as `TYPE.NAME.BLOCK`, or `*` if they are not known. A plan's
     /// configuration leaves these out.
     pub dynamic_blocks: &'static [&'static str],
+    /// What its locals refer to, which a plan leaves out too. Each pair is `NAME SOURCE` and one reference, where
+    /// `SOURCE` is that of the inner module that has the local, or empty.
+    pub locals: &'static [(&'static str, &'static str)],
     /// The folder of the bindings crate, which is in `bindings/` of its project.
     pub package: &'static str,
 }

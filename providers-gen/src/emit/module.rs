@@ -20,13 +20,14 @@ impl<'a> Emitter<'a> {
         let facts = format!("kind: t::BlockKind::Module, type_name: {:?}, provider: t::None, tags: \"\"", module.name);
         // An alias of any provider may serve it.
         self.resource_impl(&name, "t::Untyped", &facts, &provider.configuration, &module.outputs);
-        let Module { providers, paths, dynamic_blocks, .. } = module;
+        let Module { providers, paths, dynamic_blocks, locals, .. } = module;
         _ = writeln!(
             self.out,
             "impl t::ModuleType for {name} {{\n\
              const MODULE: &'static t::ModuleInfo = &t::ModuleInfo {{\n\
              source: {source:?}, version: {version:?}, providers: &{providers:?}, paths: &{paths:?},\n\
-             dynamic_blocks: &{dynamic_blocks:?}, package: ::core::env!(\"CARGO_MANIFEST_DIR\") }};\n}}"
+             dynamic_blocks: &{dynamic_blocks:?}, locals: &{locals:?},\n\
+             package: ::core::env!(\"CARGO_MANIFEST_DIR\") }};\n}}"
         );
         self.open_builders();
         let result = format!("t::Resource<super::{name}>");

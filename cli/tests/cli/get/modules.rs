@@ -38,7 +38,11 @@ variable "token" {
   default   = "hunter2"
 }
 resource "random_pet" "own" { provider = dice }
-resource "random_pet" "spare" { provider = dice.spare }
+locals { prefix = random_pet.own.id }
+resource "random_pet" "spare" {
+  provider = dice.spare
+  prefix   = local.prefix
+}
 module "label" {
   source = "../label"
   name   = var.name
@@ -182,15 +186,18 @@ fn local_git_and_registry_modules_are_applied_and_moved() {
     }
 
     std::fs::remove_dir_all(user.path("terrane.state")).unwrap();
-    let policy = r#"Policy::new("short", |review| for (block, pet) in review.all::<terrane_random::Pet>() {
-        review.require(block, pet.length().lt(2), "use one word");
+    let policy = r#"Policy::new("named", |review| for (block, pet) in review.all::<terrane_random::Pet>() {
+        review.require(block, review.referent(&pet.prefix()).is_some(), "name it after another");
     })"#;
     let call = r#"module_service::Service::builder().name("a").build().pass_default_provider("dice.spare")"#;
     let stack = format!(
-        "|stack: &Stack| {{ stack.add(\"a\", {call}); stack.add(\"b\", {call}.waive(\"short\", \"A test.\")); Ok(()) }}"
+        "|stack: &Stack| {{ stack.add(\"a\", {call}); stack.add(\"b\", {call}.waive(\"named\", \"A test.\")); Ok(()) }}"
     );
     user.synth_program("", &format!("App::new().policy({policy}).stack({STACK:?}, {stack})"));
     let findings = user.exits(1, "plan");
-    assert_has(&findings, &["`module.a.random_pet.own` breaks policy `short`: use one word", "src/bin/synth.rs:6"]);
-    assert!(!findings.contains("module.b"), "{findings}");
+    assert_has(
+        &findings,
+        &["`module.a.random_pet.own` breaks policy `named`: name it after another", "src/bin/synth.rs:6"],
+    );
+    assert!(!findings.contains("module.b") && !findings.contains("spare"), "{findings}");
 }

@@ -16,7 +16,7 @@ use std::{
 use serde_json::Value;
 use terrane_hcl::{Edit, Installed, Tree};
 
-use super::{Folder, HclSettings};
+use super::{Folder, HclSettings, plan::Unplanned};
 use crate::{
     Block, BlockKind, Error, Result, Stack,
     bindings::flag::UNWRITTEN,
@@ -218,13 +218,18 @@ impl Folder for Source {
         Some(self.place(place))
     }
 
-    fn dynamic_blocks(&self, stack: &Path, data: &Path) -> Vec<String> {
+    fn unplanned(&self, stack: &Path, data: &Path) -> Unplanned {
         let with_remote = || {
             let installed = Installed::list(data).into_iter().map(|module| (module.key, stack.join(module.dir)));
             Tree::read(&self.settings.folder, &self.settings.files, &installed.collect()).ok()
         };
         let whole = self.tree().filter(|tree| !tree.is_whole()).and_then(|_| with_remote());
-        whole.as_ref().or(self.tree()).into_iter().flat_map(Tree::dynamic_blocks).collect()
+        let mut unplanned = Unplanned::default();
+        if let Some(tree) = whole.as_ref().or(self.tree()) {
+            unplanned.dynamic = tree.dynamic_blocks();
+            tree.locals().into_iter().for_each(|(local, reference)| unplanned.add_reference(local, &reference));
+        }
+        unplanned
     }
 }
 

@@ -35,6 +35,23 @@ pub(crate) struct Planned {
     pub is_judged: bool,
 }
 
+/// What the configuration in a plan leaves out.
+#[derive(Default)]
+pub(crate) struct Unplanned {
+    /// See [`ModuleInfo::dynamic_blocks`](super::ModuleInfo::dynamic_blocks).
+    pub dynamic: BTreeSet<String>,
+    /// Each local's expression, as a plan would give it, by `NAME SOURCE`.
+    locals: HashMap<String, Value>,
+}
+
+impl Unplanned {
+    /// Notes one thing that the local `NAME SOURCE` refers to.
+    pub fn add_reference(&mut self, local: String, reference: &str) {
+        let expression = self.locals.entry(local).or_insert_with(|| serde_json::json!({ "references": [] }));
+        expression["references"].as_array_mut().into_iter().for_each(|all| all.push(reference.into()));
+    }
+}
+
 impl App {
     /// Holds a plan of the stack at `path` to the policies, as `--check-plan` does, but prints nothing. `file` has the
     /// output of `show -json`.
@@ -57,14 +74,21 @@ pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Res
 
     let written: HashMap<_, _> =
         stack.blocks.iter().filter(|block| !block.meta.dropped).map(|block| (block.address(), block)).collect();
-    let modules =
-        stack.blocks.iter().filter_map(|block| block.meta.call.as_ref()).flat_map(|call| call.info.dynamic_blocks);
-    let mut dynamic: BTreeSet<_> = modules.map(|block| (*block).to_owned()).collect();
-    dynamic.extend(super::module::dynamic_blocks_now(&stack.files));
     let out = fleet.paths.out.join(path);
     let data = options.data_dir.clone().unwrap_or_else(|| out.join(".terraform"));
-    dynamic.extend(slot.folder().map(|folder| folder.dynamic_blocks(&out, &data)).unwrap_or_default());
-    let values = Values { plan: &plan, slot, dynamic };
+    let mut unplanned = slot.folder().map(|folder| folder.unplanned(&out, &data)).unwrap_or_default();
+    unplanned.dynamic.extend(super::module::dynamic_blocks_now(&stack.files));
+    let calls = stack
+        .blocks
+        .iter()
+        .filter_map(|block| Some((block.meta.field("source")?.as_text()?, block.meta.call.as_ref()?.info)));
+    for (source, info) in HashMap::<_, _>::from_iter(calls) {
+        unplanned.dynamic.extend(info.dynamic_blocks.iter().map(|block| (*block).to_owned()));
+        for (local, reference) in info.locals {
+            unplanned.add_reference(format!("{local}{}", if local.ends_with(' ') { source } else { "" }), reference);
+        }
+    }
+    let values = Values { plan: &plan, slot, unplanned: &unplanned };
 
     let mut blocks = Vec::new();
     for instance in &plan.instances {

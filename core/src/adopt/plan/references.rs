@@ -1,19 +1,27 @@
-//! Finds the resource that an argument refers to, through variables, outputs and `for_each`.
+//! Finds the resource that an argument refers to, through variables, locals, outputs and `for_each`.
 //!
-//! A plan lists what each expression mentions, and not what it does with that. It says nothing of locals.
+//! A plan lists what each expression mentions, and not what it does with that.
 
 use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::read::{self, Instance, Plan, members, step, within};
+use super::{
+    Unplanned,
+    read::{self, Instance, Plan, members, step, within},
+};
 
 /// The most expressions that are followed from one argument, one after another.
 const MAX_DEPTH: usize = 32;
 
 /// The indices of the instances that `expressions` of `instance` may refer to.
-pub(super) fn candidates(plan: &Plan<'_>, instance: &Instance<'_>, expressions: &[&Value]) -> BTreeSet<usize> {
-    let mut search = Search { plan, seen: HashSet::new(), found: BTreeSet::new() };
+pub(super) fn candidates(
+    plan: &Plan<'_>,
+    unplanned: &Unplanned,
+    instance: &Instance<'_>,
+    expressions: &[&Value],
+) -> BTreeSet<usize> {
+    let mut search = Search { plan, unplanned, seen: HashSet::new(), found: BTreeSet::new() };
     let block = plan.configuration(instance.module, &instance.resource);
     for expression in expressions {
         search.follow(expression, Origin { module: instance.module, block, key: instance.key, depth: 0 }, false);
@@ -23,6 +31,7 @@ pub(super) fn candidates(plan: &Plan<'_>, instance: &Instance<'_>, expressions: 
 
 struct Search<'a> {
     plan: &'a Plan<'a>,
+    unplanned: &'a Unplanned,
     seen: HashSet<(&'a str, *const Value)>,
     found: BTreeSet<usize>,
 }
@@ -37,7 +46,7 @@ struct Origin<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// `is_each` is set for the collection that the block is repeated over.
+    /// `is_each` is set for a collection of which the block takes the member with its own key.
     fn follow(&mut self, expression: &Value, origin: Origin<'a>, is_each: bool) {
         if origin.depth > MAX_DEPTH || !self.seen.insert((origin.module, expression)) {
             return;
@@ -54,11 +63,21 @@ impl<'a> Search<'a> {
             let next = step(rest.trim_start_matches('.'));
             match root {
                 "var" => self.variable(name, origin),
+                "local" => self.local(name, origin, is_paired),
                 "each" if name == "value" => self.follow(&origin.block["for_each_expression"], origin, true),
                 "module" => self.output(name, [key, paired], next.0, origin),
                 "data" => self.resource(&format!("data.{name}.{}", next.0), [next.1, paired], origin),
                 _ => self.resource(&format!("{root}.{name}"), [key, paired], origin),
             }
+        }
+    }
+
+    fn local(&mut self, name: &str, origin: Origin<'a>, is_paired: bool) {
+        let call = read::calls(origin.module).last();
+        let call = call.map(|call| self.plan.configuration(call.caller, &format!("module.{}", call.name)));
+        let source = call.and_then(|call| call["source"].as_str()).unwrap_or_default();
+        if let Some(expression) = self.unplanned.locals.get(&format!("{name} {source}")) {
+            self.follow(expression, origin, is_paired);
         }
     }
 

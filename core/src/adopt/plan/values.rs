@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use serde_json::Value;
 
 use super::{
+    Unplanned,
     read::{Instance, Plan, members},
     references,
 };
@@ -16,8 +17,7 @@ use crate::{
 pub(super) struct Values<'a> {
     pub plan: &'a Plan<'a>,
     pub slot: &'a Slot,
-    /// See [`ModuleInfo::dynamic_blocks`](crate::bindings::ModuleInfo::dynamic_blocks).
-    pub dynamic: BTreeSet<String>,
+    pub unplanned: &'a Unplanned,
 }
 
 /// One part of a resource's planned value.
@@ -44,8 +44,8 @@ impl Values<'_> {
             let inner =
                 Part { known: &part.known[name], unknown: &part.unknown[name], sensitive: &part.sensitive[name] };
             let given: Vec<_> = bodies.iter().filter_map(|body| body.get(name)).collect();
-            let is_unread = !instance.module.is_empty() && self.dynamic.contains("*");
-            let is_dynamic = is_unread || self.dynamic.contains(&format!("{}.{name}", instance.resource));
+            let is_unread = !instance.module.is_empty() && self.unplanned.dynamic.contains("*");
+            let is_dynamic = is_unread || self.unplanned.dynamic.contains(&format!("{}.{name}", instance.resource));
             let is_whole = is_whole && (inner.is_scalar() || !is_dynamic);
             // At synth, what is not set reads as null, whatever the provider will make of it. A policy must not be
             // stricter here, but an unknown value that may have been set stays unknown.
@@ -58,9 +58,14 @@ impl Values<'_> {
     }
 
     fn node(&self, instance: &Instance<'_>, part: Part<'_>, given: &[&Value], is_whole: bool) -> Node {
-        let candidates = || references::candidates(self.plan, instance, given).into_iter();
+        let candidates = || references::candidates(self.plan, self.unplanned, instance, given).into_iter();
+        // What is wholly known cannot be where an unknown value comes from.
+        let is_pending = |index: &usize| {
+            let parts = self.plan.instances[*index].unknown.as_object();
+            parts.is_some_and(|parts| parts.values().any(|part| *part == true))
+        };
         match part.known {
-            _ if *part.unknown == true => match only(candidates()).filter(|_| part.is_scalar()) {
+            _ if *part.unknown == true => match only(candidates().filter(is_pending)).filter(|_| part.is_scalar()) {
                 Some(index) => self.reference(index, None),
                 None => Node::raw(Vec::new()),
             },

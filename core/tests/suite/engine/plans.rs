@@ -97,7 +97,7 @@ fn planned_values_meet_the_policies_that_rust_does() {
         let main = MAIN.replace("REMOTE", &project.path("remote").to_string_lossy());
         project.write("infra/main.tf", &main);
         project.write("remote/main.tf", "resource \"aws_security_group\" \"good_and_remote\" {}");
-        let bucket = "resource \"aws_s3_bucket\" \"this\" {}\noutput \"id\" { value = aws_s3_bucket.this.id }";
+        let bucket = "resource \"aws_s3_bucket\" \"this\" {}\nlocals { id = aws_s3_bucket.this.id }\noutput \"id\" { value = local.id }";
         project.write("infra/bucket/main.tf", bucket);
         let guard =
             "variable \"bucket\" {}\nresource \"aws_s3_bucket_public_access_block\" \"this\" { bucket = var.bucket }";
