@@ -1,6 +1,6 @@
 //! Where each stack's state is kept. Keys and locations made here are stored data, and must not change.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{borrow::Cow, collections::BTreeMap, path::Path};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -157,7 +157,7 @@ impl State {
 }
 
 fn check_argument(name: &str, value: &Value) -> Result<(), Problem> {
-    let text = value.to_string();
+    let text = value.as_str().map_or_else(|| Cow::Owned(value.to_string()), Cow::Borrowed);
     let has_password = text.split_once("://").and_then(|(_, rest)| rest.split(['/', '"']).next()?.split_once('@'));
     if CREDENTIALS.contains(&name) || has_password.is_some_and(|(user, _)| user.contains(':')) {
         let message = format!(

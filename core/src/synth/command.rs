@@ -39,6 +39,8 @@ pub(crate) struct Options {
     pub data_dir: Option<PathBuf>,
     pub locked: bool,
     pub forget: Vec<Selector>,
+    /// Whether the process ends with the synth.
+    pub is_last: bool,
     quiet: bool,
     task: Task,
 }
@@ -81,7 +83,7 @@ impl Options {
 pub(crate) fn run(app: App, arguments: Vec<OsString>) -> ExitCode {
     // A reader that has closed its pipe is no reason to panic.
     let options = match Options::parse(arguments) {
-        Ok(options) => options,
+        Ok(options) => Options { is_last: true, ..options },
         Err(problem) => {
             _ = write!(io::stderr(), "error: {problem}\n\n{USAGE}");
             return ExitCode::from(2);

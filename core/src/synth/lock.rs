@@ -117,7 +117,7 @@ impl Lock {
             return Err(error.help("run synth without `--locked`, and commit the file"));
         }
         // A JSON string is a TOML string too.
-        let quoted = |text: &str| serde_json::Value::from(text).to_string();
+        let quoted = |text: &str| serde_json::to_string(text).unwrap_or_default();
         let mut text = format!("{HEADER}version = {VERSION}\n\n[stacks]\n");
         for (path, Entry { state, providers }) in &self.entries {
             _ = write!(text, "\"{path}\" = {{ state = {}", quoted(state));

@@ -70,6 +70,10 @@ pub(crate) fn synthesize(app: App, options: &Options) -> Result<Summary, Errors>
     summary.lock_written = lock_text.as_ref().map(|_| fleet.paths.shown(&fleet.paths.lock).to_owned());
     let manifest = index::stage(&fleet, written, &output)?;
     output.commit(&manifest, lock_text)?;
+    if options.is_last {
+        // Freeing these piece by piece is a twentieth of a large synth.
+        std::mem::forget((manifest, lock, fleet));
+    }
     Ok(summary)
 }
 

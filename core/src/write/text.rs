@@ -2,6 +2,16 @@
 
 use std::fmt::Write;
 
+/// The bytes that stand for themselves between quotes, in HCL and in JSON.
+static PLAIN: [bool; 256] = {
+    let (mut plain, mut byte) = ([false; 256], b' ');
+    while byte <= b'~' {
+        plain[byte as usize] = byte != b'"' && byte != b'\\';
+        byte += 1;
+    }
+    plain
+};
+
 /// Writes literal text as part of a template. `before_value` says that an interpolation follows.
 pub(super) fn template_literal(out: &mut String, text: &str, before_value: bool) {
     // A lone CR ends interpolation for the rest of the string, a leading BOM is dropped, and `$${` is an escape.
@@ -61,11 +71,11 @@ pub(crate) fn json_string(out: &mut String, text: &str) {
 /// Splits `text` around its first quote, backslash or character outside printable ASCII.
 fn split_at_special(text: &str) -> Option<(&str, char, &str)> {
     // Every byte of output passes through here, and a plain loop is quick in a debug build too.
-    let (bytes, mut at) = (text.as_bytes(), 0);
-    while at < bytes.len() && matches!(bytes[at], b' '..=b'~') && bytes[at] != b'"' && bytes[at] != b'\\' {
+    let (bytes, length, mut at) = (text.as_bytes(), text.len(), 0);
+    while at < length && PLAIN[bytes[at] as usize] {
         at += 1;
     }
-    if at == bytes.len() {
+    if at == length {
         return None;
     }
     let mut rest = text[at..].chars();
