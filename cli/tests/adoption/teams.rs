@@ -53,8 +53,11 @@ fn main() -> ExitCode {
 
 fn package(workshop: &Workshop, name: &str, dependencies: &str) {
     let terrane = &*TERRANE_GIT;
+    // With the templates' profiles, what they built is used again.
+    let template = include_str!("../../../templates/live/Cargo.toml.liquid");
+    let profiles = &template[template.find("[profile.dev]").unwrap()..];
     let manifest = format!(
-        "[package]\nname = \"{name}\"\nversion = \"1.0.0\"\nedition = \"2024\"\n\n[profile.dev]\ndebug = false\nstrip = true\n\n\
+        "[package]\nname = \"{name}\"\nversion = \"1.0.0\"\nedition = \"2024\"\n\n{profiles}\
          [dependencies]\nterrane = {{ git = \"{terrane}\" }}\n{dependencies}"
     );
     workshop.write(&format!("{name}/Cargo.toml"), &manifest);
