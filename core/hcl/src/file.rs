@@ -158,8 +158,8 @@ fn parse_leniently(text: &str, may_mask: bool) -> std::result::Result<Body, hcl_
         let mask = if error.message().contains("redefined object key") {
             // Only a plain name or string is changed, so that no reference or path is.
             let offset = rest.len() - rest.trim_start_matches(['"', '/', '_', '-', '*']).len();
-            let letter = rest.bytes().nth(offset).filter(u8::is_ascii_alphanumeric);
-            letter.map(|letter| (at + offset, if (b'A'..b'Z').contains(&letter) { letter + 1 } else { b'A' }))
+            let letter = rest.as_bytes().get(offset).copied().filter(u8::is_ascii_alphanumeric);
+            letter.map(|letter| (at + offset, if (b'A'..=b'Y').contains(&letter) { letter + 1 } else { b'A' }))
         } else {
             (rest.starts_with(['\r', '\n']) && before.trim_end().ends_with(['!', '-'])).then_some((at, b' '))
         };

@@ -187,7 +187,9 @@ fn refusals(block: &Block, info: &ModuleInfo, passed: &BTreeMap<String, Option<(
 fn copy(info: &ModuleInfo, name: &str, copies: &mut Copies<'_>, root: &Path) -> Result<String, String> {
     // The program may have been built in another checkout. Only another project's bindings are not in this one.
     let package = Path::new(info.package);
-    let is_own = package.file_name().is_some_and(|folder| root.join("bindings").join(folder).is_dir());
+    let here = root.join("bindings").join(package.file_name().unwrap_or_default());
+    let [built, here] = [package, &here].map(|folder| std::fs::read(folder.join("schema.tsv")).ok());
+    let is_own = here.is_some() && (built.is_none() || built == here);
     let project = if is_own { root } else { package.ancestors().nth(2).unwrap_or(root) };
     let paths: Vec<_> = info.paths.iter().map(|path| normalize(&project.join(path))).collect();
     let Some(own) = paths.first() else { return Ok(String::new()) };
