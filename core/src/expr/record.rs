@@ -19,7 +19,7 @@ pub trait Record: Sized {
     fn write(&self) -> Expr<Any>;
 }
 
-/// Typed outputs that one stack [exports](crate::Stack::export) and others [import](crate::Stack::import). Derive it.
+/// Typed outputs that one stack [exports](crate::Scope::export) and others [import](crate::Scope::import). Derive it.
 pub trait Contract: Record {
     /// The name of the output: the struct's in snake case, unless `#[contract(name = "…")]` gives another.
     const NAME: &'static str;

@@ -229,6 +229,31 @@ fn tags_go_on_everything_that_takes_them_in_a_legal_form() {
 }
 
 #[test]
+fn an_alias_and_a_dependency_reach_every_block_of_a_component() {
+    struct Mixed(aws::Provider);
+
+    impl Component for Mixed {
+        type Handle = ();
+
+        fn add_to(self, scope: &Scope) {
+            scope.add("vpc", aws::Vpc::builder().build());
+            scope.add("own", aws::Vpc::builder().build().provider(&self.0));
+            scope.add("pet", random::Pet::builder().build());
+        }
+    }
+
+    let json = json_of(|stack| {
+        let [us, eu] = ["us", "eu"].map(|id| stack.add(id, aws::Provider::builder().build()));
+        let first = stack.add("first", data(1));
+        stack.add("all", Mixed(eu).provider(&us).depends_on(&first));
+        Ok(())
+    });
+    let (vpcs, pet) = (&json["resource"]["aws_vpc"], &json["resource"]["random_pet"]["all__pet"]);
+    assert_eq!([&vpcs["all__vpc"]["provider"], &vpcs["all__own"]["provider"]], ["aws.us", "aws.eu"]);
+    assert_eq!(pet, &json!({ "depends_on": ["terraform_data.first"] }));
+}
+
+#[test]
 fn conventions_are_replaced_in_one_place() {
     let app = App::new()
         .naming(|site, kind| format!("{}_{kind}", site.org()))

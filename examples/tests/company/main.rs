@@ -10,5 +10,6 @@ mod orders;
 mod preconditions;
 mod project;
 mod snapshots;
+mod tags;
 mod uploads;
 mod validate;

@@ -101,6 +101,23 @@ fn nested_attributes_validate() {
     }
 }
 
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn an_object_is_imported_by_its_identity() {
+    terrane_rig::create_bucket("by-identity");
+    let settings = "[terrane]\nengines.terraform = \">= 1.12\"\nproviders.aws = { region = \"us-east-1\", s3_use_path_style = true }";
+    let project = Project::of(&[("live/_global.toml", settings)]);
+    project.with(|stack| {
+        stack.add(
+            "old",
+            aws::S3Bucket::builder().bucket("by-identity").build().import_identity([("bucket", "by-identity")]),
+        );
+        Ok(())
+    });
+    let plan = project.engine("terraform", STACK).run(&["plan"]);
+    assert!(plan.contains("1 to import, 0 to add"), "{plan}");
+}
+
 #[derive(Contract)]
 struct Everything {
     list: Expr<List<String>>,
