@@ -27,7 +27,7 @@ pub(super) struct Output<'a> {
     created: Option<PathBuf>,
     created_lock: bool,
     committed: bool,
-    _lock: fs::File,
+    lock: fs::File,
 }
 
 impl<'a> Output<'a> {
@@ -52,7 +52,7 @@ impl<'a> Output<'a> {
             created: created.filter(|_| fs::read_dir(out).is_ok_and(|entries| entries.count() == 1)),
             created_lock,
             committed: false,
-            _lock: lock,
+            lock,
         };
         match Manifest::read_as_left(out) {
             Ok(previous) => {
@@ -160,13 +160,10 @@ impl<'a> Output<'a> {
 impl Drop for Output<'_> {
     fn drop(&mut self) {
         _ = fs::remove_dir_all(&self.staging);
-        if self.committed {
-            return;
-        }
-        if self.created_lock {
+        if self.created_lock && !self.committed {
             _ = fs::remove_file(self.paths.out.join(LOCK_FILE));
         }
-        if let Some(outermost) = &self.created {
+        if let Some(outermost) = self.created.as_ref().filter(|_| !self.committed) {
             _ = self
                 .paths
                 .out
@@ -174,6 +171,8 @@ impl Drop for Output<'_> {
                 .take_while(|folder| folder.starts_with(outermost))
                 .try_for_each(fs::remove_dir);
         }
+        // Closing is not enough while a process that another thread is starting holds a copy of the handle.
+        _ = self.lock.unlock();
     }
 }
 

@@ -120,7 +120,7 @@ fn a_second_synth_is_refused_while_the_folder_is_in_use() {
     project.synth(app());
     let lock = manifest::lock_output(&project.path("terrane.out")).unwrap();
     assert_says(&project.errors(app().extend("acme", changed)), &["is in use by another synth"]);
-    drop(lock);
+    lock.unlock().unwrap();
     project.synth(app());
 }
 
