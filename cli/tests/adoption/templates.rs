@@ -22,6 +22,7 @@ fn the_local_live_project_applies_as_its_readme_says() {
     let workshop = Workshop::open();
     workshop.generate("live", "local-live", &[]);
     check(&workshop, "local-live");
+    assert!(!workshop.path("local-live/src/orders.rs").exists());
     assert!(workshop.cargo("local-live", &["run", "--bin", "synth"]).contains("Synthesised 2 stacks"));
     workshop.terrane("local-live", &["plan", "acme/dev"]);
     workshop.terrane("local-live", &["apply", "acme/dev", "--yes"]);
@@ -53,6 +54,7 @@ fn the_cloud_live_projects_and_the_service_synthesise() {
     ] {
         workshop.generate(template, project, cloud);
         check(&workshop, project);
+        assert!(!workshop.path(&format!("{project}/src/hello.rs")).exists());
         assert!(workshop.cargo(project, &["run", "--bin", "synth"]).contains(stacks));
     }
 }
