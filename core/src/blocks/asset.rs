@@ -71,6 +71,11 @@ impl Component for Asset {
                 Err(format!("`{name}` cannot be the name of a file"))
             }
             Origin::Bytes(name, bytes) => Ok((true, vec![(name, Content::File { bytes, executable: false })])),
+            // It would take in state and secrets, and an earlier copy of itself on every run.
+            Origin::Path(path) if scope.fleet().paths.is_around_own_files(&path) => Err(format!(
+                "`{}` holds Terrane's own output, state or live tree; name a folder beside them",
+                path.display()
+            )),
             Origin::Path(path) => {
                 read(&scope.root().join(&path)).map_err(|error| format!("cannot read `{}`: {error}", path.display()))
             }

@@ -89,12 +89,13 @@ macro_rules! fragments {
         #[diagnostic::do_not_recommend]
         impl Fragment for $expr {
             fn fragment(&self) -> Expr<Any> {
-                self.untyped()
+                Expr::new(self)
             }
         }
     )*};
 }
 fragments!(String, Number, bool, Any);
+fragments!(@ crate::Secret, &crate::Secret);
 
 impl Expr<String> {
     #[doc(hidden)]

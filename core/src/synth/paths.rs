@@ -43,6 +43,12 @@ impl Paths {
         Ok(Self { working, root, live, home, lock, out, home_from_stack })
     }
 
+    /// Whether `folder`, relative to the root, holds the output, the local state or the live tree.
+    pub fn is_around_own_files(&self, folder: &Path) -> bool {
+        let folder = resolve(&self.root.join(folder));
+        [&self.out, &self.home, &self.live].iter().any(|own| own.starts_with(&folder))
+    }
+
     /// `path` as the user would type it.
     pub fn shown<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.working).ok().filter(|shown| !shown.as_os_str().is_empty()).unwrap_or(path)

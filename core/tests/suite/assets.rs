@@ -63,6 +63,11 @@ fn the_hash_changes_with_an_edit_a_rename_or_a_mode_and_nothing_else() {
 #[test]
 fn a_missing_asset_or_a_link_out_of_one_is_an_error() {
     assert_says(&Project::new().errors(App::new().stack(STACK, site)), &["cannot read `site`", file!()]);
+    let whole = |stack: &Stack| {
+        stack.add("all", Asset::path("."));
+        Ok(())
+    };
+    assert_says(&project().errors(App::new().stack(STACK, whole)), &["holds Terrane's own output"]);
     let project = project();
     symlink("../../private", project.path("site/bin/out")).unwrap();
     assert_says(&project.errors(App::new().stack(STACK, site)), &["the link `bin/out` leads out of it"]);

@@ -123,11 +123,7 @@ fn provisioners_run_in_order_and_ephemeral_values_stay_out_of_state() {
             .provisioner(|own| log(own.input().cast()))
             .provisioner(|_| Provisioner::local_exec("false").continue_on_failure())
             .provisioner(|_| {
-                log(format_expr!(
-                    "{} {given} {}",
-                    func::length(password.result()),
-                    Expr::<String>::new(Secret::named("token"))
-                ))
+                log(format_expr!("{} {given} {}", func::length(password.result()), Secret::named("token")))
             })
             .provisioner(|_| log(Expr::new("gone")).when_destroyed());
         stack.add("steps", steps);
