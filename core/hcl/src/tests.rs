@@ -74,7 +74,7 @@ fn json_is_read_like_hcl() {
 #[test]
 fn references_and_paths_are_found_wherever_they_are() {
     let text = r#"
-module "m" { source = "../shared" }
+module "m" { source = "../common" }
 locals {
   a = "var.x ${var.x} ${var.xy}" # var.x
   b = <<-TEXT
@@ -84,12 +84,12 @@ locals {
   c = [file("../missing.txt"), "../missing.txt", "../run.sh", "..", templatefile("${path.module}/../t/${var.x}.tpl", {})]
   d = { (var.x) = -var.x, b = !var.x ? var.x.y : [for v in var.x : v] }
 }"#;
-    let (tree, _folder) = read(&[("main.tf", text), ("../shared/main.tf", ""), ("../run.sh", "")]);
+    let (tree, _folder) = read(&[("main.tf", text), ("../common/main.tf", ""), ("../run.sh", "")]);
     let tree = tree.unwrap();
     let found: Vec<_> = tree.root().files[0].references("var.x").into_iter().map(|bytes| &text[bytes]).collect();
     assert_eq!(found, ["var.x"; 9]);
     let paths: Vec<_> = tree.reaches().unwrap().into_iter().map(|reach| &text[reach.bytes]).collect();
-    assert_eq!(paths, ["../shared", "../run.sh", "../missing.txt", "../run.sh", "../t"]);
+    assert_eq!(paths, ["../common", "../run.sh", "../missing.txt", "../run.sh", "../t"]);
 }
 
 #[test]

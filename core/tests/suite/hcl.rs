@@ -158,10 +158,10 @@ fn a_retired_folder_leaves_an_empty_configuration() {
 #[test]
 fn links_are_followed_and_a_loop_is_an_error() {
     let project = adopting("", "name = 'a'");
-    project.write("shared.tf", "variable \"name\" {}");
-    std::os::unix::fs::symlink("../shared.tf", project.path("infra/shared.tf")).unwrap();
+    project.write("common.tf", "variable \"name\" {}");
+    std::os::unix::fs::symlink("../common.tf", project.path("infra/common.tf")).unwrap();
     project.synth(App::new());
-    assert!(!project.path(&format!("{OUT}/shared.tf")).is_symlink());
+    assert!(!project.path(&format!("{OUT}/common.tf")).is_symlink());
     std::os::unix::fs::symlink(".", project.path("infra/again")).unwrap();
     assert_says(&project.errors(App::new()), &["the link `infra/again` makes a loop"]);
 }
