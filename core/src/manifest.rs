@@ -16,6 +16,9 @@ pub const SOURCE_MAP_FILE: &str = "_sources.jsonl";
 /// The name of the generated configuration in each stack's folder.
 pub const STACK_FILE: &str = "main.tf.json";
 
+/// Joins the ids of nested scopes in a Terraform name. No id holds it, so different paths give different names.
+pub const ID_SEPARATOR: &str = "__";
+
 /// Every stack in an output folder.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Manifest {

@@ -9,6 +9,8 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use toml::de::DeTable;
 
+use terrane::manifest::ID_SEPARATOR;
+
 use crate::{console, engine::State, files, fleet::Fleet};
 
 /// An address or a scope in a stack.
@@ -122,10 +124,10 @@ fn overlaps(address: &str, asked: &str) -> bool {
 
 /// If the top-level block of `address` is in the scope `from`: that block's address, and what it is in `to`.
 fn rescope(address: &str, from: &str, to: &str) -> Option<(String, String)> {
-    let prefix = |scope: &str| scope.trim_matches('/').replace('/', "__");
+    let prefix = |scope: &str| scope.trim_matches('/').replace('/', ID_SEPARATOR);
     let mut parts = address.split(['.', '[']);
     let (kind, name) = (parts.next()?, parts.next()?);
-    let rest = name.strip_prefix(&prefix(from)).filter(|rest| rest.is_empty() || rest.starts_with("__"))?;
+    let rest = name.strip_prefix(&prefix(from)).filter(|rest| rest.is_empty() || rest.starts_with(ID_SEPARATOR))?;
     Some((format!("{kind}.{name}"), format!("{kind}.{}{rest}", prefix(to))))
 }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
+use terrane::manifest::ID_SEPARATOR;
 
 use super::changes::{Action, Changes, Rename};
 use crate::engine::Workdir;
@@ -91,7 +92,7 @@ fn likeness(old: &Value, new: &Value) -> f64 {
 fn moved_from(old: &str, new: &str) -> (String, String) {
     fn split(address: &str) -> (Vec<&str>, &str) {
         let (block, key) = address.split_at(address.find('[').unwrap_or(address.len()));
-        (block.split('.').nth(1).unwrap_or(block).split("__").collect(), key)
+        (block.split('.').nth(1).unwrap_or(block).split(ID_SEPARATOR).collect(), key)
     }
     let ((mut old_ids, old_key), (mut new_ids, new_key)) = (split(old), split(new));
     if old.starts_with("module.") || new.starts_with("module.") || old_key != new_key {

@@ -1,7 +1,6 @@
 //! Ids, and the Terraform names and addresses made from them.
 
-/// Joins the ids of nested scopes in a Terraform name. No id holds it, so different paths give different names.
-pub(crate) const SEPARATOR: &str = "__";
+use crate::manifest::ID_SEPARATOR;
 
 /// Why `id` cannot be an id, if it cannot.
 pub(crate) fn id_problem(id: &str) -> Option<&'static str> {
@@ -9,7 +8,7 @@ pub(crate) fn id_problem(id: &str) -> Option<&'static str> {
         Some("it must start with an ASCII letter")
     } else if !id.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-') {
         Some("it may hold only ASCII letters, digits, `_` and `-`")
-    } else if id.contains(SEPARATOR) || id.ends_with('_') {
+    } else if id.contains(ID_SEPARATOR) || id.ends_with('_') {
         Some("`__` joins nested ids, so it cannot hold `__` or end in `_`")
     } else {
         None
@@ -18,7 +17,7 @@ pub(crate) fn id_problem(id: &str) -> Option<&'static str> {
 
 /// The Terraform name of the block at an id path: `db/main` is `db__main`.
 pub(crate) fn name_of(path: &str) -> String {
-    path.replace('/', SEPARATOR)
+    path.replace('/', ID_SEPARATOR)
 }
 
 /// Whether Terraform takes `name` as the name of a block or attribute.
@@ -114,7 +113,7 @@ mod tests {
             if !valid.is_empty() {
                 let name = name_of(&valid.join("/"));
                 prop_assert!(is_name(&name));
-                prop_assert_eq!(name.split(SEPARATOR).collect::<Vec<_>>(), valid);
+                prop_assert_eq!(name.split(ID_SEPARATOR).collect::<Vec<_>>(), valid);
             }
         }
 

@@ -86,7 +86,7 @@ impl Scope {
         let outputs = match remote {
             Some(remote) => {
                 let state = self.remote_state(remote, Some(&path), call)?;
-                self.outputs_of(&state, &[remote, &label].join(address::SEPARATOR), call).0
+                self.outputs_of(&state, &[remote, &label].join(manifest::ID_SEPARATOR), call).0
             }
             None => {
                 let (outputs, block) = self.outputs_of(&self.producer_state(&path, call)?, &label, call);
