@@ -67,7 +67,7 @@ impl Preview {
 
     /// The blocks, in the order they are written.
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
-        self.stack.spans.iter().map(|(.., index)| &self.stack.blocks[*index])
+        self.stack.written()
     }
 
     /// The address of each managed resource.

@@ -29,6 +29,13 @@ pub(crate) struct Finished {
     pub rules: BTreeMap<std::sync::Arc<str>, Vec<(Rule, crate::error::Caller)>>,
 }
 
+impl Finished {
+    /// The blocks of its JSON, in the order they are written.
+    pub fn written(&self) -> impl Iterator<Item = &Block> {
+        self.spans.iter().map(|(.., index)| &self.blocks[*index])
+    }
+}
+
 pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Result<Finished, Vec<Error>> {
     let (site, app) = (&slot.site, &fleet.app);
     apply_rules(&mut contents);

@@ -67,8 +67,7 @@ fn fill(fleet: &Arc<Fleet>, index: usize) -> Result<Contents, Vec<Error>> {
 impl Finished {
     pub(super) fn entry(&self, slot: &Slot, version: Option<&str>) -> StackEntry {
         let (config, recipe) = (&slot.site.config, slot.recipe.as_ref());
-        let written = || self.spans.iter().map(|(.., index)| &self.blocks[*index]);
-        let variables = written().filter(|block| block.kind == BlockKind::Variable);
+        let variables = self.written().filter(|block| block.kind == BlockKind::Variable);
         let needed = variables.filter(|variable| Field::find(&variable.arguments, "default").is_none());
         StackEntry {
             blueprint: recipe.map(|recipe| recipe.name.clone()).unwrap_or_default(),
@@ -94,14 +93,14 @@ impl Finished {
                 .unwrap_or_default(),
             waived: self.waived.clone(),
             check_plan: (slot.folder().is_some() && !config.retired)
-                || written().any(|block| block.kind == BlockKind::Module),
+                || self.written().any(|block| block.kind == BlockKind::Module),
             promote: config.promote.clone(),
             files: self.files[1..].iter().map(|(name, _)| name.clone()).collect(),
         }
     }
 
     pub(super) fn resources(&self) -> usize {
-        self.spans.iter().filter(|(.., index)| self.blocks[*index].kind == BlockKind::Resource).count()
+        self.written().filter(|block| block.kind == BlockKind::Resource).count()
     }
 
     /// The stack's line of the source map, a [`SourceMap`](crate::manifest::SourceMap).
