@@ -1,4 +1,4 @@
-//! The fleet as another commit would synthesise it, for `--changed` and `diff --base`.
+//! The fleet as another commit would synthesise it, for `--changed`, `diff --base` and the check that a checkout is not behind.
 
 use std::{
     collections::BTreeSet,
@@ -14,10 +14,12 @@ use terrane::{
 use toml::de::{DeTable, DeValue};
 
 use crate::{
+    console,
     engine::provider_locks,
     files,
-    fleet::{Fleet, Stacks},
+    fleet::{self, Fleet, Stacks},
     git::Repository,
+    interrupt,
     project::{Project, Synth},
     secrets,
 };
@@ -29,11 +31,23 @@ pub struct Base {
     _lock: fs::File,
 }
 
+/// The stacks that differ from the commit at which the checkout left `reference`, or may.
+pub fn changed_stacks(current: &Fleet, reference: &str) -> Result<Stacks> {
+    let commit = Repository::around(&current.project.working_dir)?.merge_base(reference)?;
+    match Base::synthesize(current, &commit, reference) {
+        Ok(base) => Ok(base.changed_stacks(current, reference)),
+        Err(error) => {
+            interrupt::check()?;
+            console::note(format!("warning: every stack counts as changed: {error:#}"));
+            Ok(current.paths().map(str::to_owned).collect())
+        }
+    }
+}
+
 impl Base {
-    /// Checks out `reference` in the private folder and runs synth there.
-    pub fn synthesize(current: &Fleet, reference: &str) -> Result<Self> {
+    /// Checks out `commit` in the private folder and runs synth there. Messages call it `reference`.
+    pub fn synthesize(current: &Fleet, commit: &str, reference: &str) -> Result<Self> {
         let repository = Repository::around(&current.project.working_dir)?;
-        let commit = repository.commit(reference)?;
         current.create_private_dir()?;
         // Under its own whole path, the tree has room around it for what `..` leads to.
         let (mirror, file_system) =
@@ -49,11 +63,11 @@ impl Base {
         if let Some(home) = in_tree(&current.home) {
             files::remove(&home.join(STACKS_LOCK_FILE))?;
         }
-        let exported = repository.export(&commit, &tree, &current.private("base/index"))?;
+        let exported = repository.export(commit, &tree, &current.private("base/index"))?;
         // Synth never opens these. Git has decrypted them, and `git-crypt lock` would not reach the copies.
         let is_secret = |file: &&PathBuf| file.file_name().is_some_and(|name| is_secrets_file(&name.to_string_lossy()));
         exported.iter().filter(is_secret).try_for_each(|file| files::remove(file))?;
-        let changed_files: BTreeSet<_> = repository.changed_since(&commit)?.into_iter().collect();
+        let changed_files: BTreeSet<_> = repository.changed_since(commit)?.into_iter().collect();
 
         let root = in_tree(&current.project.root).context("the project's root is outside the git repository")?;
         let live = in_tree(&current.live).context("the live tree is outside the git repository")?;
@@ -87,7 +101,9 @@ impl Base {
             skip_synth: false,
             locked: false,
         };
-        let fleet = Fleet::read(&project, &[]).with_context(|| format!("cannot synthesise {reference}"))?;
+        // Nothing is applied from here, so no state can be lost.
+        let args = [fleet::KEEP_GOING, "--abandon", "**"].map(str::to_owned);
+        let fleet = Fleet::read_after(&project, &args).with_context(|| format!("cannot synthesise {reference}"))?;
         ensure!(
             fleet.home.starts_with(&tree),
             "cannot synthesise {reference}: synth used {} instead of that commit's files. \
@@ -98,7 +114,12 @@ impl Base {
     }
 
     /// The stacks that are new, or whose files, promotion, committed secrets or locked providers differ.
-    pub fn changed_stacks(&self, current: &Fleet) -> Stacks {
+    pub fn changed_stacks(&self, current: &Fleet, reference: &str) -> Stacks {
+        for (stack, why) in current.paths().filter_map(|stack| Some((stack, self.failure(stack)?))) {
+            console::note(format!(
+                "warning: {stack} counts as changed, since it cannot be synthesised at {reference}: {why}"
+            ));
+        }
         let differs = |stack: &&str| {
             let now = current.entry(stack);
             self.entry(stack).is_none_or(|before| (&before.hash, &before.promote) != (&now.hash, &now.promote))
@@ -124,8 +145,17 @@ impl Base {
         inputs
     }
 
+    /// The stack's entry, if the commit has it and it can be synthesised there.
     pub fn entry(&self, stack: &str) -> Option<&StackEntry> {
-        self.fleet.as_ref()?.manifest.stacks.get(stack)
+        self.fleet.as_ref().filter(|fleet| !fleet.is_broken(stack))?.manifest.stacks.get(stack)
+    }
+
+    /// Why the stack cannot be synthesised at the commit, as it cannot if it needs a file that git ignores.
+    pub fn failure(&self, stack: &str) -> Option<String> {
+        let broken = self.fleet.as_ref()?.manifest.broken.get(stack)?;
+        let own = broken.errors.first().and_then(|error| error.lines().next()).unwrap_or_default();
+        let blocked = broken.blocked_by.as_ref().map(|producer| format!("it reads from {producer}, which cannot be"));
+        Some(blocked.unwrap_or_else(|| own.trim_start_matches("error: ").to_owned()))
     }
 }
 

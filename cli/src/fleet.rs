@@ -2,7 +2,8 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs, io,
+    fs,
+    io::{self, Read, Write},
     path::{Path, PathBuf},
 };
 
@@ -10,11 +11,20 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use petgraph::{algo::toposort, graphmap::DiGraphMap};
 use terrane::{
     Selector,
-    manifest::{self, Manifest, StackEntry},
+    manifest::{self, Broken, Manifest, StackEntry},
     plumbing::paths,
 };
 
-use crate::{exit::refuse, files, project::Project, text::suggestion};
+use crate::{
+    console,
+    exit::refuse,
+    files,
+    project::Project,
+    text::{self, suggestion},
+};
+
+/// Has synth write the stacks that have no errors.
+pub const KEEP_GOING: &str = "--keep-going";
 
 /// Paths of stacks.
 pub type Stacks = BTreeSet<String>;
@@ -29,21 +39,70 @@ pub struct Fleet {
     readers: BTreeMap<String, Stacks>,
     /// Each stack's place in an order that has producers before their readers.
     rank: BTreeMap<String, usize>,
+    /// On the output folder.
     lock: Option<fs::File>,
+    /// On the private folder, which runs with different output folders share.
+    private_lock: Option<fs::File>,
 }
 
 impl Fleet {
-    /// Runs synth and keeps everybody else out of the output folder until the fleet is dropped.
+    /// Runs synth, and keeps everybody else out of the output and private folders until the fleet is dropped.
+    ///
+    /// Stacks with errors do not stop it: see [`check_whole`](Self::check_whole).
     pub fn lock(project: &Project) -> Result<Self> {
-        project.synthesize(&[])?;
-        Self::load(project, project.lock_output()?)
+        Self::lock_after(project, &[])
+    }
+
+    /// The same, with more `args` for synth.
+    pub fn lock_after(project: &Project, args: &[String]) -> Result<Self> {
+        project.synthesize(&[&[KEEP_GOING.to_owned()], args].concat())?;
+        let mut fleet = Self::load(project, project.lock_output()?)?;
+        fleet.lock_private_dir()?;
+        Ok(fleet)
     }
 
     /// Runs synth for the chosen stacks, or all, for a command that only looks at the result.
     pub fn read(project: &Project, selectors: &[Selector]) -> Result<Self> {
+        let options = (!selectors.is_empty()).then_some([KEEP_GOING, "--"]).into_iter().flatten().map(str::to_owned);
+        let fleet =
+            Self::read_after(project, &Vec::from_iter(options.chain(selectors.iter().map(Selector::to_string))))?;
+        let is_chosen =
+            |path: &&String| selectors.is_empty() || selectors.iter().any(|selector| selector.matches(path));
+        let chosen = fleet.manifest.broken.keys().filter(is_chosen).cloned().collect();
+        fleet.check_whole(&closure(&chosen, |stack| {
+            Stacks::from_iter(fleet.manifest.broken[stack].blocked_by.clone())
+        }))?;
+        Ok(fleet)
+    }
+
+    /// Runs synth with `args`, and takes no lock.
+    pub fn read_after(project: &Project, args: &[String]) -> Result<Self> {
         let _turn = if project.skip_synth { None } else { project.wait_for_turn()? };
-        project.synthesize(selectors)?;
+        project.synthesize(args)?;
         Self::load(project, None)
+    }
+
+    /// Fails, with synth's errors, if any of `stacks` has errors of its own.
+    pub fn check_whole(&self, stacks: &Stacks) -> Result<()> {
+        let mut errors = BTreeMap::<&str, Vec<&str>>::new();
+        for (stack, broken) in self.manifest.broken.iter().filter(|(stack, _)| stacks.contains(*stack)) {
+            broken.errors.iter().for_each(|error| errors.entry(error).or_default().push(stack));
+        }
+        for (error, stacks) in &errors {
+            console::note(format!("{error}\n  in: {}", text::some_of(stacks)));
+        }
+        ensure!(errors.is_empty(), "synth failed");
+        let others = self.manifest.broken.iter().filter(|(_, broken)| !broken.errors.is_empty());
+        let others: Vec<_> = others.map(|(stack, _)| stack.as_str()).collect();
+        if !others.is_empty() {
+            console::note(format!("warning: synth fails for {}. Going on with the others", text::some_of(&others)));
+        }
+        Ok(())
+    }
+
+    /// Whether synth left the stack out, for its own errors or a producer's.
+    pub fn is_broken(&self, stack: &str) -> bool {
+        self.manifest.broken.contains_key(stack)
     }
 
     /// The entry of a stack that is known to exist.
@@ -131,28 +190,67 @@ impl Fleet {
 
     /// Lets `work` start other Terrane commands, and makes sure that they changed no stack.
     pub fn unlocked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let Some(lock) = &self.lock else { return work() };
-        lock.unlock()?;
+        self.locks().try_for_each(fs::File::unlock)?;
         let result = work()?;
-        if lock.try_lock().is_err() {
-            refuse!("another run has taken {} meanwhile", files::shown(&self.out));
+        if self.locks().any(|lock| lock.try_lock().is_err()) {
+            refuse!("another run has started in this project meanwhile");
         }
+        self.private_lock.iter().try_for_each(|lock| self.sign(lock))?;
         let now = Manifest::read(&self.out)?;
         let differs =
             |(path, entry): &(&String, &StackEntry)| now.stacks.get(*path).is_none_or(|e| e.hash != entry.hash);
-        if let Some((stack, _)) = self.manifest.stacks.iter().find(differs) {
+        if let Some((stack, _)) = self.manifest.stacks.iter().filter(|(path, _)| !self.is_broken(path)).find(differs) {
             refuse!("{stack} was synthesised again from other code meanwhile");
         }
         Ok(result)
     }
 
+    fn locks(&self) -> impl Iterator<Item = &fs::File> {
+        self.lock.iter().chain(&self.private_lock)
+    }
+
+    fn lock_private_dir(&mut self) -> Result<()> {
+        self.create_private_dir()?;
+        let path = self.private("lock");
+        let file = fs::File::options().create(true).read(true).append(true).open(&path);
+        let mut file = file.with_context(|| format!("cannot open {}", files::shown(&path)))?;
+        match file.try_lock() {
+            Err(fs::TryLockError::WouldBlock) => {
+                refuse!("another run of terrane is using this project. Wait until it ends")
+            }
+            result => result.with_context(|| format!("cannot lock {}", files::shown(&path)))?,
+        }
+        // The engines of a run that was killed hold only the lock of its output folder.
+        let mut last = String::new();
+        file.read_to_string(&mut last)?;
+        if Path::new(&last) != self.out {
+            Project { out: last.into(), ..self.project.clone() }.lock_output()?;
+        }
+        self.sign(&file)?;
+        self.private_lock = Some(file);
+        Ok(())
+    }
+
+    /// Leaves the output folder's path in the private folder's `lock`.
+    fn sign(&self, mut lock: &fs::File) -> Result<()> {
+        lock.set_len(0)?;
+        Ok(lock.write_all(self.out.to_string_lossy().as_bytes())?)
+    }
+
     fn load(project: &Project, lock: Option<fs::File>) -> Result<Self> {
         let file = files::shown(&project.out.join(manifest::MANIFEST_FILE));
-        let manifest = Manifest::read(&project.out).map_err(|error| match error.kind() {
+        let mut manifest = Manifest::read(&project.out).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => anyhow!("{file} does not exist. Run synth first, or leave out --no-synth"),
             _ => anyhow!("cannot read {file}: {error}. Run synth again, with the same release of Terrane as this"),
         })?;
         let out = project.out.canonicalize()?;
+        // These can be named and reported on, though nothing is known of their code.
+        for (path, Broken { promote, earlier_imports, .. }) in manifest.broken.clone() {
+            manifest.stacks.insert(path, StackEntry { promote, earlier_imports, ..StackEntry::default() });
+        }
+        for lost in &manifest.lost {
+            manifest.stacks.entry(lost.stack.clone()).or_default();
+        }
 
         let mut readers = BTreeMap::<String, Stacks>::new();
         let mut graph = DiGraphMap::<&str, ()>::new();
@@ -177,14 +275,14 @@ impl Fleet {
         }
         let resolve = |path: &str| paths::resolve(&paths::clean(out.join(path)));
         let (home, live) = (resolve(&manifest.home), resolve(&manifest.live));
-        Ok(Self { project: project.clone(), manifest, out, home, live, readers, rank, lock })
+        Ok(Self { project: project.clone(), manifest, out, home, live, readers, rank, lock, private_lock: None })
     }
 }
 
 impl Drop for Fleet {
     fn drop(&mut self) {
         // Closing is not enough: a provider that outlives its engine may have inherited the handle.
-        let _ = self.lock.as_ref().map(fs::File::unlock);
+        self.locks().for_each(|lock| drop(lock.unlock()));
     }
 }
 

@@ -25,6 +25,9 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,
+    /// If the plan is one that an earlier command saved, how many seconds ago that was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan_age: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -59,6 +62,13 @@ impl Outcome {
         }
     }
 
+    /// Takes the result of a later step, and keeps what the plan showed.
+    pub fn continue_with(&mut self, later: Self) {
+        self.diagnostics.retain(|warning| !later.diagnostics.contains(warning));
+        self.diagnostics.extend(later.diagnostics);
+        (self.status, self.reason, self.log) = (later.status, later.reason, later.log.or(self.log.take()));
+    }
+
     /// Keeps what is known about the stack, but ends its part in the run.
     pub fn stop(&mut self, status: Status, reason: impl Into<String>) {
         (self.status, self.reason) = (status, Some(reason.into()));
@@ -67,7 +77,7 @@ impl Outcome {
 
 impl From<Status> for Outcome {
     fn from(status: Status) -> Self {
-        Self { status, reason: None, changes: None, diagnostics: Vec::new(), log: None }
+        Self { status, reason: None, changes: None, diagnostics: Vec::new(), log: None, plan_age: None }
     }
 }
 

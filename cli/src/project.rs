@@ -7,9 +7,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use terrane::{Selector, manifest};
+use terrane::manifest;
 
-use crate::{console, exit::refuse, files};
+use crate::{
+    console,
+    exit::{Usage, refuse},
+    files,
+};
 
 /// In the output folder.
 const TURN_FILE: &str = ".turn";
@@ -83,18 +87,23 @@ impl Project {
         })
     }
 
-    /// Brings the chosen stacks of the output folder up to date, or all of them if there is no selector.
-    pub fn synthesize(&self, selectors: &[Selector]) -> Result<()> {
+    /// Brings the output folder up to date. `args` are synth's.
+    pub fn synthesize(&self, args: &[String]) -> Result<()> {
         if self.skip_synth {
             return Ok(());
         }
         // Synth would refuse too, but only after compiling.
         drop(self.lock_output()?);
         let mut command = self.command()?;
-        command.arg("--quiet").args(self.locked.then_some("--locked"));
-        command.arg("--").args(selectors.iter().map(Selector::to_string)).stdout(io::stderr());
+        command.arg("--quiet").args(self.locked.then_some("--locked")).args(args).stdout(io::stderr());
         let status = command.status().context("cannot start synth")?;
         ensure!(status.success(), "synth failed");
+        Ok(())
+    }
+
+    /// Fails unless synth may run and write `stacks.lock`.
+    pub fn check_lock_may_change(&self) -> Result<()> {
+        ensure!(!self.skip_synth && !self.locked, Usage("this changes stacks.lock. Leave out --locked and --no-synth"));
         Ok(())
     }
 
@@ -119,7 +128,7 @@ impl Project {
         files::wait_for_lock(&self.out.join(TURN_FILE), fs::File::try_lock, waiting).map(Some)
     }
 
-    /// Runs synth with arguments that make it write nothing.
+    /// Runs synth, and returns what it printed.
     pub fn query(&self, args: &[&str], input: Stdio) -> Result<Output> {
         self.command()?.args(args).stdin(input).output().context("cannot start synth")
     }

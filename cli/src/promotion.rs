@@ -17,6 +17,12 @@ pub fn stages(fleet: &Fleet) -> BTreeMap<u32, Stacks> {
     stages
 }
 
+/// The stacks of one `stage` that are `depth` deep in its graph, or all of them.
+pub fn wave(fleet: &Fleet, stage: &Stacks, depth: Option<usize>) -> Stacks {
+    let waves = fleet.waves(stage).into_iter();
+    waves.filter(|(_, wave)| depth.is_none_or(|depth| *wave == depth)).map(|(stack, _)| stack).collect()
+}
+
 /// The environments of `stacks` in which a person must confirm.
 pub fn confirming<'a>(fleet: &Fleet, stacks: &'a Stacks) -> BTreeSet<&'a str> {
     let asks = |stack: &&String| {

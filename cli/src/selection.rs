@@ -6,8 +6,7 @@ use anyhow::{Context, Result, bail};
 use terrane::Selector;
 
 use crate::{
-    base::Base,
-    files,
+    base, files,
     fleet::{self, Fleet, Stacks},
 };
 
@@ -17,7 +16,7 @@ pub struct Selection {
     /// Paths or globs, such as `staging/dev` or `**/orders` [default: every stack]
     #[arg(value_name = "SELECTOR")]
     selectors: Vec<Selector>,
-    /// Only stacks that differ from this commit, and the stacks that read from them
+    /// Only stacks that the checkout has changed since it left this branch or commit, and the stacks that read from them
     #[arg(long, value_name = "GIT_REF")]
     changed: Option<String>,
     /// Only stacks named in this file, one on each line
@@ -42,7 +41,7 @@ impl Selection {
     pub fn choose(&self, fleet: &Fleet) -> Result<Stacks> {
         let mut chosen = matching(&self.selectors, || fleet.paths())?;
         if let Some(reference) = &self.changed {
-            let changed = Base::synthesize(fleet, reference)?.changed_stacks(fleet);
+            let changed = base::changed_stacks(fleet, reference)?;
             chosen = &chosen & &fleet::closure(&changed, |stack| fleet.readers(stack));
         }
         if let Some(file) = &self.stacks_from {

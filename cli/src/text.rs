@@ -23,6 +23,20 @@ pub fn indent(text: &str, margin: &str) -> String {
     text.lines().map(|line| if line.is_empty() { "\n".to_owned() } else { format!("{margin}{line}\n") }).collect()
 }
 
+/// The first few of `names`, and how many more there are.
+pub fn some_of(names: &[impl AsRef<str>]) -> String {
+    const LISTED: usize = 3;
+    let listed = Vec::from_iter(names.iter().take(LISTED).map(AsRef::as_ref)).join(", ");
+    if names.len() > LISTED { format!("{listed} and {} more", names.len() - LISTED) } else { listed }
+}
+
+/// `seconds` in the largest unit that fits.
+pub fn duration(seconds: u64) -> String {
+    let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
+    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= *size).unwrap_or((1, "second"));
+    counted((seconds / size) as usize, unit)
+}
+
 /// `words` as part of a shell command.
 pub fn shell_words(words: &[String]) -> String {
     Vec::from_iter(words.iter().map(|word| shell_word(word))).join(" ")

@@ -153,6 +153,18 @@ impl Errors {
         }
     }
 
+    /// The errors of each stack, unless some error is no stack's.
+    pub(crate) fn by_stack(self) -> Result<std::collections::HashMap<String, Vec<Error>>, Self> {
+        if self.0.values().any(Vec::is_empty) {
+            return Err(self);
+        }
+        let mut by_stack = std::collections::HashMap::<_, Vec<_>>::new();
+        for (error, stacks) in self.0 {
+            stacks.into_iter().for_each(|stack| by_stack.entry(stack).or_default().push(error.clone()));
+        }
+        Ok(by_stack)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.0.len()
     }

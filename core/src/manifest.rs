@@ -13,6 +13,10 @@ pub const VERSION: u32 = 1;
 pub const DEFAULT_OUT: &str = "terrane.out";
 /// The name of the file in [`Manifest::home`] that records where each stack's state is.
 pub const STACKS_LOCK_FILE: &str = "stacks.lock";
+/// The name of the folder in [`Manifest::home`] that holds local state.
+pub const STATE_FOLDER: &str = "terrane.state";
+/// Goes before the path of a local state in [`StackEntry::state`].
+pub const LOCAL_STATE: &str = "local:";
 /// The manifest's name in the output folder.
 pub const MANIFEST_FILE: &str = "manifest.json";
 /// The source map's name in the output folder. It holds one [`SourceMap`] per line.
@@ -36,6 +40,35 @@ pub struct Manifest {
     pub files: Vec<String>,
     /// Stacks by `org/env/stack`, which is also each one's folder.
     pub stacks: BTreeMap<String, StackEntry>,
+    /// The stacks that `synth --keep-going` left out. Their folders, and their entries in `stacks`, are out of date.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub broken: BTreeMap<String, Broken>,
+    /// The states that `synth --pretend` would forget.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost: Vec<Lost>,
+}
+
+/// A stack that has errors, or that reads from one that has.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Broken {
+    /// Its own errors, as synth prints them.
+    pub errors: Vec<String>,
+    /// If it has none, the stack that it imports from and that was left out.
+    pub blocked_by: Option<String>,
+    /// As in [`StackEntry`], if its settings could be read.
+    pub promote: Option<Promote>,
+    /// As in [`StackEntry`].
+    pub earlier_imports: Vec<String>,
+}
+
+/// A state that no stack has any longer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lost {
+    /// The stack that had it.
+    pub stack: String,
+    /// Where it is, as in [`StackEntry::state`].
+    pub state: String,
 }
 
 /// One stack of a [`Manifest`].
@@ -61,10 +94,16 @@ pub struct StackEntry {
     /// The contracts that the stack reads from stacks of this manifest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub imports: Vec<Import>,
+    /// The stacks of other environments that it has imported from, as `stacks.lock` recorded them before this synth.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_imports: Vec<String>,
+    /// The resources outside modules and HCL that have `prevent_destroy`. A retired stack lists those that it had.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub protected: Vec<String>,
     /// The contracts that the stack offers, by the name of the output that holds each.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub exports: BTreeMap<String, Fields>,
-    /// Variables that need a value at plan time. Secret settings are among them.
+    /// Variables that take their value at plan time. Secret settings are among them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<Variable>,
     /// The blueprint's settings as the live tree gives them. Never holds a secret.
@@ -98,7 +137,7 @@ pub struct Import {
     pub fields: Fields,
 }
 
-/// A variable with no default.
+/// A variable that takes its value at plan time.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     /// The name, so the engine reads it from `TF_VAR_<name>`.
@@ -108,6 +147,9 @@ pub struct Variable {
     /// Whether its value stays out of plans and state, and so may differ between a plan and its apply.
     #[serde(default)]
     pub ephemeral: bool,
+    /// Whether it has a default, and so needs no value.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub optional: bool,
 }
 
 /// A policy finding that a waiver let through.
@@ -209,8 +251,6 @@ pub fn lock_output(out: &Path) -> io::Result<fs::File> {
     Ok(file)
 }
 
-/// Goes before the path of a local state in [`StackEntry::state`].
-pub(crate) const LOCAL_STATE: &str = "local:";
 pub(crate) const LOCK_FILE: &str = ".lock";
 /// Exists while synth moves files into place, and lists them.
 pub(crate) const JOURNAL_FILE: &str = ".journal";

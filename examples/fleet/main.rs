@@ -35,5 +35,5 @@ fn main() -> ExitCode {
         app = app.settings(&format!("*/*/svc{service}"), settings);
     }
     // The lock file goes with the output, and a smaller fleet may follow a larger one there.
-    app.run_with(["--out", out, "--lock", &format!("{out}/stacks.lock"), "--forget", "acme"])
+    app.run_with(["--out", out, "--lock", &format!("{out}/stacks.lock"), "--abandon", "acme"])
 }

@@ -100,9 +100,14 @@ fn body(jobs: &Jobs, settings: &Settings, choose: &str, steps: &[Step]) -> Strin
                 text.extend(last.iter().map(|part| job_text(part, settings, &needs)));
                 earlier.extend(last.iter().map(|part| part.name.clone()));
             }
-            Step::Gate(name) => {
+            Step::Gate { name, environment } => {
                 let tests = Vec::from_iter(last.iter().map(|job| format!("needs.choose.outputs.{} != '[]'", job.name)));
-                let values = [("NAME", &**name), ("NEEDS", &needs), ("HAS_WORK", &tests.join(" || "))];
+                let values = [
+                    ("NAME", &**name),
+                    ("ENVIRONMENT", environment),
+                    ("NEEDS", &needs),
+                    ("HAS_WORK", &tests.join(" || ")),
+                ];
                 text += &settings.fill(include_str!("templates/github-gate.yml"), &values);
                 earlier.push(name.clone());
             }
@@ -120,6 +125,12 @@ fn job_text(job: &Job, settings: &Settings, needs: &str) -> String {
         ("ACCESS", job.access()),
         ("DOWNLOAD", &part(job.work == Work::ApplyReviewed, include_str!("templates/github-download.yml"))),
         ("APPROVALS", &part(job.applies(), include_str!("templates/approvals.sh")).replace('\n', "\n          ")),
+        ("CONTENTS", if job.applies() { "write" } else { "read" }),
+        (
+            "KEY",
+            &part(job.applies() || job.work == Work::Preview, "\n          TERRANE_KEY: ${{ secrets.TERRANE_KEY }}"),
+        ),
+        ("APPLYING", &part(job.applies(), include_str!("templates/github-applying.yml").trim_end())),
         ("ARGUMENTS", &job.arguments),
     ];
     settings.fill(include_str!("templates/github-job.yml"), &values)

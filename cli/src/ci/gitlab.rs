@@ -32,7 +32,10 @@ pub fn files(jobs: &Jobs, settings: &Settings) -> Vec<File> {
     for step in &jobs.promotion {
         let (stage, text) = match step {
             Step::Run(job) => (&job.name, run(job, &job.name, job.access())),
-            Step::Gate(name) => (name, settings.fill(include_str!("templates/gitlab-gate.yml"), &[("NAME", name)])),
+            Step::Gate { name, environment } => {
+                let values = [("NAME", &**name), ("ENVIRONMENT", environment)];
+                (name, settings.fill(include_str!("templates/gitlab-gate.yml"), &values))
+            }
         };
         stages.push(stage);
         promotion += &text;

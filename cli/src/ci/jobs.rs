@@ -27,8 +27,11 @@ pub struct Jobs {
 /// One step of the promotion, which starts once those before it have passed.
 pub enum Step {
     Run(Job),
-    /// Waits, under this name, for a person to agree to the plans of the step before.
-    Gate(String),
+    /// Waits for a person to agree to the plans of the step before. All gates of a stage have one `environment`.
+    Gate {
+        name: String,
+        environment: String,
+    },
 }
 
 /// Runs `terrane` once for each environment of its stacks, or for each shard of one.
@@ -66,7 +69,7 @@ impl Jobs {
         }
         all.iter().try_for_each(|stack| check_plain("the environment", fleet::environment(stack)))?;
         let stages = promotion::stages(fleet).into_iter();
-        let plan = Job::plan("plan".to_owned(), all, Work::Check);
+        let plan = Job::plan("plan".to_owned(), all, Work::Check, "");
         Ok(Self {
             drift: Job { name: "drift".to_owned(), arguments: format!("drift {SHARD}"), ..plan.clone() },
             plan,
@@ -78,9 +81,9 @@ impl Jobs {
 }
 
 impl Job {
-    fn plan(name: String, stacks: Stacks, work: Work) -> Self {
+    fn plan(name: String, stacks: Stacks, work: Work, flags: &str) -> Self {
         let record = if work == Work::Preview { " --record \"$TERRANE_REVIEWED\"" } else { "" };
-        let arguments = format!("plan --details --no-state-lock {SHARD}{record}");
+        let arguments = format!("plan --details --no-state-lock{flags} {SHARD}{record}");
         Self { name, stacks, work, is_sharded: true, arguments }
     }
 
@@ -105,8 +108,6 @@ fn stage(fleet: &Fleet, number: u32, stacks: &Stacks, stacks_per_runner: usize) 
     let mut steps = Vec::new();
     let (mut work, mut confirm) = (Work::Apply, "");
     if !promotion::confirming(fleet, stacks).is_empty() {
-        steps.push(Step::Run(Job::plan(format!("plan-{number}"), stacks.clone(), Work::Preview)));
-        steps.push(Step::Gate(format!("confirm-{number}")));
         work = Work::ApplyReviewed;
         confirm = " --confirm \"$TERRANE_ENVIRONMENT\" --reviewed \"$TERRANE_REVIEWED\"";
     }
@@ -118,14 +119,25 @@ fn stage(fleet: &Fleet, number: u32, stacks: &Stacks, stacks_per_runner: usize) 
     };
     let needs_waves =
         by_environment(stacks).values().any(|size| *size > stacks_per_runner) || stacks.iter().any(reads_across);
+    // A reader may have no plan to review until its producer is applied.
+    let reads_within = stacks.iter().any(|stack| !fleet.producers(stack).is_disjoint(stacks));
+    let has_waves = needs_waves || (work == Work::ApplyReviewed && reads_within);
     let mut waves = BTreeMap::<_, Stacks>::new();
     for (stack, wave) in fleet.waves(stacks) {
-        waves.entry(needs_waves.then_some(wave)).or_default().insert(stack);
+        waves.entry(has_waves.then_some(wave)).or_default().insert(stack);
     }
     // Signing in may leave files in the checkout.
     let promote = format!("promote --allow-dirty --stage {number}");
     for (wave, stacks) in waves {
         let (name, flags) = wave.map(|wave| (format!("-wave-{wave}"), format!(" --wave {wave}"))).unwrap_or_default();
+        if work == Work::ApplyReviewed {
+            let selection = if wave.is_some() { format!(" --stage {number}{flags}") } else { String::new() };
+            steps.push(Step::Run(Job::plan(format!("plan-{number}{name}"), stacks.clone(), Work::Preview, &selection)));
+            steps.push(Step::Gate {
+                name: format!("confirm-{number}{name}"),
+                environment: format!("terrane-confirm-{number}"),
+            });
+        }
         let arguments = format!("{promote} --step apply{flags} {SHARD}{confirm} \"$@\"");
         let name = format!("apply-{number}{name}");
         steps.push(Step::Run(Job { name, stacks, work, is_sharded: needs_waves, arguments }));

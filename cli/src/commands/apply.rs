@@ -2,14 +2,8 @@
 
 use anyhow::Result;
 
-use super::RolloutArgs;
-use crate::{
-    console,
-    exit::Exit,
-    plan::{Approval, Reuse, Rollout},
-    project::Project,
-    report::Report,
-};
+use super::{ChangeArgs, Target};
+use crate::{exit::Exit, plan::Reuse, project::Project, report::Report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,21 +17,19 @@ pub struct Args {
     #[arg(long)]
     replan: bool,
     #[command(flatten)]
-    rollout: RolloutArgs,
+    target: Target,
+    #[command(flatten)]
+    change: ChangeArgs,
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
-    let RolloutArgs { target, approval, report } = &args.rollout;
     let reuse = match (args.saved_only, args.replan) {
         (true, _) => Reuse::SavedOnly,
         (_, true) => Reuse::Replan,
         _ => Reuse::IfSaved,
     };
-    target.with_engine(project, "apply", |engine, stacks| {
-        approval.check(engine.fleet)?;
-        let may_ask = !args.yes && console::is_interactive();
-        let approval = Approval { args: approval, may_ask, missing_flag: (!args.yes).then(|| "--yes".to_owned()) };
-        let outcomes = Rollout { engine, approval, report, reviewed: None }.apply(&stacks, reuse)?;
-        Report::of(engine, &outcomes).deliver(report)
+    args.target.with_engine(project, "apply", |engine, stacks| {
+        let rollout = args.change.rollout(engine, args.yes, (!args.yes).then(|| "--yes".to_owned()))?;
+        Report::of(engine, &rollout.apply(&stacks, reuse)?).deliver(&args.change.report)
     })
 }

@@ -10,8 +10,9 @@ use crate::{
     engine::{self, provider_locks},
     exit::{Exit, Usage},
     files,
-    fleet::Fleet,
+    fleet::{Fleet, Stacks},
     git::Repository,
+    guard,
     project::Project,
     selection::Selection,
     text::shell_word,
@@ -61,6 +62,7 @@ pub fn run(project: &Project, command: Command) -> Result<Exit> {
         bail!(Usage("pipelines read the project's own live tree. Leave out --live"));
     }
     let fleet = Fleet::read(project, &[])?;
+    guard::states::check(&fleet, &Stacks::new())?;
     match command {
         Command::Github(args) => write(&fleet, "github", &args, ci::github::files),
         Command::Gitlab(args) => write(&fleet, "gitlab", &args, ci::gitlab::files),

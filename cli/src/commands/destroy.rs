@@ -2,14 +2,8 @@
 
 use anyhow::Result;
 
-use super::RolloutArgs;
-use crate::{
-    console,
-    exit::Exit,
-    plan::{Approval, Rollout},
-    project::Project,
-    report::Report,
-};
+use super::{ChangeArgs, Target};
+use crate::{exit::Exit, project::Project, report::Report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,16 +11,15 @@ pub struct Args {
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
-    rollout: RolloutArgs,
+    target: Target,
+    #[command(flatten)]
+    change: ChangeArgs,
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
-    let RolloutArgs { target, approval, report } = &args.rollout;
-    target.with_engine(project, "destroy", |engine, stacks| {
-        approval.check(engine.fleet)?;
+    args.target.with_engine(project, "destroy", |engine, stacks| {
         // Naming each stack is all the confirmation that is needed.
-        let approval = Approval { args: approval, may_ask: !args.yes && console::is_interactive(), missing_flag: None };
-        let outcomes = Rollout { engine, approval, report, reviewed: None }.destroy(&stacks)?;
-        Report::of(engine, &outcomes).deliver(report)
+        let outcomes = args.change.rollout(engine, args.yes, None)?.destroy(&stacks)?;
+        Report::of(engine, &outcomes).deliver(&args.change.report)
     })
 }

@@ -14,7 +14,7 @@ pub struct Args {
     /// Two environments, as `org/env` or by a name that only one has. With --base, selectors
     #[arg(value_name = "ENVIRONMENT", required_unless_present = "base")]
     names: Vec<String>,
-    /// Compare every stack with what this commit synthesises
+    /// Show what the checkout has changed in each stack since it left this branch or commit
     #[arg(long, value_name = "GIT_REF")]
     base: Option<String>,
     /// Print JSON

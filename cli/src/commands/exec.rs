@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::Target;
 use crate::{
     console,
-    engine::{self, Engine, OnInterrupt, Workdir},
+    engine::{self, Backend, Engine, OnInterrupt, Workdir},
     exit::{Exit, refuse},
     fleet::Stacks,
     interrupt, outcome,
@@ -49,7 +49,8 @@ fn attached(engine: &Engine, stack: &str, arguments: &[&str]) -> Result<Exit> {
     let mut workdir = Workdir::open(engine, stack)?;
     prepare(&mut workdir, arguments)?;
     let on_interrupt = if io::stdin().is_terminal() { OnInterrupt::SharesTerminal } else { OnInterrupt::Stop };
-    let status = engine::supervise(workdir.command(arguments).stdin(Stdio::inherit()), on_interrupt, |_| {})?;
+    let run = || engine::supervise(workdir.command(arguments).stdin(Stdio::inherit()), on_interrupt, |_| {});
+    let status = engine::keeping_private(&Backend::of_stack(&workdir.dir)?, run)?;
     if status.success() {
         return Ok(Exit::Success);
     }
@@ -60,7 +61,8 @@ fn attached(engine: &Engine, stack: &str, arguments: &[&str]) -> Result<Exit> {
 fn captured(engine: &Engine, stacks: &Stacks, arguments: &[&str]) -> Result<Exit> {
     let (printed, outcomes) = engine.gather("exec", stacks, |workdir| {
         prepare(workdir, arguments)?;
-        let mut finished = workdir.capture(workdir.command(arguments), OnInterrupt::Stop)?;
+        let run = || workdir.capture(workdir.command(arguments), OnInterrupt::Stop);
+        let mut finished = engine::keeping_private(&Backend::of_stack(&workdir.dir)?, run)?;
         let printed = workdir.redact(&finished.stdout) + &finished.stderr;
         finished.stderr.clone_from(&printed);
         finished.success().map(|_| printed)

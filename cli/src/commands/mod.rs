@@ -7,13 +7,17 @@ mod diff;
 mod drift;
 mod exec;
 mod explain;
+mod forget;
 mod graph;
 mod list;
 mod lock;
+mod migrate;
 mod moves;
 mod output;
 mod plan;
 mod promote;
+mod restore;
+mod retire;
 mod show;
 mod validate;
 
@@ -25,9 +29,11 @@ use crate::{
     engine::{Engine, EngineArgs},
     exit::Exit,
     fleet::{Fleet, Stacks},
-    plan::ApprovalArgs,
+    guard::{self, behind::CheckoutArgs},
+    plan::{Approval, ApprovalArgs, Rollout},
     project::{Project, ProjectArgs},
     report::ReportArgs,
+    rescue::Rescue,
     selection::{Selection, Shard},
 };
 
@@ -61,6 +67,14 @@ enum Command {
     Apply(apply::Args),
     /// Destroy stacks, readers before the stacks that they read
     Destroy(destroy::Args),
+    /// Destroy stacks with the code that they have now, check that their states are empty, and forget them
+    Retire(retire::Args),
+    /// Take stacks that are gone out of stacks.lock, once their states are seen to be empty
+    Forget(forget::Args),
+    /// Copy states to the backend that the live tree now gives them
+    Migrate(migrate::Args),
+    /// Write to its backend a state that an apply could not save
+    Restore(restore::Args),
     /// Find stacks that are not as their code says
     Drift(PlanningArgs),
     /// Print the outputs of applied stacks
@@ -108,11 +122,14 @@ struct PlanningArgs {
 
 /// What every command that applies takes.
 #[derive(clap::Args)]
-struct RolloutArgs {
-    #[command(flatten)]
-    target: Target,
+struct ChangeArgs {
+    /// If a backend refuses a state, push it to the git remote, encrypted with TERRANE_KEY. For machines that do not last
+    #[arg(long, env = "TERRANE_PUSH_UNSAVED_STATE", hide_env_values = true, help_heading = None)]
+    push_unsaved_state: bool,
     #[command(flatten)]
     approval: ApprovalArgs,
+    #[command(flatten)]
+    checkout: CheckoutArgs,
     #[command(flatten)]
     report: ReportArgs,
 }
@@ -130,6 +147,10 @@ impl Cli {
             Command::Show(args) => show::run(&project()?, args),
             Command::Apply(args) => apply::run(&project()?, args),
             Command::Destroy(args) => destroy::run(&project()?, args),
+            Command::Retire(args) => retire::run(&project()?, args),
+            Command::Forget(args) => forget::run(&project()?, args),
+            Command::Migrate(args) => migrate::run(&project()?, args),
+            Command::Restore(args) => restore::run(&project()?, args),
             Command::Drift(args) => drift::run(&project()?, args),
             Command::Output(args) => output::run(&project()?, args),
             Command::Exec(args) => exec::run(&project()?, args),
@@ -148,6 +169,27 @@ impl Cli {
     }
 }
 
+impl ChangeArgs {
+    /// `missing_flag` is as in [`Approval`]. With `ask_nothing`, only flags approve.
+    fn rollout<'a>(
+        &'a self,
+        engine: &'a Engine,
+        ask_nothing: bool,
+        missing_flag: Option<String>,
+    ) -> Result<Rollout<'a>> {
+        self.approval.check(engine.fleet)?;
+        let (may_ask, allow_behind) = (!ask_nothing && console::is_interactive(), self.checkout.allow_behind);
+        Ok(Rollout {
+            engine,
+            approval: Approval { args: &self.approval, may_ask, missing_flag, allow_behind },
+            report: &self.report,
+            reviewed: None,
+            checkout: &self.checkout,
+            rescue: self.push_unsaved_state.then(|| Rescue::prepare(engine.fleet)).transpose()?,
+        })
+    }
+}
+
 impl Target {
     /// Runs synth, takes the lock, chooses the stacks and hands them to `work`.
     fn with_engine(
@@ -158,6 +200,8 @@ impl Target {
     ) -> Result<Exit> {
         let fleet = Fleet::lock(project)?;
         let stacks = self.selection.choose(&fleet)?;
+        fleet.check_whole(&stacks)?;
+        guard::states::check(&fleet, &stacks)?;
         work(&Engine::new(&fleet, &self.engine, command)?, stacks)
     }
 }

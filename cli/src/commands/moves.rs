@@ -9,7 +9,11 @@ use crate::{
     engine::{Engine, EngineArgs},
     exit::{Exit, refuse},
     files,
-    fleet::Fleet,
+    fleet::{Fleet, Stacks},
+    guard::{
+        self,
+        behind::{self, CheckoutArgs},
+    },
     moves::{self, Journal, Request},
     outcome,
     project::Project,
@@ -42,6 +46,8 @@ pub struct Args {
     abandon: bool,
     #[command(flatten)]
     engine: EngineArgs,
+    #[command(flatten)]
+    checkout: CheckoutArgs,
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
@@ -53,6 +59,14 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     };
     if Journal::unfinished(&fleet)?.is_some() {
         refuse!("an earlier move is unfinished. Run `terrane move --resume`");
+    }
+    let stacks: Stacks =
+        requests.iter().flat_map(|request| [&request.from, &request.to]).map(|place| place.stack.clone()).collect();
+    fleet.check_whole(&stacks)?;
+    guard::states::check(&fleet, &stacks)?;
+    let refused = behind::refusals(&fleet, &stacks, &args.checkout)?;
+    if !refused.is_empty() {
+        refuse!("no state was changed\n{}", terminal::problems(&refused).trim_end());
     }
     let engine = Engine::new(&fleet, &args.engine, "move")?;
     let (journal, moves) = moves::prepare(&engine, &requests)?;
@@ -75,10 +89,11 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
 
 fn finish_earlier(fleet: &Fleet, args: &Args) -> Result<Exit> {
     let journal = Journal::unfinished(fleet)?.context("no move is unfinished")?;
+    let engine = Engine::new(fleet, &args.engine, "move")?;
     if args.resume {
-        return finish(&Engine::new(fleet, &args.engine, "move")?, journal);
+        return finish(&engine, journal);
     }
-    Journal::forget_unfinished(fleet)?;
+    journal.abandon(&engine)?;
     console::print(format!(
         "Abandoned. A resource may now be in two of these states: {}. Plan them all before any is applied.\n\
          The states as they were before the move are in {}.",
@@ -92,6 +107,8 @@ fn finish(engine: &Engine, mut journal: Journal) -> Result<Exit> {
     journal.finish(engine)?;
     let stacks = shell_words(journal.order());
     let backups = files::shown(&journal.backups());
-    console::print(format!("Moved. The states as they were are in {backups}.\nNext: terrane apply {stacks}"));
+    console::print(format!(
+        "Moved. The states as they were are in {backups}.\nNext: merge the code, then run terrane apply {stacks}"
+    ));
     Ok(Exit::Success)
 }

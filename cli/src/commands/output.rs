@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::Target;
 use crate::{
     console,
-    engine::parse_output,
+    engine::{marks, parse_output},
     exit::{Exit, refuse},
     outcome,
     project::Project,
@@ -49,7 +49,9 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             workdir.init()?;
             let outputs: BTreeMap<String, Output> = parse_output(&workdir.output(&["output", "-json"])?, "output")?;
             let mut values = Values::new();
-            for (name, Output { sensitive, value }) in outputs {
+            for (name, Output { sensitive, value }) in
+                outputs.into_iter().filter(|(name, _)| !marks::ALL.contains(&name.as_str()))
+            {
                 let is_hidden = sensitive && !args.show_sensitive;
                 if is_hidden && args.raw.as_ref().is_some_and(|path| is_within(path, &name)) {
                     refuse!("`{name}` is sensitive. Pass --show-sensitive to print it");

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::PlanningArgs;
 use crate::{
@@ -11,6 +11,7 @@ use crate::{
     outcome::{self, Outcomes, Status},
     plan::{self, Planner, Purpose},
     project::Project,
+    promotion,
     report::Report,
     selection::Shard,
 };
@@ -23,15 +24,29 @@ pub struct Args {
     /// Do not lock the states, so that read access to them is enough. Apply still refuses a plan whose state changed
     #[arg(long)]
     no_state_lock: bool,
-    /// Record each plan's addresses and actions in this folder, for `promote --reviewed`
+    /// Record each plan in this folder, without its secrets, for `promote --reviewed`
     #[arg(long, value_name = "DIR")]
     record: Option<PathBuf>,
+    /// Take only the stacks of this stage of the promotion
+    #[arg(long)]
+    stage: Option<u32>,
+    /// Take only the stacks this deep in the stage's graph, counting from 0
+    #[arg(long, requires = "stage")]
+    wave: Option<usize>,
     #[command(flatten)]
     planning: PlanningArgs,
 }
 
-pub fn run(project: &Project, Args { detailed_exitcode, no_state_lock, record, planning: args }: Args) -> Result<Exit> {
-    args.target.with_engine(project, "plan", |engine, selected| {
+pub fn run(
+    project: &Project,
+    Args { detailed_exitcode, no_state_lock, record, stage, wave, planning: args }: Args,
+) -> Result<Exit> {
+    args.target.with_engine(project, "plan", |engine, mut selected| {
+        if let Some(stage) = stage {
+            let stacks = promotion::stages(engine.fleet).remove(&stage);
+            let stacks = stacks.with_context(|| format!("no environment has stage {stage}"))?;
+            selected = &selected & &promotion::wave(engine.fleet, &stacks, wave);
+        }
         let stacks = Shard::part(args.shard, &selected);
         let borrowed = &(&fleet::closure(&stacks, |stack| engine.fleet.producers(stack)) & &selected) - &stacks;
         let planner = Planner::new(engine, Purpose::Review).borrowing(borrowed).locking_state(!no_state_lock);
@@ -40,7 +55,7 @@ pub fn run(project: &Project, Args { detailed_exitcode, no_state_lock, record, p
         if args.report.details {
             outcomes.extend(plan::show(engine, &planned, args.report.printer()));
         }
-        record.iter().try_for_each(|dir| plan::reviewed::record(dir, &outcomes))?;
+        record.iter().try_for_each(|dir| plan::reviewed::record(dir, engine, &planner, &mut outcomes))?;
         Ok(match Report::of(engine, &outcomes).listing_changes().deliver(&args.report)? {
             Exit::Success if planned.is_empty() => Exit::Success,
             Exit::Success | Exit::Waiting if detailed_exitcode => Exit::Changes,

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::RolloutArgs;
+use super::{ChangeArgs, Target};
 use crate::{
     console,
     engine::{self, Engine, OnInterrupt, provider_locks},
@@ -18,7 +18,7 @@ use crate::{
     git::Repository,
     interrupt,
     outcome::{self, Outcome, Outcomes, Status},
-    plan::{Approval, Reuse, Rollout},
+    plan::{Reuse, Rollout},
     project::Project,
     promotion,
     report::Report,
@@ -34,7 +34,7 @@ pub struct Args {
     /// Confirm this environment beforehand, as `org/env` or by a name that only one has
     #[arg(long, value_name = "ENVIRONMENT")]
     confirm: Vec<String>,
-    /// Refuse a plan that does more than the one that `plan --record` left in this folder
+    /// Refuse a plan whose code, values or actions are not those that `plan --record` left in this folder
     #[arg(long, value_name = "DIR")]
     reviewed: Option<PathBuf>,
     /// Go on although files differ from the commit
@@ -53,7 +53,9 @@ pub struct Args {
     #[arg(long, value_name = "PART", requires = "step")]
     shard: Option<Shard>,
     #[command(flatten)]
-    rollout: RolloutArgs,
+    target: Target,
+    #[command(flatten)]
+    change: ChangeArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -74,9 +76,9 @@ struct Promotion<'a> {
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
-    args.rollout.target.with_engine(project, "promote", |engine, selected| {
+    args.target.with_engine(project, "promote", |engine, selected| {
         let fleet = engine.fleet;
-        args.rollout.approval.check(fleet)?;
+        args.change.approval.check(fleet)?;
         let stages = choose_stages(fleet, &args, &selected)?;
         let confirmed = args.confirm.iter().map(|name| fleet.find_environment(name).context("--confirm"));
         let (confirmed, commit) = (confirmed.collect::<Result<_>>()?, commit(fleet, args.allow_dirty)?);
@@ -92,7 +94,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
                 stop = Some((*stage, error));
             }
         }
-        let exit = Report::of(engine, &promotion.outcomes).deliver(&args.rollout.report)?;
+        let exit = Report::of(engine, &promotion.outcomes).deliver(&args.change.report)?;
         let Some((stage, error)) = stop else { return Ok(exit) };
         console::note(format!("\nerror: promotion stopped at stage {stage}: {error:#}"));
         console::note(promotion.aftermath()?);
@@ -125,9 +127,9 @@ impl Promotion<'_> {
         let unconfirmed = &promotion::confirming(engine.fleet, stacks) - &self.confirmed;
         let flags: Vec<_> = unconfirmed.iter().map(|name| format!("--confirm {}", shell_word(name))).collect();
         let missing_flag = (!flags.is_empty()).then(|| flags.join(" "));
-        let approval = Approval { args: &args.rollout.approval, may_ask: console::is_interactive(), missing_flag };
-        let outcomes = Rollout { engine, approval, report: &args.rollout.report, reviewed: args.reviewed.as_deref() }
-            .apply(stacks, Reuse::Replan)?;
+        let rollout =
+            Rollout { reviewed: args.reviewed.as_deref(), ..args.change.rollout(engine, false, missing_flag)? };
+        let outcomes = rollout.apply(stacks, Reuse::Replan)?;
         for (stack, outcome) in &outcomes {
             let note = match outcome.status {
                 Status::Applied | Status::Destroyed => "",
@@ -220,9 +222,7 @@ fn choose_stages(fleet: &Fleet, args: &Args, selected: &Stacks) -> Result<BTreeM
         console::note(format!("Left out, having no stage: {}", Vec::from_iter(unstaged).join(", ")));
     }
     for stacks in stages.values_mut() {
-        let waves = fleet.waves(stacks);
-        stacks.retain(|stack| selected.contains(stack) && args.wave.is_none_or(|wave| waves[stack] == wave));
-        *stacks = Shard::part(args.shard, stacks);
+        *stacks = Shard::part(args.shard, &(&promotion::wave(fleet, stacks, args.wave) & selected));
     }
     stages.retain(|_, stacks| !stacks.is_empty());
     Ok(stages)

@@ -1,9 +1,9 @@
 //! `terrane show`.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::Target;
-use crate::{console, exit::Exit, outcome, plan, project::Project, report};
+use crate::{console, exit::Exit, fleet::Stacks, outcome, plan, project::Project, report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,8 +13,12 @@ pub struct Args {
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let _turn = project.wait_for_turn()?;
-    args.target.with_engine(project, "show", |engine, mut stacks| {
-        stacks.retain(|stack| plan::is_saved(engine.fleet, stack));
+    args.target.with_engine(project, "show", |engine, selected| {
+        let mut stacks = Stacks::new();
+        for stack in selected {
+            let is_saved = plan::is_saved(engine.fleet, &stack).with_context(|| stack.clone())?;
+            stacks.extend(is_saved.then_some(stack));
+        }
         ensure!(!stacks.is_empty(), "no selected stack has a saved plan. Run `terrane plan`");
         let failures = plan::show(engine, &stacks, console::print);
         console::note(report::terminal::problems(&failures));

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Target;
 use crate::{
-    engine::{OnInterrupt, Workdir},
+    engine::{OnInterrupt, Workdir, parse_output},
     exit::Exit,
     outcome::{Outcome, Status},
     project::Project,
@@ -31,7 +31,10 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
 fn validate(workdir: &mut Workdir) -> Result<Outcome> {
     workdir.init_without_backend()?;
     let mut finished = workdir.capture(workdir.command(&["validate", "-json"]), OnInterrupt::Stop)?;
-    let result: Value = serde_json::from_str(&finished.stdout).unwrap_or_default();
+    let result: Value = match parse_output(&finished.stdout, "validate") {
+        Ok(result) => result,
+        Err(error) => return finished.success().and(Err(error)),
+    };
     let diagnostics = result["diagnostics"].as_array().into_iter().flatten();
     finished.diagnostics = diagnostics.map(|json| workdir.diagnostic(json)).collect();
     finished.diagnostics.iter().for_each(|diagnostic| workdir.log(&diagnostic.to_string()));

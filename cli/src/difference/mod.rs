@@ -14,6 +14,7 @@ use crate::{
     base::Base,
     files,
     fleet::{self, Fleet},
+    git::Repository,
     project::Project,
     selection,
 };
@@ -31,8 +32,9 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
     let selectors = selectors.iter().map(|text| text.parse().map_err(anyhow::Error::msg));
     let selectors = selectors.collect::<Result<Vec<Selector>>>()?;
     let fleet = Fleet::read(project, &[])?;
-    let base = Base::synthesize(&fleet, reference)?;
-    let mut stacks = base.changed_stacks(&fleet);
+    let commit = Repository::around(&project.working_dir)?.merge_base(reference)?;
+    let base = Base::synthesize(&fleet, &commit, reference)?;
+    let mut stacks = base.changed_stacks(&fleet, reference);
     let old_paths = base.fleet.iter().flat_map(Fleet::paths);
     stacks.extend(old_paths.filter(|stack| !fleet.manifest.stacks.contains_key(*stack)).map(str::to_owned));
     let known = || fleet.paths().chain(stacks.iter().map(String::as_str));
@@ -47,6 +49,11 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
             differences.insert(stack.clone(), StackDifference { notes, blocks: Vec::new() });
             continue;
         };
+        if let Some(why) = base.failure(stack) {
+            let notes = vec![format!("it cannot be compared, since it cannot be synthesised at {reference}: {why}")];
+            differences.insert(stack.clone(), StackDifference { notes, blocks: Vec::new() });
+            continue;
+        }
         let blocks = blocks::compare(&before, &blocks::read_blocks(&fleet, stack)?, &|_, _| false);
         let mut notes = Vec::from_iter(old.is_none().then(|| "the stack is new".to_owned()));
         notes.extend(base.changed_inputs(&fleet, stack).iter().map(|file| format!("{} changed", files::shown(file))));

@@ -19,7 +19,8 @@ const FINGERPRINT_FILE: &str = "terrane-init";
 impl Workdir<'_> {
     /// Makes the folder ready for any command.
     pub fn init(&self) -> Result<()> {
-        self.prepare(true)
+        self.prepare(true)?;
+        self.write_protected()
     }
 
     /// Makes the folder ready for commands that need no state, and so no credentials.

@@ -1,10 +1,12 @@
 //! Running Terraform or OpenTofu.
 
+mod backend;
 mod cache;
 mod choice;
 mod config;
 mod diagnostic;
 mod init;
+pub mod marks;
 mod process;
 mod progress;
 pub mod provider_locks;
@@ -19,13 +21,14 @@ use std::{
     num::NonZeroUsize,
     path::{self, Path, PathBuf},
     process::Command,
-    sync::Mutex,
+    sync::{Mutex, OnceLock},
     thread,
 };
 
 use anyhow::Result;
 
 pub use self::{
+    backend::{Backend, keeping_private},
     choice::{EngineChoice, NAMES, locked_engines},
     config::{Config, Location},
     diagnostic::{Diagnostic, EngineFailure, Sources},
@@ -37,8 +40,9 @@ pub use self::{
 use crate::{
     files,
     fleet::{Fleet, Stacks},
-    interrupt,
+    interrupt, key,
     outcome::{Outcome, Outcomes, Status},
+    secrets::Declared,
 };
 
 /// One plan with the aws provider takes over 600 MB in its largest process.
@@ -74,6 +78,8 @@ pub struct Engine<'a> {
     /// Held while deciding whether providers must be downloaded, and while they are.
     installing: Mutex<()>,
     progress: progress::Progress,
+    /// What secrets files may hold, once a stack has needed to know.
+    declared: OnceLock<Declared>,
 }
 
 impl<'a> Engine<'a> {
@@ -86,7 +92,7 @@ impl<'a> Engine<'a> {
             None => fleet.private("providers"),
         };
         files::create_private_dir(&provider_cache)?;
-        workdir::remove_leftovers(&fleet.out);
+        workdir::remove_leftovers(&fleet.out)?;
         interrupt::catch_signals()?;
         Ok(Self {
             fleet,
@@ -100,6 +106,7 @@ impl<'a> Engine<'a> {
             provider_cache,
             installing: Mutex::default(),
             progress: progress::Progress::new(),
+            declared: OnceLock::new(),
         })
     }
 
@@ -160,6 +167,7 @@ fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
     // A workspace is another state than the one that `stacks.lock` records.
     command.env("TF_IN_AUTOMATION", "1").env_remove("TF_WORKSPACE").env_remove("TF_DATA_DIR");
+    command.env_remove(key::VARIABLE);
     command
 }
 

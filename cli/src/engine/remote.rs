@@ -12,6 +12,12 @@ use terrane::manifest::{Import, STACK_FILE};
 use super::{Config, Location, OnInterrupt, Workdir};
 use crate::files;
 
+/// The type of the data source that reads a state.
+pub const REMOTE_STATE: &str = "terraform_remote_state";
+
+/// How the name of a digest starts if it is of a contract, which holds no secret.
+pub const EXPORT: &str = "the export";
+
 /// A state's outputs as JSON text, in which large numbers keep every digit.
 type Outputs = Arc<BTreeMap<String, Box<RawValue>>>;
 /// A value that the first thread to need it fills in while the others wait.
@@ -56,10 +62,21 @@ impl RemoteStates {
                 if let Some(field) = fields.keys().find(|field| !present.contains_key(*field)) {
                     upstream.missing = Some(format!("{stack} must be applied first, to export `{export}.{field}`"));
                 }
-                upstream.digests.insert(format!("the export `{export}` of {stack}"), files::digest(value.get()));
+                upstream.digests.insert(format!("{EXPORT} `{export}` of {stack}"), files::digest(value.get()));
             }
         }
         Ok(upstream)
+    }
+
+    /// The outputs that a `terraform_remote_state` would give now, with the `arguments` that it had in a plan.
+    pub fn read_again(&self, workdir: &Workdir, arguments: &Value) -> Result<Value> {
+        let mut block = arguments.clone();
+        if let Some(path) = arguments["config"]["path"].as_str().filter(|_| arguments["backend"] == "local") {
+            block["config"]["path"] = json!(workdir.dir.join(path));
+        }
+        // These are values, and must not be taken for templates.
+        let block = block.to_string().replace("${", "$${").replace("%{", "%%{").parse()?;
+        Ok(serde_json::to_value(&*self.outputs(workdir, &block)?)?)
     }
 
     fn location(&self, workdir: &Workdir, stack: &str) -> Result<Location> {
@@ -71,7 +88,8 @@ impl RemoteStates {
     }
 
     fn outputs(&self, workdir: &Workdir, block: &Value) -> Result<Outputs> {
-        let block = json!({"backend": block["backend"], "config": block["config"], "workspace": block["workspace"]});
+        let block =
+            Value::from_iter(["backend", "config", "defaults", "workspace"].map(|name| (name, block[name].clone())));
         let slot = self.by_block.lock().unwrap().entry(block.to_string()).or_default().clone();
         let mut slot = slot.lock().unwrap();
         match &*slot {
@@ -103,7 +121,7 @@ fn read(workdir: &Workdir, block: &Value) -> Result<Outputs> {
 }
 
 /// Whether the block means the same outside its stack.
-fn is_constant(block: &Value) -> bool {
+pub fn is_constant(block: &Value) -> bool {
     let text = block.to_string().replace("$${", "").replace("%%{", "");
     let is_deferred = ["count", "for_each", "depends_on"].iter().any(|key| !block[key].is_null());
     !is_deferred && !text.contains("${") && !text.contains("%{")

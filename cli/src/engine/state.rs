@@ -1,13 +1,20 @@
 //! Reading states, and the checks that keep a damaged one from being planned against.
 
-use std::{fs, path::PathBuf};
+use std::{
+    collections::HashSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Config, Location, Workdir};
-use crate::{exit::refuse, files, text::shell_word};
+use super::{Backend, Location, Workdir, marks, remote::REMOTE_STATE};
+use crate::{
+    exit::{Refusal, refuse},
+    files,
+};
 
 /// A state file. It holds secrets, so it has no `Debug`.
 #[derive(Default, Deserialize)]
@@ -16,6 +23,8 @@ pub struct State {
     /// The file as the engine gave it. Empty if there is no state yet.
     #[serde(skip)]
     pub text: String,
+    /// An encrypted state has none.
+    version: u64,
     pub serial: u64,
     pub lineage: String,
     pub outputs: serde_json::Map<String, Value>,
@@ -39,8 +48,34 @@ impl State {
             return Ok(Self::default());
         }
         // The parser's message could quote a value.
-        let state: Self = serde_json::from_str(&text).ok().context("the state is not in a format that is known")?;
+        let state: Self = (serde_json::from_str(&text).ok().filter(|state: &Self| state.version == 4))
+            .context("the state is not in a format that is known")?;
         Ok(Self { text, ..state })
+    }
+
+    /// The local state in `file`, which need not exist.
+    pub fn read(file: &Path) -> Result<Self> {
+        let text = files::read_optional_text(file)?;
+        // OpenTofu empties a local state while it applies, and leaves it so if it is killed.
+        let backup = || fs::metadata(format!("{}.backup", file.display())).is_ok_and(|backup| backup.len() > 0);
+        if text.as_deref() == Some("") && backup() {
+            let file = files::shown(file);
+            refuse!("{file} is empty, as a killed engine leaves it. Copy {file}.backup over it, or delete both");
+        }
+        Self::parse(text.unwrap_or_default())
+    }
+
+    /// The address of each resource with an object that `other` does not have at that address.
+    pub fn missing_from(&self, other: &Self) -> Vec<String> {
+        let id = |resource: &Resource, instance: &Value| {
+            format!("{} {} {}", resource.address(), instance["index_key"], instance["attributes"]["id"])
+        };
+        let held =
+            other.managed().flat_map(|resource| resource.instances.iter().map(|instance| id(resource, instance)));
+        let held: HashSet<_> = held.collect();
+        let is_held =
+            |resource: &Resource| resource.instances.iter().all(|instance| held.contains(&id(resource, instance)));
+        self.managed().filter(|resource| !is_held(resource)).map(Resource::address).collect()
     }
 
     /// The resources that have something to destroy.
@@ -49,13 +84,17 @@ impl State {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.managed().next().is_none() && self.outputs.is_empty()
+        self.managed().next().is_none() && self.outputs.keys().all(|name| marks::ALL.contains(&name.as_str()))
     }
 
-    /// The states that the stack read when it was last applied.
+    /// The blocks with which the stack read other states when it was last applied.
+    pub fn reads(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.iter().filter(|resource| resource.r#type == REMOTE_STATE)
+    }
+
+    /// Those states.
     pub fn locations_read(&self) -> impl Iterator<Item = Location> {
-        let reads = self.resources.iter().filter(|resource| resource.r#type == "terraform_remote_state");
-        let attributes = reads.flat_map(|read| &read.instances).map(|instance| &instance["attributes"]);
+        let attributes = self.reads().flat_map(|read| &read.instances).map(|instance| &instance["attributes"]);
         attributes.map(|read| Location::of(read["backend"].as_str().unwrap_or_default(), &read["config"]["value"]))
     }
 }
@@ -73,31 +112,32 @@ impl Workdir<'_> {
         State::parse(self.output(&["state", "pull"])?)
     }
 
+    /// The same, with no need of `init`.
+    pub fn peek_state(&self) -> Result<State> {
+        match self.read_state(&Backend::of_stack(&self.dir)?) {
+            // HCL can say how its state is encrypted.
+            Err(_) if self.entry.check_plan => self.pull_state(),
+            read => read,
+        }
+    }
+
     /// Refuses to go on from a state that is known to have lost track of resources.
     pub fn check_state_is_whole(&self) -> Result<()> {
         self.rescue_unsaved_state()?;
         let rescued = self.rescued_state();
         if rescued.exists() {
-            let file = shell_word(&rescued.to_string_lossy());
-            refuse!(
-                "an apply could not save its state, which is now in {file}. \
-                 Run `terrane exec {} -- state push {file}`, then delete that file",
-                self.stack
-            );
+            let file = files::shown(&rescued);
+            refuse!("an apply could not save its state, which is now in {file}. Run `terrane restore {}`", self.stack);
         }
-        // OpenTofu empties a local state while it applies, and leaves it so if it is killed.
-        if let Some(path) = Config::read(&self.dir)?.local_state() {
-            let size = |path: &str| fs::metadata(self.dir.join(path)).ok().map(|file| file.len());
-            if size(path) == Some(0) && size(&format!("{path}.backup")).is_some_and(|size| size > 0) {
-                let file = files::shown(&self.dir.join(path).canonicalize()?);
-                refuse!("{file} is empty, as a killed engine leaves it. Copy {file}.backup over it, or delete both");
-            }
+        // The engine judges a file that is not understood here, such as an encrypted one.
+        match Backend::of_stack(&self.dir)?.file().map(|file| State::read(&file)) {
+            Some(Err(error)) if error.is::<Refusal>() => Err(error),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// An engine that cannot reach its backend leaves the only true state in the output folder, which users delete.
-    fn rescue_unsaved_state(&self) -> Result<()> {
+    pub fn rescue_unsaved_state(&self) -> Result<()> {
         let unsaved = self.dir.join("errored.tfstate");
         if let Some(state) = files::read_optional(&unsaved)? {
             files::write_private(&self.rescued_state(), state)?;
@@ -106,7 +146,7 @@ impl Workdir<'_> {
         Ok(())
     }
 
-    fn rescued_state(&self) -> PathBuf {
+    pub fn rescued_state(&self) -> PathBuf {
         self.engine.fleet.private("unsaved").join(format!("{}.tfstate", self.stack))
     }
 }

@@ -7,7 +7,7 @@ use std::{
     process::{Command, ExitStatus, Stdio},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -19,7 +19,10 @@ use super::{
     process::{self, OnInterrupt, Spool},
     progress::Task,
 };
-use crate::{files, interrupt, secrets::Secrets};
+use crate::{
+    files, interrupt,
+    secrets::{Declared, Secrets},
+};
 
 const SCRATCH_PREFIX: &str = ".terrane-scratch-";
 
@@ -50,6 +53,10 @@ pub struct Finished {
 impl<'a> Workdir<'a> {
     pub fn open(engine: &'a Engine<'a>, stack: &str) -> Result<Self> {
         let fleet = engine.fleet;
+        if let Some(broken) = fleet.manifest.broken.get(stack) {
+            let producer = broken.blocked_by.as_ref().map(|producer| format!("{producer}, which it reads from"));
+            bail!("synth fails for {}. `cargo run --bin synth` shows why", producer.as_deref().unwrap_or("it"));
+        }
         let log = engine.log_path(stack);
         files::create_private_dir(log.parent().expect("a log is in a folder"))?;
         if engine.logged.lock().unwrap().insert(stack.to_owned()) {
@@ -76,7 +83,9 @@ impl<'a> Workdir<'a> {
 
     /// Finds the values of the stack's variables, for the commands that follow.
     pub fn load_variables(&mut self) -> Result<()> {
-        self.secrets = Secrets::load(&self.engine.fleet.live, &self.stack, &self.entry.variables)?;
+        let fleet = self.engine.fleet;
+        let declared = self.engine.declared.get_or_init(|| Declared::of(fleet));
+        self.secrets = Secrets::load(&fleet.live, &self.stack, &self.entry.variables, declared)?;
         Ok(())
     }
 
@@ -87,6 +96,7 @@ impl<'a> Workdir<'a> {
     /// An empty private folder beside the stack's, from which relative paths lead to the same places.
     pub fn scratch(&self) -> Result<TempDir> {
         let parent = self.dir.parent().expect("a stack's folder is in an environment's");
+        fs::create_dir_all(parent)?;
         let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(parent)?;
         files::restrict(scratch.path())?;
         fs::write(scratch.path().join(".gitignore"), "*\n")?;
@@ -103,7 +113,13 @@ impl<'a> Workdir<'a> {
         command.current_dir(&self.dir).env("TF_PLUGIN_CACHE_DIR", &self.engine.provider_cache);
         // A relative path keeps `path.module` of downloaded modules the same on every machine.
         command.env("TF_DATA_DIR", paths::relative(&self.data_dir, &self.dir));
-        command.args(args).envs(self.secrets.environment()).stdin(Stdio::null());
+        for (name, value) in self.secrets.environment() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command.args(args).stdin(Stdio::null());
         command
     }
 
@@ -198,11 +214,13 @@ pub fn parse_output<T: DeserializeOwned>(json: &str, command: &str) -> Result<T>
 }
 
 /// Removes the scratch folders of runs that were killed, since they can hold copies of states.
-pub(super) fn remove_leftovers(out: &Path) {
+pub(super) fn remove_leftovers(out: &Path) -> Result<()> {
     let entries = WalkDir::new(out).min_depth(3).max_depth(3).into_iter().flatten();
     for leftover in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)) {
-        let _ = fs::remove_dir_all(leftover.path());
+        fs::remove_dir_all(leftover.path())
+            .with_context(|| format!("cannot remove {}", files::shown(leftover.path())))?;
     }
+    Ok(())
 }
 
 impl Finished {

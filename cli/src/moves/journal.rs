@@ -10,9 +10,10 @@ use std::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::notes;
 use crate::{
     console,
-    engine::{Config, Engine, OnInterrupt, State, Workdir},
+    engine::{self, Backend, Engine, OnInterrupt, State, Workdir},
     exit::refuse,
     files,
     fleet::Fleet,
@@ -77,6 +78,11 @@ impl Journal {
         self.dir.join(format!("after/{stack}.tfstate"))
     }
 
+    /// The state as it was, with the note of what is leaving. Only a stack that loses something to another has one.
+    pub fn announced(&self, stack: &str) -> PathBuf {
+        self.dir.join(format!("announced/{stack}.tfstate"))
+    }
+
     pub fn planned_outputs(&self, stack: &str) -> PathBuf {
         self.dir.join(format!("outputs/{stack}.tfstate"))
     }
@@ -90,13 +96,18 @@ impl Journal {
             }
         }
         let current = super::pull(engine, &self.order().iter().cloned().collect())?;
-        let mut pending = Vec::new();
+        let (mut unannounced, mut pending) = (Vec::new(), Vec::new());
         for stack in self.order() {
             let (now, before, after) = (&current[stack], read(&self.before(stack))?, read(&self.after(stack))?);
-            let is_untouched = (now.is_empty() && before.is_empty())
-                || ((now.serial, &now.lineage) == (before.serial, &before.lineage)
-                    && now.resources == before.resources);
-            if is_untouched {
+            let is_now =
+                |old: &State| (now.serial, &now.lineage, &now.resources) == (old.serial, &old.lineage, &old.resources);
+            let announced = self.announced(stack).exists().then(|| read(&self.announced(stack))).transpose()?;
+            if (now.is_empty() && before.is_empty()) || is_now(&before) {
+                unannounced.extend(announced.map(|_| stack.clone()));
+                pending.push(stack.clone());
+            } else if self.is_started
+                && announced.is_some_and(|announced| notes::is_announced(now) && now.resources == announced.resources)
+            {
                 pending.push(stack.clone());
             } else if !self.is_started {
                 refuse!("the state of {stack} changed during the rehearsal. Nothing was moved: run the move again");
@@ -111,36 +122,45 @@ impl Journal {
 
         self.is_started = true;
         files::write_private(&fleet.private(UNFINISHED_FILE), serde_json::to_vec(&self.record)?)?;
+        let stopped = |stack: &str| format!("the move stopped at {stack}. Run `terrane move --resume` to finish it");
+        pending.iter().try_for_each(|stack| plan::discard(fleet, stack))?;
+        for stack in unannounced {
+            push(engine, &stack, &self.announced(&stack)).with_context(|| stopped(&stack))?;
+        }
         for stack in pending {
-            plan::discard(fleet, &stack)?;
-            let pushed = self.push(engine, &stack);
-            pushed.with_context(|| format!("the move stopped at {stack}. Run `terrane move --resume` to finish it"))?;
+            push(engine, &stack, &self.after(&stack)).with_context(|| stopped(&stack))?;
             console::note(format!("Wrote the state of {stack}."));
         }
-        Self::forget_unfinished(fleet)
-    }
-
-    /// Leaves the states as they are now, and keeps the backups.
-    pub fn forget_unfinished(fleet: &Fleet) -> Result<()> {
         files::remove(&fleet.private(UNFINISHED_FILE))
     }
 
-    fn push(&self, engine: &Engine, stack: &str) -> Result<()> {
-        let workdir = Workdir::open(engine, stack)?;
-        if let Some(dir) = Config::read(&workdir.dir)?.local_state().and_then(|path| Path::new(path).parent()) {
-            fs::create_dir_all(workdir.dir.join(dir))?;
+    /// Leaves each resource where it is now, and keeps the backups.
+    pub fn abandon(&self, engine: &Engine) -> Result<()> {
+        let sources = self.order().iter().filter(|stack| self.announced(stack).exists());
+        for (stack, now) in super::pull(engine, &sources.cloned().collect())? {
+            if notes::is_announced(&now) {
+                let file = self.dir.join(format!("abandoned/{stack}.tfstate"));
+                files::write_private(&file, notes::withdrawn(&now)?)?;
+                push(engine, &stack, &file)?;
+            }
         }
-        let mut command = workdir.command(&["state", "push", "-no-color", engine.lock_timeout()]);
-        command.arg(self.after(stack));
-        if let Some(lock) = engine.fleet.lock_handle()? {
-            command.stdin(lock);
-        }
-        workdir.capture(command, OnInterrupt::Finish)?.success().map(drop)
+        files::remove(&engine.fleet.private(UNFINISHED_FILE))
     }
 
     fn before(&self, stack: &str) -> PathBuf {
         self.backups().join(format!("{stack}.tfstate"))
     }
+}
+
+fn push(engine: &Engine, stack: &str, file: &Path) -> Result<()> {
+    let workdir = Workdir::open(engine, stack)?;
+    let mut command = workdir.command(&["state", "push", "-no-color", engine.lock_timeout()]);
+    command.arg(file);
+    if let Some(lock) = engine.fleet.lock_handle()? {
+        command.stdin(lock);
+    }
+    let push = || workdir.capture(command, OnInterrupt::Finish)?.success().map(drop);
+    engine::keeping_private(&Backend::of_stack(&workdir.dir)?, push)
 }
 
 impl Drop for Journal {

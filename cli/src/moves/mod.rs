@@ -1,9 +1,11 @@
 //! Moving resources within a state or between states.
 //!
 //! The engine edits local copies, the copies are planned against, and only then are they pushed. Destinations go
-//! first, so that at every moment each resource is in at least one state.
+//! first, so that at every moment each resource is in at least one state. Before them, each source gets a note of what
+//! is leaving, so that every checkout knows of a move that is unfinished.
 
 mod journal;
+mod notes;
 mod rehearsal;
 mod request;
 
@@ -15,7 +17,7 @@ use petgraph::{algo::toposort, graphmap::DiGraphMap};
 pub use self::{
     journal::{Journal, refuse_if_unfinished},
     rehearsal::rehearse,
-    request::{Move, Request},
+    request::{Move, Request, is_at_or_below},
 };
 use crate::{
     engine::{Engine, OnInterrupt, State, Workdir},
@@ -47,8 +49,12 @@ pub fn prepare(engine: &Engine, requests: &[Request]) -> Result<(Journal, Vec<Mo
         moved.with_context(|| format!("cannot move {from} to {to}"))?;
     }
     for (stack, before) in &states {
-        let file = journal.after(stack);
-        files::write_private(&file, with_serial(&files::read_text(&file)?, before.serial + 1)?)?;
+        let (file, mut serial) = (journal.after(stack), before.serial + 1);
+        if let Some(announced) = notes::announced(stack, before, &moves, serial)? {
+            files::write_private(&journal.announced(stack), announced)?;
+            serial += 1;
+        }
+        files::write_private(&file, notes::finished(stack, &files::read_text(&file)?, &states, &moves, serial)?)?;
     }
     Ok((journal, moves))
 }
@@ -82,15 +88,4 @@ fn push_order(requests: &[Request]) -> Result<Vec<String>> {
             cycle.node_id()
         ),
     }
-}
-
-/// `state` with another serial.
-///
-/// Each `state mv` raises the serial, and a push overwrites any lower one. With the original's serial plus one, the
-/// engine itself refuses, under its lock, to overwrite a state that anybody has written since it was pulled.
-fn with_serial(state: &str, serial: u64) -> Result<String> {
-    let mut members: BTreeMap<String, Box<serde_json::value::RawValue>> =
-        serde_json::from_str(state).ok().context("the engine wrote a state that is not JSON")?;
-    members.insert("serial".into(), serde_json::value::to_raw_value(&serial)?);
-    Ok(serde_json::to_string(&members)?)
 }

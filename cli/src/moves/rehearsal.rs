@@ -68,7 +68,7 @@ pub fn rehearse(engine: &Engine, journal: &Journal) -> Outcomes {
         workdir.init()?;
 
         let plan_file = scratch.path().join("rehearsal.tfplan");
-        let (changes, diagnostics) = plan::run_plan(workdir, &plan_file, &[])?;
+        let (changes, _, diagnostics) = plan::run_plan(workdir, &plan_file, &[])?;
         if !fleet.readers(&stack).is_disjoint(&stacks) {
             let file = journal.planned_outputs(&stack);
             files::write_private(&file, state_of_outputs(&workdir.plan_json(&plan_file)?)?)?;

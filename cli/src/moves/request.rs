@@ -118,8 +118,12 @@ fn is_scope(name: &str) -> bool {
 
 /// Whether `asked` is the resource at `address`, an instance of it, or a module around it.
 fn overlaps(address: &str, asked: &str) -> bool {
-    let is_within = |inner: &str, outer| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with(['.', '[']));
-    address == asked || is_within(address, asked) || is_within(asked, address)
+    is_at_or_below(address, asked) || is_at_or_below(asked, address)
+}
+
+/// Whether `address` is `outer`, an instance of it, or in the module that it is.
+pub fn is_at_or_below(address: &str, outer: &str) -> bool {
+    address.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 /// If the top-level block of `address` is in the scope `from`: that block's address, and what it is in `to`.

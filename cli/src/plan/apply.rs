@@ -5,17 +5,19 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{
-    Approval, Planner, Purpose, Reuse, reviewed,
-    saved::{self, SavedPlan},
+    Approval, Planner, Purpose, Reuse, crossing, details, reviewed,
+    saved::{self, Plan, Saved},
     teardown::Teardown,
 };
 use crate::{
-    engine::{Engine, Workdir, remote::RemoteStates},
-    exit::{Exit, refuse},
+    engine::{self, Backend, Engine, Workdir, remote::RemoteStates},
+    exit::Exit,
     fleet::{self, Stacks},
+    guard::behind::{self, CheckoutArgs},
     interrupt,
     outcome::{self, Outcome, Outcomes, Status},
     report::{self, ReportArgs},
+    rescue::Rescue,
 };
 
 pub struct Rollout<'a> {
@@ -24,14 +26,17 @@ pub struct Rollout<'a> {
     pub report: &'a ReportArgs,
     /// The records of the plans that a person has agreed to, if the new ones must stay within those.
     pub reviewed: Option<&'a Path>,
+    pub checkout: &'a CheckoutArgs,
+    /// Where a state goes that its backend refuses, if not only to the private folder.
+    pub rescue: Option<Rescue>,
 }
 
 impl Rollout<'_> {
     /// Applies `stacks` in rounds: those that wait for a producer are planned and shown once it has been applied.
     pub fn apply(&self, stacks: &Stacks, reuse: Reuse) -> Result<Outcomes> {
         let fleet = self.engine.fleet;
-        let (retired, mut pending): (Stacks, Stacks) = stacks.iter().cloned().partition(|s| fleet.entry(s).retired);
-        let mut outcomes = Outcomes::new();
+        let (mut outcomes, stacks) = self.up_to_date(stacks)?;
+        let (retired, mut pending): (Stacks, Stacks) = stacks.into_iter().partition(|s| fleet.entry(s).retired);
         while !pending.is_empty() {
             let round = self.round(&pending, Purpose::Apply(reuse), |stack| fleet.producers(stack), &outcomes)?;
             pending.retain(|stack| round[stack].status == Status::Waiting);
@@ -61,7 +66,16 @@ impl Rollout<'_> {
     }
 
     pub fn destroy(&self, stacks: &Stacks) -> Result<Outcomes> {
-        self.empty(stacks, Purpose::Destroy)
+        let (mut outcomes, stacks) = self.up_to_date(stacks)?;
+        outcomes.extend(self.empty(&stacks, Purpose::Destroy)?);
+        Ok(outcomes)
+    }
+
+    /// The outcomes of the stacks for which the checkout is behind, and the other stacks.
+    fn up_to_date(&self, stacks: &Stacks) -> Result<(Outcomes, Stacks)> {
+        let refused = behind::refusals(self.engine.fleet, stacks, self.checkout)?;
+        let others = stacks.iter().filter(|stack| !refused.contains_key(*stack)).cloned().collect();
+        Ok((refused, others))
     }
 
     fn empty(&self, stacks: &Stacks, purpose: Purpose) -> Result<Outcomes> {
@@ -84,7 +98,7 @@ impl Rollout<'_> {
     ) -> Result<Outcomes> {
         let planner = Planner::new(self.engine, purpose);
         let mut outcomes = planner.plan(stacks, earlier)?;
-        if let Err(error) = self.review(&mut outcomes, purpose) {
+        if let Err(error) = self.review(&planner, &mut outcomes, purpose, earlier) {
             if Exit::of_error(&error) != Exit::Interrupted {
                 return Err(error);
             }
@@ -94,7 +108,7 @@ impl Rollout<'_> {
 
         // An empty plan from an earlier command goes to the engine too, which alone knows whether it still holds.
         let has_work = |stack: &str| match outcomes[stack].status {
-            Status::Unchanged => planner.is_reused(stack),
+            Status::Unchanged => outcomes[stack].plan_age.is_some() || planner.drops_a_read(stack),
             status => status == Status::Planned,
         };
         // Stacks with nothing to apply take part only to pass on the order, and their trouble, to those that have.
@@ -107,49 +121,42 @@ impl Rollout<'_> {
             match outcome::obstacle(&first(&workdir.stack) - stacks, |other| earlier.get(other)) {
                 _ if !has_work(&workdir.stack) => Ok(planned.clone()),
                 Some((status, other)) => Ok(Outcome::held_up_by(&other, status)),
-                None => apply_saved(workdir, planned),
+                None => self.apply_one(workdir, &planner.plan_of(&workdir.stack)?, planned, purpose),
             }
         });
         for (stack, result) in applied {
             // A stack that was stopped before keeps its own reason.
             if let Some(outcome) = outcomes.get_mut(&stack).filter(|outcome| outcome.status.is_success()) {
-                let warnings = std::mem::take(&mut outcome.diagnostics).into_iter();
-                let warnings = warnings.filter(|warning| !result.diagnostics.contains(warning));
-                let diagnostics = warnings.chain(result.diagnostics.clone()).collect();
-                let reason = result.reason.or(outcome.reason.take());
-                *outcome = Outcome { changes: outcome.changes.take(), diagnostics, reason, ..result };
+                outcome.continue_with(result);
             }
         }
-        for stack in stacks.iter().filter(|stack| !planner.is_reused(stack)) {
-            saved::discard(self.engine.fleet, stack)?;
-        }
+        stacks.iter().try_for_each(|stack| saved::tidy(self.engine.fleet, stack))?;
         Ok(outcomes)
     }
 
     /// Shows the plans, and marks as refused those that may not be applied.
-    fn review(&self, outcomes: &mut Outcomes, purpose: Purpose) -> Result<()> {
+    fn review(&self, planner: &Planner, outcomes: &mut Outcomes, purpose: Purpose, earlier: &Outcomes) -> Result<()> {
         interrupt::check()?;
         let planned = outcome::with_status(outcomes, Status::Planned);
         if planned.is_empty() {
             return Ok(());
         }
         if self.report.details || (self.approval.may_ask && purpose != Purpose::Destroy) {
-            outcomes.extend(saved::show(self.engine, &planned, self.report.printer()));
+            outcomes.extend(details::show(self.engine, &planned, self.report.printer()));
         }
         self.report.printer()(report::terminal::plans(outcomes, self.approval.may_ask));
 
+        if let Some(dir) = self.reviewed {
+            reviewed::check(dir, self.engine, planner, outcomes)?;
+        }
         for (stack, outcome) in outcomes.iter_mut().filter(|(_, outcome)| outcome.status == Status::Planned) {
             let changes = outcome.changes.as_ref().context("a plan has changes")?;
-            let objection = match purpose == Purpose::Destroy || self.engine.fleet.entry(stack).retired {
-                true => self.approval.objection_to_emptying(stack, changes)?,
-                false => self.approval.objection_to_changes(stack, changes)?,
-            };
-            match (objection, self.reviewed) {
-                (Some(reason), _) => outcome.stop(Status::Refused, reason),
-                (None, Some(dir)) => reviewed::check(dir, stack, outcome)?,
-                (None, None) => {}
+            let is_emptying = purpose == Purpose::Destroy || self.engine.fleet.entry(stack).retired;
+            if let Some(reason) = self.approval.objection(stack, changes, is_emptying)? {
+                outcome.stop(Status::Refused, reason);
             }
         }
+        crossing::refuse_copies(outcomes, earlier);
         let planned = outcome::with_status(outcomes, Status::Planned);
         if !planned.is_empty()
             && let Some(reason) = self.approval.objection_to_applying(planned.len())?
@@ -159,49 +166,57 @@ impl Rollout<'_> {
         }
         Ok(())
     }
-}
 
-fn apply_saved(workdir: &mut Workdir, planned: &Outcome) -> Result<Outcome> {
-    let (fleet, stack) = (workdir.engine.fleet, workdir.stack.clone());
-    let Some(mut saved) = SavedPlan::read(fleet, &stack)? else { refuse!("the saved plan has gone") };
-    workdir.load_variables()?;
-    workdir.init()?;
-    // Prompts and other stacks may have taken a long time since the last look.
-    if let Some(cause) = saved.staleness(workdir, &RemoteStates::default().upstream(workdir)?)? {
-        return Err(saved::stale(&cause));
-    }
+    /// Applies `plan`, which is the one that was shown as `planned`.
+    fn apply_one(&self, workdir: &mut Workdir, plan: &Plan, planned: &Outcome, purpose: Purpose) -> Result<Outcome> {
+        let (fleet, stack) = (self.engine.fleet, workdir.stack.clone());
+        workdir.load_variables()?;
+        workdir.init()?;
+        // Prompts and other stacks may have taken a long time since the last look.
+        if purpose == Purpose::Destroy {
+            plan.check_inputs(workdir).and_then(|()| plan.check_files(workdir))?;
+        } else {
+            let remote = RemoteStates::default();
+            plan.check(workdir, &remote, remote.upstream(workdir)?)?;
+        }
 
-    // From here on the plan may be used up, so a rerun must make a new one even if this process is killed.
-    let was_for_review = std::mem::take(&mut saved.is_for_review);
-    saved.write(fleet, &stack)?;
-    let file = saved::plan_file(fleet, &stack).to_string_lossy().into_owned();
-    let mut command = workdir.command(&["apply", "-json", "-input=false", workdir.engine.lock_timeout(), &file]);
-    // Should this process be killed, the engine goes on, and its copy of the lock keeps other runs out meanwhile.
-    if let Some(lock) = fleet.lock_handle()? {
-        command.stdin(lock);
-    }
-    let finished = workdir.stream(command, |_| {})?;
+        // From here on the plan may be used up, so a rerun must make a new one even if this process is killed.
+        saved::use_up(fleet, &stack)?;
+        let file = saved::plan_file(fleet, &stack).to_string_lossy().into_owned();
+        let mut command = workdir.command(&["apply", "-json", "-input=false", self.engine.lock_timeout(), &file]);
+        // Should this process be killed, the engine goes on, and its copy of the lock keeps other runs out meanwhile.
+        if let Some(lock) = fleet.lock_handle()? {
+            command.stdin(lock);
+        }
+        let finished = engine::keeping_private(&Backend::of_stack(&workdir.dir)?, || workdir.stream(command, |_| {}))?;
 
-    let is_stale = finished.reported("Saved plan is stale") || finished.reported("Saved plan does not match");
-    if is_stale || finished.reported("Error acquiring the state lock") {
-        saved.is_for_review = was_for_review;
-        saved.write(fleet, &stack)?;
-    } else {
-        saved::discard(fleet, &stack)?;
+        let is_stale = finished.reported("Saved plan is stale") || finished.reported("Saved plan does not match");
+        if planned.plan_age.is_some() && (is_stale || finished.reported("Error acquiring the state lock")) {
+            Saved::Plan(plan.clone().into()).write(fleet, &stack)?;
+        }
+        if is_stale {
+            return Err(saved::stale("the state changed"));
+        }
+        if let Err(unsaved) = workdir.check_state_is_whole() {
+            let reason = match self
+                .rescue
+                .as_ref()
+                .filter(|_| workdir.rescued_state().exists())
+                .map(|rescue| rescue.push(workdir))
+            {
+                None => unsaved.to_string(),
+                Some(Ok(advice)) => advice,
+                Some(Err(error)) => {
+                    format!("{unsaved}. It is only on this machine, since it could not be pushed: {error:#}")
+                }
+            };
+            return Ok(Outcome { diagnostics: finished.diagnostics, ..Outcome::because(Status::Failed, reason) });
+        }
+        let status = match planned.status {
+            Status::Unchanged => Status::Unchanged,
+            _ if purpose == Purpose::Destroy || workdir.entry.retired => Status::Destroyed,
+            _ => Status::Applied,
+        };
+        Ok(Outcome { diagnostics: finished.success()?.diagnostics, ..status.into() })
     }
-    if is_stale {
-        return Err(saved::stale("the state changed"));
-    }
-    if let Err(unsaved) = workdir.check_state_is_whole() {
-        return Ok(Outcome {
-            diagnostics: finished.diagnostics,
-            ..Outcome::because(Status::Failed, unsaved.to_string())
-        });
-    }
-    let status = match planned.status {
-        Status::Unchanged => Status::Unchanged,
-        _ if saved.is_destroy || workdir.entry.retired => Status::Destroyed,
-        _ => Status::Applied,
-    };
-    Ok(Outcome { diagnostics: finished.success()?.diagnostics, ..status.into() })
 }

@@ -3,14 +3,13 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use terrane::Selector;
-use wildmatch::WildMatch;
+use terrane::{Selector, plumbing::pattern::AddressPattern};
 
-use super::Changes;
+use super::{Changes, crossing};
 use crate::{
     console,
     fleet::Fleet,
-    text::{counted, shell_word},
+    text::{counted, shell_word, some_of},
 };
 
 #[derive(clap::Args)]
@@ -18,10 +17,13 @@ use crate::{
 pub struct ApprovalArgs {
     /// Allow deleting or replacing addresses that match, as in `aws_s3_bucket.old_*` or `staging/dev/orders:*.db`
     #[arg(long, value_name = "[SELECTOR:]GLOB")]
-    allow_destroy: Vec<AddressPattern>,
+    allow_destroy: Vec<Allowed>,
     /// Allow emptying this stack, which is being destroyed or is retired. It takes the whole path, and no glob
     #[arg(long, value_name = "STACK")]
     allow_destroy_stack: Vec<String>,
+    /// Allow dropping from this stack's state the resources that were to be destroyed and were not found
+    #[arg(long, value_name = "STACK")]
+    allow_missing: Vec<String>,
 }
 
 pub struct Approval<'a> {
@@ -30,21 +32,23 @@ pub struct Approval<'a> {
     pub may_ask: bool,
     /// The flag that would stand in for a person's agreement to the plans, unless that is given or not needed.
     pub missing_flag: Option<String>,
+    /// Whether a resource that was moved to another stack may be made again.
+    pub allow_behind: bool,
 }
 
 #[derive(Clone)]
-struct AddressPattern {
+struct Allowed {
     stacks: Option<Selector>,
-    /// Only `*` and `?` are special, since addresses are full of brackets.
-    addresses: WildMatch,
+    addresses: AddressPattern,
 }
 
 impl ApprovalArgs {
     /// Fails if a stack is misspelt, before anything is planned.
     pub fn check(&self, fleet: &Fleet) -> Result<()> {
-        self.allow_destroy_stack
-            .iter()
-            .try_for_each(|stack| fleet.find(stack).map(drop).context("--allow-destroy-stack"))
+        let named = [("--allow-destroy-stack", &self.allow_destroy_stack), ("--allow-missing", &self.allow_missing)];
+        named.iter().try_for_each(|(flag, stacks)| {
+            stacks.iter().try_for_each(|stack| fleet.find(stack).map(drop).context(*flag))
+        })
     }
 
     pub fn allows_emptying(&self, stack: &str) -> bool {
@@ -53,8 +57,49 @@ impl ApprovalArgs {
 }
 
 impl Approval<'_> {
-    /// Why the destructive changes of one stack may not be applied, if so.
-    pub fn objection_to_changes(&self, stack: &str, changes: &Changes) -> Result<Option<String>> {
+    /// Why the plan of one stack may not be applied, if so.
+    pub fn objection(&self, stack: &str, changes: &Changes, is_emptying: bool) -> Result<Option<String>> {
+        let protected: Vec<_> = changes.destructive().filter(|change| change.protected).map(|c| &c.address).collect();
+        if !protected.is_empty() {
+            return Ok(Some(format!(
+                "it would destroy {}, which `prevent_destroy` protects. To lift that, keep the block, turn \
+                 `prevent_destroy` off, and apply that first",
+                some_of(&protected)
+            )));
+        }
+        let mut created =
+            changes.resources.iter().filter(|change| !change.action.is_destructive() && !self.allow_behind);
+        if let Some((address, other)) = created.find_map(|change| Some((&change.address, change.other_stack.as_ref()?)))
+        {
+            return Ok(Some(format!(
+                "{address} has been moved to {other}, and this code would make it here again. Get the code of that \
+                 move. If a new one is meant, pass --allow-behind"
+            )));
+        }
+        match self.objection_to_missing(stack, changes)? {
+            None if is_emptying => self.objection_to_emptying(stack, changes),
+            None => self.objection_to_changes(stack, changes),
+            objection => Ok(objection),
+        }
+    }
+
+    fn objection_to_missing(&self, stack: &str, changes: &Changes) -> Result<Option<String>> {
+        let (count, names) = (counted(changes.missing.len(), "resource"), some_of(&changes.missing));
+        let warning =
+            format!("{count} to destroy cannot be found ({names}), as happens in the wrong account or region");
+        let question = format!("{stack}: {warning}. Drop from the state what was not found?");
+        let is_allowed = changes.missing.is_empty()
+            || self.args.allow_missing.iter().any(|allowed| allowed == stack)
+            || (self.may_ask && console::ask(&question, "drop")?);
+        let flag = format!("--allow-missing {}", shell_word(stack));
+        Ok((!is_allowed).then(|| {
+            format!(
+                "{warning}. Check the providers' settings and your credentials. If all that is really gone, pass {flag}"
+            )
+        }))
+    }
+
+    fn objection_to_changes(&self, stack: &str, changes: &Changes) -> Result<Option<String>> {
         let is_allowed = |address: &str| self.args.allow_destroy.iter().any(|pattern| pattern.matches(stack, address));
         let open: Vec<_> = changes.destructive().filter(|c| c.needs_approval() && !is_allowed(&c.address)).collect();
         for (index, change) in open.iter().enumerate() {
@@ -65,14 +110,21 @@ impl Approval<'_> {
                     more => format!(" (and {more} more)"),
                 };
                 let flag = format!("--allow-destroy {}", shell_word(&format!("{stack}:{address}")));
-                return Ok(Some(format!("it would {action} {address}{others}. If that is meant, pass {flag}")));
+                return Ok(Some(match &change.other_stack {
+                    Some(to) => {
+                        let advice = crossing::advice(stack, to, address);
+                        format!(
+                            "it would {action} {address}{others}, which {to} would create. {advice}. If the two are unrelated, pass {flag}"
+                        )
+                    }
+                    None => format!("it would {action} {address}{others}. If that is meant, pass {flag}"),
+                }));
             }
         }
         Ok(None)
     }
 
-    /// Why a whole stack may not be emptied, if so.
-    pub fn objection_to_emptying(&self, stack: &str, changes: &Changes) -> Result<Option<String>> {
+    fn objection_to_emptying(&self, stack: &str, changes: &Changes) -> Result<Option<String>> {
         let lost = counted(changes.destructive().count(), "resource");
         let is_allowed = changes.destructive().next().is_none()
             || self.args.allows_emptying(stack)
@@ -92,40 +144,22 @@ impl Approval<'_> {
     }
 }
 
-impl AddressPattern {
+impl Allowed {
     fn matches(&self, stack: &str, address: &str) -> bool {
-        self.stacks.as_ref().is_none_or(|stacks| stacks.matches(stack))
-            && self.addresses.matches(&with_plain_keys(address))
+        self.stacks.as_ref().is_none_or(|stacks| stacks.matches(stack)) && self.addresses.matches(address)
     }
 }
 
-impl FromStr for AddressPattern {
+impl FromStr for Allowed {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
         // A colon after a quote belongs to an instance key.
         Ok(match text.split_once(':').filter(|(stacks, _)| !stacks.contains('"')) {
-            Some((stacks, glob)) => {
-                Self { stacks: Some(stacks.parse()?), addresses: WildMatch::new(&with_plain_keys(glob)) }
-            }
-            None => Self { stacks: None, addresses: WildMatch::new(&with_plain_keys(text)) },
+            Some((stacks, glob)) => Self { stacks: Some(stacks.parse()?), addresses: AddressPattern::new(glob) },
+            None => Self { stacks: None, addresses: AddressPattern::new(text) },
         })
     }
-}
-
-/// `text` with other characters for each `*` and `?` between quotes, so that an address matches only itself.
-fn with_plain_keys(text: &str) -> String {
-    let (mut is_quoted, mut is_escaped) = (false, false);
-    let plain = text.chars().map(|character| {
-        is_quoted ^= character == '"' && !is_escaped;
-        is_escaped = character == '\\' && !is_escaped;
-        match character {
-            '*' if is_quoted => '\u{1}',
-            '?' if is_quoted => '\u{2}',
-            other => other,
-        }
-    });
-    plain.collect()
 }
 
 #[cfg(test)]
@@ -133,14 +167,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn patterns_match_whole_addresses_and_take_brackets_literally() {
-        let matches = |pattern: &str, address| pattern.parse::<AddressPattern>().unwrap().matches("o/dev/app", address);
-        assert!(matches("t.a[0]", "t.a[0]") && !matches("t.a[0]", "t.a0") && !matches("t.a", "t.ab"));
+    fn a_selector_may_go_before_the_addresses() {
+        let matches = |pattern: &str, address| pattern.parse::<Allowed>().unwrap().matches("o/dev/app", address);
         assert!(matches("t.a[\"x:y\"]", "t.a[\"x:y\"]") && matches("o/dev:t.a[*]", "t.a[\"x:y\"]"));
-        for key in [r#"t.a["*.example.com"]"#, r#"t.a["?.example.com"]"#, r#"t.a["\"*"]"#] {
-            assert!(matches(key, key) && matches("t.a[*]", key), "{key}");
-            assert!(!matches(key, r#"t.a["w.example.com"]"#) && !matches(key, r#"t.a["\"w"]"#), "{key}");
-        }
         assert!(matches("**/app:*", "t.a") && !matches("o/live:*", "t.a") && !matches("", "t.a"));
     }
 }

@@ -1,9 +1,8 @@
 //! What a plan would do. It holds addresses and attribute names, and never a value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 /// Types whose objects hold nothing that their configuration could not make again. Every other type is taken to.
 const HOLDS_NO_DATA: &[&str] = &[
@@ -37,6 +36,18 @@ pub struct Changes {
     pub outputs: BTreeMap<String, String>,
     /// Resources that were changed or deleted outside the engine.
     pub changed_outside: Vec<String>,
+    /// The Terraform actions that would be invoked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub invocations: Vec<Invocation>,
+    /// Resources that are to go and were not found, so that they would only be dropped from the state.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
+    /// Existing blocks that the state would start to list as protected.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub protect: Vec<String>,
+    /// Those that it would stop listing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unprotect: Vec<String>,
     /// Whether the engine found work to do that is none of the above.
     pub other: bool,
 }
@@ -46,6 +57,9 @@ pub struct ResourceChange {
     pub address: String,
     pub r#type: String,
     pub action: Action,
+    /// Whether an existing object is taken into the state, whatever is done to it then.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved_from: Option<String>,
     /// The engine's code for why, such as `tainted`.
@@ -57,6 +71,21 @@ pub struct ResourceChange {
     /// How to keep the object, if its deletion looks like half of a rename.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rename: Option<Rename>,
+    /// Whether it would destroy an object that had `prevent_destroy` at the last apply.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub protected: bool,
+    /// For a deletion, the stack that would create this address. For a creation, the one that it was moved to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_stack: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Invocation {
+    /// The action's.
+    pub address: String,
+    /// What happens to `resource` that sets it off, such as `AfterCreate`.
+    pub event: Option<String>,
+    pub resource: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -87,18 +116,33 @@ pub enum Action {
     Move,
 }
 
-/// Collects [`Changes`] from the messages of `plan -json`.
-#[derive(Default)]
-pub struct Collector {
-    changes: Changes,
-    has_reads: bool,
-    /// How many objects the engine's own summary says that it would destroy.
-    destroyed: Option<u64>,
-}
-
 impl Changes {
     pub fn is_empty(&self) -> bool {
-        self.resources.is_empty() && self.outputs.is_empty() && !self.other
+        self.resources.is_empty() && self.missing.is_empty() && self.other_steps(str::to_owned).is_empty()
+    }
+
+    /// Each thing that the plan does, in words that stay the same from one plan to the next.
+    pub fn steps(&self) -> BTreeSet<String> {
+        let resources = self.resources.iter().map(|change| {
+            let from = change.moved_from.as_ref().map(|old| format!(" (was {old})")).unwrap_or_default();
+            format!("{} {}{from}", change.verb(), change.address)
+        });
+        let missing = self.missing.iter().map(|address| format!("drop {address}"));
+        resources.chain(missing).chain(self.other_steps(str::to_owned)).collect()
+    }
+
+    /// What it does besides changing or dropping resources. `code` marks up names.
+    pub fn other_steps(&self, code: fn(&str) -> String) -> Vec<String> {
+        let mut steps = Vec::from_iter(self.invocations.iter().map(|Invocation { address, event, resource }| {
+            let trigger =
+                event.iter().zip(resource).map(|(event, resource)| format!(" ({event} of {})", code(resource)));
+            format!("invoke {}{}", code(address), String::from_iter(trigger))
+        }));
+        steps.extend(self.unprotect.iter().map(|block| format!("lift the protection of {}", code(block))));
+        steps.extend(self.protect.iter().map(|block| format!("note in the state that {} is protected", code(block))));
+        steps.extend(self.outputs.iter().map(|(name, action)| format!("{action} output {}", code(name))));
+        steps.extend(self.other.then(|| "do other work, which only the engine's own diff shows".to_owned()));
+        steps
     }
 
     pub fn count(&self, action: Action) -> usize {
@@ -112,7 +156,17 @@ impl Changes {
 
 impl ResourceChange {
     pub fn needs_approval(&self) -> bool {
-        self.action.is_destructive() && !HOLDS_NO_DATA.contains(&self.r#type.as_str())
+        self.action.is_destructive() && self.holds_data()
+    }
+
+    pub fn holds_data(&self) -> bool {
+        !HOLDS_NO_DATA.contains(&self.r#type.as_str())
+    }
+
+    /// The action's name, which tells of an import too.
+    pub fn verb(&self) -> String {
+        let import = if self.imported && self.action != Action::Import { "import and " } else { "" };
+        format!("{import}{}", self.action.name())
     }
 }
 
@@ -135,80 +189,9 @@ impl Action {
     }
 }
 
-impl Collector {
-    pub fn take(&mut self, message: &Value) {
-        let text = |value: &Value| value.as_str().map(str::to_owned);
-        let change = &message["change"];
-        match message["type"].as_str().unwrap_or_default() {
-            "planned_change" => {
-                let action = match change["action"].as_str().unwrap_or_default() {
-                    "noop" | "read" | "open" => return self.has_reads = true,
-                    "remove" => Action::Forget,
-                    _ => Action::deserialize(&change["action"]).unwrap_or(Action::Unknown),
-                };
-                self.changes.resources.push(ResourceChange {
-                    address: text(&change["resource"]["addr"]).unwrap_or_default(),
-                    r#type: text(&change["resource"]["resource_type"]).unwrap_or_default(),
-                    action,
-                    moved_from: text(&change["previous_resource"]["addr"]),
-                    cause: text(&change["reason"]),
-                    forced_by: Vec::new(),
-                    rename: None,
-                });
-            }
-            "resource_drift" if change["action"] != "move" => {
-                self.changes.changed_outside.extend(text(&change["resource"]["addr"]));
-            }
-            "outputs" => {
-                let outputs = message["outputs"].as_object().into_iter().flatten();
-                let actions = outputs.filter_map(|(name, output)| Some((name.clone(), text(&output["action"])?)));
-                self.changes.outputs.extend(actions.filter(|(_, action)| action != "noop"));
-            }
-            "change_summary" => self.destroyed = message["changes"]["remove"].as_u64(),
-            _ => {}
-        }
-    }
-
-    /// `None` if the messages do not account for all that the engine says it would destroy.
-    pub fn finish(mut self, engine_found_changes: bool) -> Option<Changes> {
-        let changes = &mut self.changes;
-        changes.other = engine_found_changes && changes.is_empty() && !self.has_reads;
-        changes.resources.sort_by(|a, b| (a.action, &a.address).cmp(&(b.action, &b.address)));
-        changes.changed_outside.sort();
-        (self.destroyed? <= changes.destructive().count() as u64).then_some(self.changes)
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-
-    fn collect(planned: &[(&str, &str)], destroyed: u64) -> Option<Changes> {
-        let mut collector = Collector::default();
-        for (kind, action) in planned {
-            let resource = json!({"addr": format!("{kind}.it"), "resource_type": kind});
-            collector.take(&json!({"type": "planned_change", "change": {"resource": resource, "action": action}}));
-        }
-        collector.take(&json!({"type": "change_summary", "changes": {"remove": destroyed}}));
-        collector.finish(true)
-    }
-
-    #[test]
-    fn unknown_types_and_actions_need_approval() {
-        let planned =
-            [("aws_ecs_task_definition", "replace"), ("acme_thing", "delete"), ("a", "shred"), ("b", "remove")];
-        let changes = collect(&planned, 2).unwrap();
-        let guarded: Vec<_> = changes.resources.iter().filter(|c| c.needs_approval()).map(|c| &c.address).collect();
-        assert_eq!(guarded, ["acme_thing.it", "a.it"]);
-    }
-
-    #[test]
-    fn a_deletion_that_no_message_names_spoils_the_plan() {
-        assert!(collect(&[("a", "create")], 1).is_none());
-        assert!(Collector::default().finish(false).is_none());
-    }
 
     #[test]
     fn the_manual_lists_every_type_that_holds_no_data() {

@@ -2,33 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::Result;
-use serde::Deserialize;
 use serde_json::Value;
 use terrane::manifest::ID_SEPARATOR;
 
-use super::changes::{Action, Changes, Rename};
-use crate::engine::{Workdir, parse_output};
+use super::{
+    changes::{Action, Changes, Rename},
+    json::PlanJson,
+};
+use crate::engine::Workdir;
 
 /// Each deletion is compared with at most this many creations of its type, which keeps the work linear.
 const MOST_CANDIDATES: usize = 200;
 
-#[derive(Deserialize)]
-struct Plan {
-    #[serde(default)]
-    resource_changes: Vec<Planned>,
-}
-
-#[derive(Deserialize)]
-struct Planned {
-    address: String,
-    change: Value,
-    deposed: Option<String>,
-}
-
 /// Fills in `forced_by` and `rename` from the output of `show -json`.
-pub fn explain(changes: &mut Changes, plan_json: &str, workdir: &Workdir) -> Result<()> {
-    let plan: Plan = parse_output(plan_json, "show")?;
+pub fn explain(changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) {
     let current = plan.resource_changes.iter().filter(|planned| planned.deposed.is_none());
     let details: HashMap<&str, &Value> = current.map(|planned| (&*planned.address, &planned.change)).collect();
     let detail = |address: &str| details.get(address).copied().unwrap_or(&Value::Null);
@@ -56,7 +43,6 @@ pub fn explain(changes: &mut Changes, plan_json: &str, workdir: &Workdir) -> Res
             change.rename = Some(Rename { to, id, call: format!(".moved_from({from:?})"), source });
         }
     }
-    Ok(())
 }
 
 /// A path such as `ingress[0].port`. It stops at a sensitive value, since the keys inside one are secret too.

@@ -3,7 +3,13 @@
 mod apply;
 mod approval;
 mod changes;
+mod collector;
+pub mod crossing;
+mod details;
+mod digest;
 mod inspect;
+mod json;
+mod marked;
 mod planner;
 pub mod reviewed;
 mod run;
@@ -14,7 +20,8 @@ pub use self::{
     apply::Rollout,
     approval::{Approval, ApprovalArgs},
     changes::{Action, Changes, ResourceChange},
+    details::{is_saved, show},
     planner::{Planner, Purpose, Reuse},
     run::run_plan,
-    saved::{discard, is_saved, show},
+    saved::discard,
 };

@@ -5,16 +5,17 @@
 
 use std::{collections::BTreeMap, sync::Mutex};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{
-    Changes, inspect,
+    Changes, crossing, details, inspect,
+    json::PlanJson,
     run::{check_policies, run_plan},
-    saved::{self, SavedPlan},
+    saved::{self, Plan, Saved},
 };
 use crate::{
     engine::{
-        Diagnostic, Engine, Workdir,
+        Config, Diagnostic, Engine, Workdir,
         remote::{RemoteStates, Upstream},
     },
     exit::refuse,
@@ -49,7 +50,10 @@ pub struct Planner<'a> {
     remote: RemoteStates,
     /// The outputs that are about to change, by stack.
     changing: Mutex<BTreeMap<String, Vec<String>>>,
-    reused: Mutex<Stacks>,
+    /// The plans that the outcomes tell of.
+    plans: Mutex<BTreeMap<String, Plan>>,
+    /// The unchanged stacks whose states read a state that their code no longer does.
+    dropping_reads: Mutex<Stacks>,
     /// Where to print the engine's diff of plans that are not kept.
     details: Option<fn(String)>,
     /// Those diffs, which wait until no progress is being drawn.
@@ -59,8 +63,19 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(engine: &'a Engine<'a>, purpose: Purpose) -> Self {
-        let (borrowed, remote, changing, reused, diffs) = Default::default();
-        Self { engine, purpose, borrowed, remote, changing, reused, details: None, diffs, locks_state: true }
+        let (borrowed, remote, changing, plans, dropping_reads, diffs) = Default::default();
+        Self {
+            engine,
+            purpose,
+            borrowed,
+            remote,
+            changing,
+            plans,
+            dropping_reads,
+            details: None,
+            diffs,
+            locks_state: true,
+        }
     }
 
     pub fn showing_details(self, details: Option<fn(String)>) -> Self {
@@ -83,9 +98,36 @@ impl<'a> Planner<'a> {
         if let Some(print) = self.details {
             std::mem::take(&mut *self.diffs.lock().unwrap()).into_values().for_each(print);
         }
-        if matches!(self.purpose, Purpose::Destroy | Purpose::Drift) {
-            return Ok(outcomes);
+        if matches!(self.purpose, Purpose::Review | Purpose::Apply(_)) {
+            self.hold_up_readers(&mut outcomes, earlier);
         }
+        outcomes.retain(|stack, _| stacks.contains(stack));
+        crossing::mark_deletions(&mut outcomes);
+        for (stack, outcome) in outcomes.iter().filter(|_| self.purpose == Purpose::Review) {
+            match outcome.status {
+                Status::Unchanged | Status::Planned => Saved::Plan(self.plan_of(stack)?.into()).write(fleet, stack)?,
+                Status::Waiting => {
+                    saved::discard(fleet, stack)?;
+                    Saved::Waiting(fleet.entry(stack).hash.clone()).write(fleet, stack)?;
+                }
+                _ => saved::discard(fleet, stack)?,
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// The plan that a stack's outcome tells of.
+    pub fn plan_of(&self, stack: &str) -> Result<Plan> {
+        self.plans.lock().unwrap().get(stack).cloned().context("the stack has no plan")
+    }
+
+    /// Whether the stack's empty plan must be applied, or its state would go on keeping a producer from being destroyed.
+    pub fn drops_a_read(&self, stack: &str) -> bool {
+        self.dropping_reads.lock().unwrap().contains(stack)
+    }
+
+    fn hold_up_readers(&self, outcomes: &mut Outcomes, earlier: &Outcomes) {
+        let (fleet, all): (_, Stacks) = (self.engine.fleet, outcomes.keys().cloned().collect());
         for stack in fleet.in_order(&all) {
             let obstacle =
                 outcome::obstacle(fleet.producers(stack), |other| outcomes.get(other).or(earlier.get(other)));
@@ -100,19 +142,8 @@ impl<'a> Planner<'a> {
                     _ => continue,
                 },
             };
-            // A plan that was reviewed earlier outlasts a producer's trouble. One that nobody will see does not.
-            if settled.status == Status::Waiting || !self.is_reused(stack) {
-                self.discard(stack)?;
-            }
             outcomes.insert(stack.clone(), settled);
         }
-        outcomes.retain(|stack, _| stacks.contains(stack));
-        Ok(outcomes)
-    }
-
-    /// Whether the stack's plan was made by an earlier command.
-    pub fn is_reused(&self, stack: &str) -> bool {
-        self.reused.lock().unwrap().contains(stack)
     }
 
     /// Whether the stack's plan is only looked at, and so must leave any saved one alone.
@@ -120,20 +151,12 @@ impl<'a> Planner<'a> {
         self.purpose == Purpose::Drift || self.borrowed.contains(stack)
     }
 
-    fn discard(&self, stack: &str) -> Result<()> {
-        if self.is_throwaway(stack) { Ok(()) } else { saved::discard(self.engine.fleet, stack) }
-    }
-
     fn plan_one(&self, workdir: &mut Workdir) -> Result<Outcome> {
         let (fleet, stack) = (self.engine.fleet, workdir.stack.clone());
-        let saved = match self.purpose {
-            Purpose::Apply(Reuse::SavedOnly | Reuse::IfSaved) => SavedPlan::read(fleet, &stack)?,
-            _ => self.discard(&stack).map(|()| None)?,
-        };
         moves::refuse_if_unfinished(fleet, &stack)?;
         workdir.check_state_is_whole()?;
+        let saved = self.saved(workdir)?;
         if let Some(waiting) = self.awaited_change(&stack) {
-            self.discard(&stack)?;
             return Ok(waiting);
         }
         if self.purpose == Purpose::Destroy && workdir.pull_state()?.is_empty() {
@@ -146,8 +169,16 @@ impl<'a> Planner<'a> {
         }
 
         workdir.load_variables()?;
-        let (changes, diagnostics) = match self.usable(workdir, saved, &upstream)? {
-            Some(saved) => (saved.changes, Vec::new()),
+        let plan_age = saved.as_ref().map(Plan::age);
+        let (changes, diagnostics) = match saved {
+            Some(plan) => {
+                plan.check(workdir, &self.remote, upstream)?;
+                (self.keep(&stack, plan), Vec::new())
+            }
+            None if self.purpose == Purpose::Apply(Reuse::SavedOnly) => {
+                refuse!("there is no saved plan. Run `terrane plan`")
+            }
+            None if self.is_throwaway(&stack) => self.look(workdir)?,
             None => self.make(workdir, upstream)?,
         };
         if matches!(self.purpose, Purpose::Review | Purpose::Apply(_)) {
@@ -158,61 +189,69 @@ impl<'a> Planner<'a> {
             Purpose::Drift => Status::Drifted,
             _ => Status::Planned,
         };
-        Ok(Outcome { changes: Some(changes), diagnostics, ..status.into() })
+        Ok(Outcome { changes: Some(changes), diagnostics, plan_age, ..status.into() })
     }
 
-    /// The saved plan if it is the one to apply, or `None` if a new one may be made.
-    fn usable(&self, workdir: &Workdir, saved: Option<SavedPlan>, upstream: &Upstream) -> Result<Option<SavedPlan>> {
-        // What an earlier `apply` left behind is of unknown age, and nobody is counting on it.
-        let Some(saved) = saved.filter(|saved| saved.is_for_review) else {
-            if self.purpose == Purpose::Apply(Reuse::SavedOnly) {
-                refuse!("there is no saved plan. Run `terrane plan`");
+    /// The saved plan, if it is the one to apply. Somebody may be counting on it, so no other ever takes its place.
+    fn saved(&self, workdir: &mut Workdir) -> Result<Option<Plan>> {
+        let (fleet, stack) = (self.engine.fleet, workdir.stack.clone());
+        if let Purpose::Apply(reuse @ (Reuse::SavedOnly | Reuse::IfSaved)) = self.purpose
+            && let Some(saved) = Saved::read(fleet, &stack)?
+        {
+            saved.check_inputs(workdir)?;
+            match saved {
+                // An empty plan says nothing of what has drifted since.
+                Saved::Plan(plan) if reuse == Reuse::SavedOnly || !plan.changes.is_empty() => return Ok(Some(*plan)),
+                _ if reuse == Reuse::SavedOnly => return Ok(None),
+                _ => {}
             }
-            return Ok(None);
-        };
-        self.reused.lock().unwrap().insert(workdir.stack.clone());
-        match saved.staleness(workdir, upstream)? {
-            Some(cause) => Err(saved::stale(&cause)),
-            None => Ok(Some(saved)),
         }
+        if !self.is_throwaway(&stack) {
+            saved::discard(fleet, &stack)?;
+        }
+        Ok(None)
+    }
+
+    fn keep(&self, stack: &str, plan: Plan) -> Changes {
+        let changes = plan.changes.clone();
+        self.plans.lock().unwrap().insert(stack.to_owned(), plan);
+        changes
+    }
+
+    /// Makes a plan that is not kept.
+    fn look(&self, workdir: &Workdir) -> Result<(Changes, Vec<Diagnostic>)> {
+        workdir.init()?;
+        let scratch = workdir.scratch()?;
+        let file = scratch.path().join("throwaway.tfplan");
+        let (changes, _, diagnostics) = run_plan(workdir, &file, &["-lock=false"])?;
+        if self.details.is_some() && !changes.is_empty() {
+            let diff = details::of(workdir, &file)?;
+            self.diffs.lock().unwrap().insert(workdir.stack.clone(), diff);
+        }
+        Ok((changes, diagnostics))
     }
 
     fn make(&self, workdir: &Workdir, upstream: Upstream) -> Result<(Changes, Vec<Diagnostic>)> {
-        let (fleet, stack) = (self.engine.fleet, workdir.stack.clone());
         workdir.init()?;
-        if self.is_throwaway(&stack) {
-            let scratch = workdir.scratch()?;
-            let file = scratch.path().join("throwaway.tfplan");
-            let (changes, diagnostics) = run_plan(workdir, &file, &["-lock=false"])?;
-            if self.details.is_some() && !changes.is_empty() {
-                let diff = saved::details(workdir, &file)?;
-                self.diffs.lock().unwrap().insert(stack, diff);
-            }
-            return Ok((changes, diagnostics));
-        }
-        saved::discard(fleet, &stack)?;
         let is_destroy = self.purpose == Purpose::Destroy;
         let args = Vec::from_iter(is_destroy.then_some("-destroy").or((!self.locks_state).then_some("-lock=false")));
-        let file = saved::plan_file(fleet, &stack);
+        let file = saved::plan_file(self.engine.fleet, &workdir.stack);
+        let (mut changes, marked, diagnostics) = run_plan(workdir, &file, &args)?;
 
-        let make = || {
-            let (mut changes, diagnostics) = run_plan(workdir, &file, &args)?;
-            // `show` starts every provider again, which costs almost as much as the plan.
-            let must_check = workdir.entry.check_plan && !is_destroy;
-            let must_explain = !is_destroy && !workdir.entry.retired && changes.destructive().next().is_some();
-            if must_check || must_explain {
-                let json = workdir.plan_json(&file)?;
-                inspect::explain(&mut changes, &json, workdir)?;
-                if must_check {
-                    check_policies(workdir, &json)?;
-                }
-            }
-            let mut saved = SavedPlan::new(workdir, changes, upstream)?;
-            (saved.is_for_review, saved.is_destroy) = (self.purpose == Purpose::Review, is_destroy);
-            saved.write(fleet, &stack)?;
-            Ok((saved.changes, diagnostics))
-        };
-        make().or_else(|error| saved::discard(fleet, &stack).and(Err(error)))
+        let must_explain = !is_destroy && !workdir.entry.retired && changes.destructive().next().is_some();
+        let is_needed = must_explain || marked.needs_values() || (!is_destroy && saved::may_read_inside(workdir)?);
+        let json = if is_needed { PlanJson::of(workdir, &file)? } else { PlanJson::default() };
+        if must_explain {
+            inspect::explain(&mut changes, &json, workdir);
+        }
+        marked.add_to(&mut changes, &json, workdir)?;
+        if workdir.entry.check_plan && !is_destroy {
+            check_policies(workdir, &json.text)?;
+        }
+        if changes.is_empty() && matches!(self.purpose, Purpose::Apply(_)) && has_dropped_a_read(workdir, &json)? {
+            self.dropping_reads.lock().unwrap().insert(workdir.stack.clone());
+        }
+        Ok((self.keep(&workdir.stack, Plan::new(workdir, changes, upstream, &json)?), diagnostics))
     }
 
     /// The outcome of a stack that reads an export which is known to be changing.
@@ -222,4 +261,14 @@ impl<'a> Planner<'a> {
         let import = imports.find(|import| changing.get(&import.stack).is_some_and(|o| o.contains(&import.export)))?;
         Some(Outcome::because(Status::Waiting, format!("{} is about to change `{}`", import.stack, import.export)))
     }
+}
+
+/// Whether the state has read more states than the plan in `json`, or the stack's code, reads.
+fn has_dropped_a_read(workdir: &Workdir, json: &PlanJson) -> Result<bool> {
+    let now = if json.text.is_empty() {
+        Config::read(&workdir.dir)?.remote_states().len()
+    } else {
+        json.remote_states().count()
+    };
+    Ok(workdir.peek_state()?.locations_read().count() > now)
 }

@@ -1,4 +1,6 @@
 //! The order in which stacks can be emptied: readers before the stacks that they read.
+//!
+//! The states say who reads whom. Code may have dropped an import that has not been applied.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +10,7 @@ use terrane::manifest::Tier;
 use super::ApprovalArgs;
 use crate::{
     engine::{Config, Engine, Location},
-    fleet::Stacks,
+    fleet::{self, Fleet, Stacks},
     interrupt,
     outcome::{Outcome, Outcomes, Status},
 };
@@ -30,52 +32,67 @@ struct Holding {
 impl Teardown {
     pub fn of(engine: &Engine, targets: &Stacks, approvals: &ApprovalArgs) -> Result<Self> {
         let fleet = engine.fleet;
-        // A retired stack no longer says what it imports, but its state remembers.
-        let retired: Stacks = fleet.paths().filter(|stack| fleet.entry(stack).retired).map(str::to_owned).collect();
-        let (mut holdings, mut stopped) = look(engine, &(targets & &retired))?;
-
+        let (mut holdings, mut stopped) = look(engine, targets)?;
         let mut readers: BTreeMap<_, _> = targets.iter().map(|target| (target.clone(), Stacks::new())).collect();
-        for (target, readers) in &mut readers {
-            if holdings.get(target).is_none_or(|holding| !holding.is_empty) {
-                let is_production = |stack: &str| fleet.entry(stack).tier == Tier::Production;
-                // Synth lets production read nothing else.
-                let may_read = |other: &&String| *other != target && (is_production(target) || !is_production(other));
-                readers.extend(retired.iter().filter(may_read).cloned().chain(fleet.readers(target)));
-            }
+        let full: Stacks =
+            holdings.iter().filter(|(_, holding)| !holding.is_empty).map(|(stack, _)| stack.clone()).collect();
+        if full.is_empty() {
+            return Ok(Self { readers, stopped });
         }
-        let outsiders = readers.values().flatten().filter(|reader| !targets.contains(*reader)).cloned().collect();
-        let (others, unreadable) = look(engine, &outsiders)?;
+        let (others, mut unreadable) =
+            look(engine, &fleet.paths().filter(|stack| !targets.contains(*stack)).map(str::to_owned).collect())?;
         holdings.extend(others);
+        unreadable.extend(stopped.clone());
 
-        for (target, readers) in &mut readers {
+        let mut by_location = BTreeMap::<&Location, Stacks>::new();
+        for (reader, holding) in
+            holdings.iter().filter(|(stack, holding)| holding.has_resources || targets.contains(*stack))
+        {
+            holding
+                .read
+                .iter()
+                .for_each(|location| _ = by_location.entry(location).or_default().insert(reader.clone()));
+        }
+        for (target, readers) in readers.iter_mut().filter(|(target, _)| full.contains(*target)) {
             let location = Config::read(&fleet.dir(target))?.location();
-            readers.retain(|reader| match holdings.get(reader) {
-                Some(holding) => {
-                    (holding.has_resources || targets.contains(reader))
-                        && (!retired.contains(reader) || holding.read.contains(&location))
-                }
-                // Credentials may reach one environment only. Whoever names the reader has given up what it holds.
-                None => targets.contains(reader) || !retired.contains(reader) || !approvals.allows_emptying(reader),
-            });
+            readers
+                .extend(by_location.get(&location).into_iter().flatten().filter(|reader| *reader != target).cloned());
+            // Credentials may reach one environment only. Whoever names the reader has given up what it holds.
+            let counts = |reader: &&String| targets.contains(*reader) || !approvals.allows_emptying(reader);
+            readers.extend(unreadable.keys().filter(counts).filter(|reader| may_read(fleet, reader, target)).cloned());
+
             let Some(reader) = readers.difference(targets).next() else { continue };
             let reason = match unreadable.get(reader) {
-                Some(failure) if retired.contains(reader) => format!(
-                    "the state of {reader} cannot be read ({}), and that retired stack may still read this one. \
-                     If its resources may go, name it with --allow-destroy-stack too",
+                Some(failure) => format!(
+                    "the state of {reader} cannot be read ({}), and that stack may read this one. \
+                     If it does not, or its resources may go, name it with --allow-destroy-stack too",
                     failure.reason.as_deref().unwrap_or_default()
                 ),
-                _ => format!("{reader} reads it and may still hold resources. Destroy that first, or with it"),
+                None => format!(
+                    "{reader} reads it, by what its state says, and holds resources. Destroy that first or with it, \
+                     or take its import out and apply it"
+                ),
             };
-            stopped.entry(target.clone()).or_insert(Outcome::because(Status::Refused, reason));
+            stopped.insert(target.clone(), Outcome::because(Status::Refused, reason));
         }
         Ok(Self { readers, stopped })
     }
 }
 
+/// Whether there is reason to think that `reader`, whose state cannot be read, reads `target`.
+fn may_read(fleet: &Fleet, reader: &str, target: &str) -> bool {
+    let (entry, is_production) = (fleet.entry(reader), |stack: &str| fleet.entry(stack).tier == Tier::Production);
+    fleet::environment(reader) == fleet::environment(target)
+        || fleet.producers(reader).contains(target)
+        || entry.earlier_imports.iter().any(|producer| producer == target)
+        // Synth lets production read nothing else.
+        || (entry.retired && (is_production(target) || !is_production(reader)))
+}
+
 /// What each of `stacks` holds, and the outcomes of those whose state cannot be read.
 fn look(engine: &Engine, stacks: &Stacks) -> Result<(BTreeMap<String, Holding>, Outcomes)> {
     let (holdings, mut outcomes) = engine.gather("check", stacks, |workdir| {
-        let state = workdir.pull_state()?;
+        let state = workdir.peek_state()?;
         let has_resources = state.managed().next().is_some();
         Ok(Holding { is_empty: state.is_empty(), has_resources, read: state.locations_read().collect() })
     });

@@ -1,6 +1,6 @@
 //! Reports as Markdown, small enough for a comment on a pull request.
 
-use super::{Report, advice, describe, destructive, other_changes, picture::Picture, rows, totals};
+use super::{Report, destructive, destructive_changes, other_changes, picture::Picture, plan_age, rows, totals};
 use crate::{
     outcome::{Outcome, Outcomes, Status},
     text::code_span,
@@ -15,13 +15,7 @@ pub fn render(report: &Report) -> String {
     let outcomes = report.outcomes;
     let mut text = format!("## Terrane {}\n\n{}\n", report.command, totals(outcomes));
 
-    let dangerous = list(outcomes, |outcome| {
-        let lines = destructive(outcome).map(|change| {
-            let advice = advice(change, code_span).map(|advice| format!(". {advice}"));
-            describe(change, code_span) + &advice.unwrap_or_default()
-        });
-        lines.collect()
-    });
+    let dangerous = list(outcomes, |stack, outcome| destructive_changes(stack, outcome, code_span, ". "));
     text += &section("Destructive changes", dangerous);
 
     let mut table = Vec::new();
@@ -35,14 +29,15 @@ pub fn render(report: &Report) -> String {
     text += &section("Stacks", table);
 
     // An error's detail can quote values, and a pull request has more readers than a log.
-    let notes = list(outcomes, |outcome| {
+    let notes = list(outcomes, |_, outcome| {
         let source = outcome.diagnostics.iter().find(|error| error.is_error()).and_then(|error| error.source.as_ref());
         let source = source.map(|source| format!(" at {}", code_span(source))).unwrap_or_default();
         let reason = outcome.reason.as_ref().and_then(|reason| reason.lines().next());
-        Vec::from_iter(reason.map(|reason| format!("{}: {}{source}", outcome.status.name(), code_span(reason))))
+        let reason = reason.map(|reason| format!("{}: {}{source}", outcome.status.name(), code_span(reason)));
+        plan_age(outcome).into_iter().chain(reason).collect()
     });
     text += &section("Notes", notes);
-    text += &section("Other changes", list(outcomes, |outcome| other_changes(outcome, code_span)));
+    text += &section("Other changes", list(outcomes, |_, outcome| other_changes(outcome, code_span)));
 
     let affected = outcomes.iter().filter(|(_, outcome)| outcome.status > Status::Unchanged);
     let mut picture = Picture::of(report.fleet, &affected.map(|(stack, _)| stack.clone()).collect());
@@ -60,10 +55,10 @@ pub fn render(report: &Report) -> String {
     text
 }
 
-fn list(outcomes: &Outcomes, lines: impl Fn(&Outcome) -> Vec<String>) -> Vec<String> {
+fn list(outcomes: &Outcomes, lines: impl Fn(&str, &Outcome) -> Vec<String>) -> Vec<String> {
     let mut list = Vec::new();
     for (stack, outcome) in outcomes {
-        let lines = lines(outcome);
+        let lines = lines(stack, outcome);
         list.extend((!lines.is_empty()).then(|| format!("- {}", code_span(stack))));
         list.extend(lines.iter().map(|line| format!("  - {line}")));
     }

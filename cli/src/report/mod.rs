@@ -18,7 +18,7 @@ use crate::{
     fleet::Fleet,
     outcome::{self, Outcome, Outcomes, Status},
     plan::{Action, ResourceChange},
-    text::counted,
+    text::{self, counted},
 };
 
 /// The actions that have a column in the table of stacks. Any other is rare, and is listed with the changes.
@@ -124,13 +124,34 @@ fn describe(change: &ResourceChange, code: fn(&str) -> String) -> String {
         Some(cause) if cause.starts_with("delete_because") => Some("no longer in the code".to_owned()),
         _ => None,
     });
+    notes.extend(change.protected.then(|| "protected".to_owned()));
+    let moved_to = change.other_stack.as_ref().filter(|_| !change.action.is_destructive());
+    notes.extend(moved_to.map(|stack| format!("has been moved to {}", code(stack))));
     notes.extend((change.action.is_destructive() && !change.needs_approval()).then(|| "holds no data".to_owned()));
     let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
-    format!("{} {}{notes}", change.action.name(), code(&change.address))
+    format!("{} {}{notes}", change.verb(), code(&change.address))
 }
 
-/// What to do if a deletion is really a rename.
-fn advice(change: &ResourceChange, code: fn(&str) -> String) -> Option<String> {
+/// The lines for all that an outcome would destroy, or drop in place of that. `gap` goes before advice.
+fn destructive_changes(stack: &str, outcome: &Outcome, code: fn(&str) -> String, gap: &str) -> Vec<String> {
+    let lines = destructive(outcome).map(|change| {
+        describe(change, code) + &advice(stack, change, code).map(|advice| format!("{gap}{advice}")).unwrap_or_default()
+    });
+    let missing = outcome.changes.iter().flat_map(|changes| &changes.missing);
+    lines.chain(missing.map(|address| format!("drop {} (not found, so not destroyed)", code(address)))).collect()
+}
+
+/// How old the outcome's plan is, if an earlier command saved it.
+fn plan_age(outcome: &Outcome) -> Option<String> {
+    outcome.plan_age.map(|age| format!("this is the saved plan, made {} ago", text::duration(age)))
+}
+
+/// What to do if a deletion is really a move or a rename.
+fn advice(stack: &str, change: &ResourceChange, code: fn(&str) -> String) -> Option<String> {
+    if let Some(to) = &change.other_stack {
+        let command = code(&format!("terrane move {} {to}", text::shell_word(&format!("{stack}:{}", change.address))));
+        return Some(format!("This looks like a move, since {} would create it. To keep it, run {command}", code(to)));
+    }
     let rename = change.rename.as_ref()?;
     let source = rename.source.as_ref().map(|source| format!(" ({})", code(source))).unwrap_or_default();
     let (to, call, id) = (code(&rename.to), code(&rename.call), code(&rename.id));
@@ -142,10 +163,8 @@ fn other_changes(outcome: &Outcome, code: fn(&str) -> String) -> Vec<String> {
     let Some(changes) = outcome.changes.as_ref().filter(|changes| !changes.is_empty()) else { return Vec::new() };
     let resources = changes.resources.iter().filter(|change| !change.action.is_destructive());
     let resources = resources.map(|change| describe(change, code));
-    let outputs = changes.outputs.iter().map(|(name, action)| format!("{action} output {}", code(name)));
     let outside = changes.changed_outside.iter().map(|address| format!("{} was changed from outside", code(address)));
-    let other = changes.other.then(|| "other work, which only the engine's own diff shows".to_owned());
-    resources.chain(outputs).chain(outside).chain(other).collect()
+    resources.chain(changes.other_steps(code)).chain(outside).collect()
 }
 
 fn destructive(outcome: &Outcome) -> impl Iterator<Item = &ResourceChange> {

@@ -1,6 +1,6 @@
 //! Reports as plain text.
 
-use super::{advice, describe, destructive, other_changes, rows, totals};
+use super::{destructive_changes, other_changes, plan_age, rows, totals};
 use crate::{
     outcome::{Outcome, Outcomes, Status},
     text::{self, indent},
@@ -13,15 +13,11 @@ pub fn plans(outcomes: &Outcomes, with_problems: bool) -> String {
 
 /// Every change, the destructive ones first.
 pub fn changes(outcomes: &Outcomes) -> String {
-    let dangerous = section("Destructive changes", outcomes, |outcome| {
-        let lines = destructive(outcome).map(|change| {
-            let advice = advice(change, str::to_owned).map(|advice| format!("\n  {advice}"));
-            describe(change, str::to_owned) + &advice.unwrap_or_default()
-        });
-        lines.collect()
+    let dangerous = section("Destructive changes", outcomes, |stack, outcome| {
+        destructive_changes(stack, outcome, str::to_owned, "\n  ")
     });
     let title = if dangerous.is_empty() { "Changes" } else { "Other changes" };
-    dangerous + &section(title, outcomes, |outcome| other_changes(outcome, str::to_owned))
+    dangerous + &section(title, outcomes, |_, outcome| other_changes(outcome, str::to_owned))
 }
 
 /// How each stack ended.
@@ -31,8 +27,9 @@ pub fn results(outcomes: &Outcomes) -> String {
 
 /// Warnings, errors, and the reason of each stack that was stopped.
 pub fn problems(outcomes: &Outcomes) -> String {
-    section("Notes", outcomes, |outcome| {
+    section("Notes", outcomes, |_, outcome| {
         let mut lines: Vec<_> = outcome.diagnostics.iter().map(ToString::to_string).collect();
+        lines.extend(plan_age(outcome));
         let is_new = |reason: &&String| !outcome.diagnostics.iter().any(|diagnostic| diagnostic.summary == **reason);
         let reason = outcome.reason.as_ref().filter(is_new);
         lines.extend(reason.map(|reason| format!("{}: {reason}", outcome.status.name())));
@@ -48,10 +45,10 @@ fn table(outcomes: &Outcomes) -> String {
     format!("{}{}\n", text::table(&rows), totals(outcomes))
 }
 
-fn section(title: &str, outcomes: &Outcomes, lines: impl Fn(&Outcome) -> Vec<String>) -> String {
+fn section(title: &str, outcomes: &Outcomes, lines: impl Fn(&str, &Outcome) -> Vec<String>) -> String {
     let mut text = String::new();
     for (stack, outcome) in outcomes {
-        let lines = lines(outcome);
+        let lines = lines(stack, outcome);
         if !lines.is_empty() {
             text += &format!("  {stack}\n");
             text.extend(lines.iter().map(|line| indent(line, "    ")));

@@ -125,6 +125,8 @@ pub struct Resource {
     pub kind: String,
     /// Its type.
     pub type_name: String,
+    /// Whether it has `prevent_destroy = true`.
+    pub prevent_destroy: bool,
     /// The module's name for its provider.
     pub(crate) provider: String,
     /// The types of the nested blocks, at any depth, that it declares with `dynamic`.

@@ -19,6 +19,11 @@ use crate::{
 const EXTENSIONS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
 
 impl Module {
+    /// Reads the module in `folder`, and none that it calls.
+    pub fn read_alone(folder: &Path) -> Result<Self> {
+        crate::with_room(folder, || Self::read(folder, &[]))
+    }
+
     /// Reads `folder` as if it held the files `extra` too, each in place of any of its name.
     pub(crate) fn read(folder: &Path, extra: &[PathBuf]) -> Result<Self> {
         let mut files = list(folder)?;
@@ -185,6 +190,7 @@ impl Reader<'_> {
             place: self.file.place(block.bytes.start),
             kind: block.kind.clone(),
             type_name: type_name.to_owned(),
+            prevent_destroy: false,
             provider: first_word(type_name, '_'),
             dynamic_blocks: BTreeSet::new(),
             instances: Instances::One,
@@ -192,6 +198,7 @@ impl Reader<'_> {
         let named = block.attribute("provider").and_then(|provider| value::dotted(&provider.value));
         set(&mut resource.provider, named.map(|name| first_word(&name, '.')));
         set(&mut resource.instances, instances(block));
+        set(&mut resource.prevent_destroy, prevent_destroy(block));
         dynamic_blocks(block, &mut resource.dynamic_blocks);
         self.module.providers.entry(resource.provider.clone()).or_default();
     }
@@ -221,6 +228,17 @@ fn dynamic_blocks(block: &Block, found: &mut BTreeSet<String>) {
         found.extend(nested.labels.first().filter(|_| nested.kind == "dynamic").cloned());
         dynamic_blocks(nested, found);
     }
+}
+
+fn prevent_destroy(block: &Block) -> Option<bool> {
+    // In JSON it is an object, or a list of one.
+    let in_json = || {
+        let given = &block.attribute("lifecycle")?.value;
+        let lifecycle = given.as_array().and_then(|list| list.iter().next()).unwrap_or(given);
+        value::literal(value::member(lifecycle, "prevent_destroy")?).map(|value| value == true || value == "true")
+    };
+    let lifecycle = block.blocks.iter().find(|nested| nested.kind == "lifecycle");
+    lifecycle.and_then(|lifecycle| flag(lifecycle, "prevent_destroy")).or_else(in_json)
 }
 
 fn instances(block: &Block) -> Option<Instances> {

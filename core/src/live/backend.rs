@@ -8,13 +8,10 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     expr::node::{Field, Node},
-    manifest::LOCAL_STATE,
+    manifest::{LOCAL_STATE, STATE_FOLDER},
     plumbing::{credentials, paths},
     synth::paths::Paths,
 };
-
-/// The folder of local state, beside `stacks.lock`.
-const STATE_FOLDER: &str = "terrane.state";
 
 /// A state backend. Keys other than these are the backend's own arguments.
 #[derive(Default, Deserialize, JsonSchema)]

@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{backend::Backend, engines::Engines};
-use crate::manifest::{Promote, Tier};
+use crate::{
+    manifest::{Promote, Tier},
+    plumbing::pattern::AddressPattern,
+};
 
 /// Terrane's own settings. Every other key of the file is a blueprint's.
 #[derive(Deserialize, JsonSchema)]
@@ -34,6 +37,9 @@ pub(crate) struct Config {
     /// Cloud names to use in place of conventional ones, by the kind of thing: `bucket = "acme-old-receipts"`.
     #[serde(default)]
     pub names: BTreeMap<String, String>,
+    /// The kinds in `names` whose name another stack of the same account may have too, as in another region.
+    #[serde(default)]
+    pub repeated_names: Vec<String>,
     /// Writes an empty configuration, whose plan destroys every resource of the stack.
     #[serde(default)]
     pub retired: bool,
@@ -76,7 +82,7 @@ pub(crate) struct ProviderSettings {
 pub(crate) struct Waiver {
     /// Why it is allowed.
     pub reason: String,
-    /// The addresses that it covers, where `*` is any text. Unstated, it covers all.
+    /// The addresses that it covers, where `*` is any text and `?` any character, except between quotes. Unstated, it covers all.
     addresses: Option<Vec<String>>,
 }
 
@@ -90,10 +96,7 @@ impl Config {
 
 impl Waiver {
     pub fn covers(&self, address: &str) -> bool {
-        let matches = |pattern: &String| {
-            let escaped: Vec<_> = pattern.split('*').map(glob::Pattern::escape).collect();
-            glob::Pattern::new(&escaped.join("*")).is_ok_and(|pattern| pattern.matches(address))
-        };
+        let matches = |pattern: &String| AddressPattern::new(pattern).matches(address);
         self.addresses.as_ref().is_none_or(|patterns| patterns.iter().any(matches))
     }
 }

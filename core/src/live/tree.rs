@@ -38,15 +38,15 @@ impl Tree {
         self.0.get(target).map_or(&[], Vec::as_slice)
     }
 
-    /// Adds the files below `folder`, which errors call `shown`.
-    pub fn read(&mut self, folder: &Path, shown: &Path, errors: &mut Vec<Error>) {
+    /// Adds the files below `folder`, which errors call `shown`. Each error comes with what its file applies to.
+    pub fn read(&mut self, folder: &Path, shown: &Path, errors: &mut Vec<(String, Error)>) {
         self.read_folder(folder, shown, &[], errors);
     }
 
-    fn read_folder(&mut self, folder: &Path, shown: &Path, names: &[&str], errors: &mut Vec<Error>) {
+    fn read_folder(&mut self, folder: &Path, shown: &Path, names: &[&str], errors: &mut Vec<(String, Error)>) {
         let entries = match fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
             Ok(entries) => entries,
-            Err(error) => return errors.push(Error::io("read", shown, &error)),
+            Err(error) => return errors.push((String::new(), Error::io("read", shown, &error))),
         };
         for entry in entries {
             let name = entry.file_name().to_string_lossy().into_owned();
@@ -58,10 +58,11 @@ impl Tree {
             match name.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("toml")) {
                 Some((stem, _)) => {
                     let shown = shown.to_string_lossy().into();
-                    let added = target(names, stem, &shown).and_then(|target| {
+                    let target = target(names, stem, &shown);
+                    let added = target.clone().and_then(|target| {
                         self.add(&target, parse_toml(&read_text(&path, &shown, MAX_FILE_SIZE)?, &shown)?)
                     });
-                    errors.extend(added.err());
+                    errors.extend(added.err().map(|error| (target.unwrap_or_default(), error)));
                 }
                 None if names.len() < 2 && names != [SERVICES] && path.is_dir() => {
                     self.read_folder(&path, &shown, &[names, &[&name]].concat(), errors);

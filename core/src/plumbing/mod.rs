@@ -2,4 +2,5 @@
 
 pub mod credentials;
 pub mod paths;
+pub mod pattern;
 pub mod text;

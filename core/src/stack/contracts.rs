@@ -109,7 +109,7 @@ impl Scope {
                     .help("give production its own, or set `terrane.tier` if this stack is not production"))
             }
             Some(producer) => Ok(producer.state.clone()),
-            None if fleet.assume_producers => {
+            None if fleet.assume_producers || fleet.is_unread(path) => {
                 self.config.backend.state(Some(path), &fleet.paths).map_err(|problem| Error::at(call, problem.message))
             }
             None => {

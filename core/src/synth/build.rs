@@ -11,10 +11,10 @@ use serde_json::Value;
 
 use super::{Fleet, Slot};
 use crate::{
-    BlockKind, Error, Stack,
+    Block, BlockKind, Error, Stack,
     app::Maker,
     content::content_hash,
-    expr::node::Field,
+    expr::node::{Field, Kind, Node},
     live::{schema::Schema, settings},
     manifest::{StackEntry, Variable},
     stack::{
@@ -28,8 +28,10 @@ use crate::{
 pub(crate) fn build(fleet: &Arc<Fleet>, index: usize) -> Result<Finished, Vec<Error>> {
     let slot = &fleet.slots[index];
     let build = || match fill(fleet, index) {
-        // A retired stack needs its blueprint only for provider configurations, and may have outlived it.
-        Err(_) if slot.site.config.retired => finish(Contents::default(), fleet, slot),
+        Err(errors) if slot.site.config.retired => {
+            let why = "a retired stack still needs its settings, since its blueprint may configure providers with them";
+            Err(errors.into_iter().map(|error| error.see(slot.place_of("terrane.retired"), why)).collect())
+        }
         contents => finish(contents?, fleet, slot),
     };
     // The panic hook has printed the message and its line.
@@ -68,7 +70,12 @@ impl Finished {
     pub(super) fn entry(&self, slot: &Slot, version: Option<&str>) -> StackEntry {
         let (config, recipe) = (&slot.site.config, slot.recipe.as_ref());
         let variables = self.written().filter(|block| block.kind == BlockKind::Variable);
-        let needed = variables.filter(|variable| Field::find(&variable.arguments, "default").is_none());
+        let is_protected = |block: &&Block| {
+            let lifecycle = Field::find(&block.arguments, "lifecycle").and_then(|lifecycle| lifecycle.value.kind());
+            let Some(Kind::Object(lifecycle)) = lifecycle else { return false };
+            Field::find(lifecycle, "prevent_destroy").is_some_and(|field| matches!(field.value, Node::Bool(true)))
+        };
+        let resources = self.blocks.iter().filter(|block| block.kind == BlockKind::Resource);
         StackEntry {
             blueprint: recipe.map(|recipe| recipe.name.clone()).unwrap_or_default(),
             version: version.map(str::to_owned),
@@ -83,11 +90,14 @@ impl Finished {
                 .collect(),
             imports: self.imports.iter().map(|import| import.entry.clone()).collect(),
             exports: self.exports.iter().map(|export| (export.name.clone(), export.fields.clone())).collect(),
-            variables: needed
+            earlier_imports: slot.earlier_reads.clone(),
+            protected: resources.filter(is_protected).map(Block::address).collect(),
+            variables: variables
                 .map(|block| Variable {
                     name: block.name.clone(),
                     sensitive: block.is_marked("sensitive"),
                     ephemeral: block.is_marked("ephemeral"),
+                    optional: Field::find(&block.arguments, "default").is_some(),
                 })
                 .chain(slot.folder().into_iter().flat_map(|folder| folder.secrets(slot)))
                 .collect(),

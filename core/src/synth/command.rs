@@ -21,9 +21,17 @@ Usage: synth [SELECTOR…] [OPTIONS]
   --live DIR         The live tree. `live` by default
   --lock FILE        The lock file. `stacks.lock` beside the live tree by default
   --locked           Fail if the lock file would change
-  --forget SELECTOR  Let these stacks vanish, or their state change place, with nothing migrated
+  --forget SELECTOR  Let these stacks vanish, or their state change place, if that state is local and empty.
+                     `terrane forget` can look at any state
+  --abandon SELECTOR The same, whatever the state holds. Its resources are left unmanaged
+  --keep-going       Leave out stacks that have errors and those that read from them, and write the rest
   -q, --quiet        Print only errors
   -h, --help         Print this
+
+What `terrane forget`, `migrate` and `retire` ask of synth:
+
+  --pretend          Leave the lock file alone, and list in the manifest the states that would be forgotten
+  --retired STACK    Forget this stack, whose state is empty, and print what is left to delete
 
 What `terrane explain` and `terrane plan` ask of synth. These write nothing:
 
@@ -42,6 +50,10 @@ pub(crate) struct Options {
     pub data_dir: Option<PathBuf>,
     pub locked: bool,
     pub forget: Vec<Selector>,
+    pub abandon: Vec<Selector>,
+    pub retired: Vec<String>,
+    pub pretend: bool,
+    pub keep_going: bool,
     /// Whether the process ends with the synth.
     pub is_last: bool,
     quiet: bool,
@@ -70,6 +82,10 @@ impl Options {
                 Arg::Long("data-dir") => options.data_dir = Some(parser.value()?.into()),
                 Arg::Long("locked") => options.locked = true,
                 Arg::Long("forget") => options.forget.push(parser.value()?.parse()?),
+                Arg::Long("abandon") => options.abandon.push(parser.value()?.parse()?),
+                Arg::Long("retired") => options.retired.push(parser.value()?.string()?),
+                Arg::Long("pretend") => options.pretend = true,
+                Arg::Long("keep-going") => options.keep_going = true,
                 Arg::Long("explain") => options.task = Task::Explain(parser.value()?.string()?),
                 Arg::Long("check-plan") => {
                     options.task = Task::CheckPlan(parser.value()?.string()?, parser.value()?.into())
@@ -104,6 +120,9 @@ pub(crate) fn run(app: App, arguments: Vec<OsString>) -> ExitCode {
         Task::Help => Ok(USAGE.to_owned()),
         Task::Explain(stack) => super::explain::explain(app, &options, stack),
         Task::CheckPlan(stack, file) => crate::adopt::plan::check(app, &options, stack, file).map(|()| String::new()),
+        Task::Synthesize if !options.retired.is_empty() => {
+            super::synthesize(app, &options).map(|summary| summary.leftovers.join("\n") + "\n")
+        }
         Task::Synthesize if options.quiet => super::synthesize(app, &options).map(|_| String::new()),
         Task::Synthesize => super::synthesize(app, &options).map(|summary| summary.to_string()),
     };

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Slot, paths::Paths, slot::place_in};
+use super::{Slot, broken::Confined, paths::Paths, slot::place_in};
 use crate::{
     App, Error, Site,
     app::Recipe,
@@ -27,7 +27,13 @@ pub(crate) struct Fleet {
     pub config_schema: Schema,
     /// Whether an import from a stack that does not exist is let through, as it is in a test of one blueprint.
     pub assume_producers: bool,
-    folders: crate::adopt::Folders,
+    /// With `--keep-going`, the errors in settings that leave other stacks alone.
+    pub(super) confined: Option<Vec<Confined>>,
+    /// The stacks that are declared, and that such errors leave out.
+    pub(super) unread: Vec<String>,
+    /// What is left to delete of the stacks that `--retired` names.
+    pub(super) leftovers: Vec<String>,
+    pub folders: crate::adopt::Folders,
 }
 
 /// What declares a stack: a place, and a blueprint's value if that is in Rust.
@@ -35,7 +41,13 @@ type Declared = BTreeMap<String, (Place, Option<Arc<Recipe>>)>;
 
 impl Fleet {
     /// The stacks of the app and its tree. One that has an error is left out.
-    pub fn new(mut app: App, paths: Paths, errors: &mut Vec<Error>) -> Self {
+    pub fn new(app: App, paths: Paths, errors: &mut Vec<Error>) -> Self {
+        Self::with(app, paths, None, errors)
+    }
+
+    /// Like [`new`](Self::new). Given the errors of the files that could not be read, it keeps those and others like
+    /// them in [`confined`](Self::confined).
+    pub(super) fn with(mut app: App, paths: Paths, unreadable: Option<ByTarget>, errors: &mut Vec<Error>) -> Self {
         errors.append(&mut app.errors);
         let mut fleet = Self {
             app,
@@ -43,21 +55,35 @@ impl Fleet {
             slots: Vec::new(),
             config_schema: Schema::of::<Config>(),
             assume_producers: false,
+            confined: unreadable.is_some().then(Vec::new),
+            unread: Vec::new(),
+            leftovers: Vec::new(),
             folders: Default::default(),
         };
+        let mut confined = unreadable.unwrap_or_default();
         let mut environments = HashMap::new();
-        let declared = fleet.declared(&mut environments, errors);
+        let declared = fleet.declared(&mut environments, &mut confined, errors);
         refuse_same_but_for_case(&declared, errors);
         for (path, (place, recipe)) in declared {
             match fleet.slot(&path, place, recipe, &mut environments) {
                 Ok(slot) => fleet.slots.push(slot),
-                Err(found) => errors.extend(found),
+                Err(found) => confined.push((path, found)),
             }
         }
         // The slots have named the folders of HCL, whose variables are settings too.
-        for layer in fleet.app.tree.0.values().flatten() {
-            fleet.check_layer(layer, errors);
+        for (target, layers) in &fleet.app.tree.0 {
+            let mut found = Vec::new();
+            layers.iter().for_each(|layer| fleet.check_layer(layer, &mut found));
+            confined.extend((!found.is_empty()).then(|| (target.clone(), found)));
         }
+        for (target, found) in confined {
+            fleet.unread.extend(check_path(&target).is_ok().then(|| target.clone()));
+            fleet.report(&target, found, errors);
+        }
+        let (unread, slots): (Vec<_>, _) =
+            std::mem::take(&mut fleet.slots).into_iter().partition(|slot| fleet.is_unread(slot.site.path()));
+        fleet.unread.extend(unread.iter().map(|slot| slot.site.path().to_owned()));
+        fleet.slots = slots;
         fleet
     }
 
@@ -111,7 +137,7 @@ impl Fleet {
         }
     }
 
-    fn declared(&self, environments: &mut Environments, errors: &mut Vec<Error>) -> Declared {
+    fn declared(&self, environments: &mut Environments, confined: &mut ByTarget, errors: &mut Vec<Error>) -> Declared {
         let (app, mut declared) = (&self.app, Declared::new());
         for (path, recipe) in &app.stacks {
             if let Err(problem) = check_path(path) {
@@ -136,7 +162,7 @@ impl Fleet {
         }
         for environment in seen {
             let (layers, config) = self.environment(environment, environments);
-            errors.extend(config.err().into_iter().flatten());
+            confined.extend(config.err().map(|found| (environment.to_owned(), found)));
             let Some(listed) = Layer::own_key(&layers, "stacks") else { continue };
             let Shape::List(names) = &listed.shape else {
                 errors.push(Error::at(&listed.place, "`terrane.stacks` must be a list of names"));
@@ -153,7 +179,7 @@ impl Fleet {
                 }
             }
         }
-        if errors.is_empty() {
+        if errors.is_empty() && confined.is_empty() {
             refuse_unused_services(&app.tree, &declared, errors);
         }
         declared
@@ -239,10 +265,12 @@ impl Fleet {
         }
         let call = recipe.as_ref().map_or(self.app.call, |recipe| recipe.call);
         let site = Site { path: path.into(), config, has_live_tree: true };
-        Ok(Slot { site, place, call, layers, recipe, state, earlier_providers: Vec::new() })
+        Ok(Slot { site, place, call, layers, recipe, state, earlier_providers: Vec::new(), earlier_reads: Vec::new() })
     }
 }
 
+/// Errors, each with the target of the layer whose stacks they stop.
+pub(super) type ByTarget = Vec<(String, Vec<Error>)>;
 type Environment = (Vec<Arc<Layer>>, Result<Arc<Config>, Vec<Error>>);
 type Environments = HashMap<String, Environment>;
 

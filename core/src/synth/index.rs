@@ -13,14 +13,21 @@ use crate::{
 const SCHEMAS: &str = "_schemas";
 
 /// Stages them all. Stacks that this run did not write keep what the last one said of them.
-pub(super) fn stage(fleet: &Fleet, written: Vec<Option<Built>>, output: &Output<'_>) -> Result<Manifest, Error> {
+///
+/// `manifest` has what is left out of the fleet.
+pub(super) fn stage(
+    fleet: &Fleet,
+    written: Vec<Option<Built>>,
+    manifest: Manifest,
+    output: &Output<'_>,
+) -> Result<Manifest, Error> {
     let stage = |file: &str, text: String| output.stage(file, &Content::file(text));
     let paths = &fleet.paths;
     let mut manifest = Manifest {
         version: manifest::VERSION,
         home: portable(&relative(&paths.home, &paths.out)),
-        live: portable(&relative(&paths.live, &paths.out)),
-        ..Manifest::default()
+        live: paths.live_from_out(),
+        ..manifest
     };
     let previous =
         if written.iter().any(Option::is_none) { output.previous_text(SOURCE_MAP_FILE) } else { String::new() };

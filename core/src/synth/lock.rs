@@ -1,105 +1,131 @@
-//! `stacks.lock`: the record of where each stack's state is, so that none is lost by an edit.
+//! Reads and writes `stacks.lock`: where each stack's state is, and what else must not be lost by an edit.
 
-use std::{collections::HashMap, fmt::Write, sync::Arc};
+use std::{fmt::Write, sync::Arc};
 
 use serde::Deserialize;
 
-use super::{Fleet, command::Options, paths::Paths, workers::Built};
+use super::{Fleet, Slot, paths::Paths, workers::Built};
 use crate::{
     Error,
     error::Place,
-    live::{parse_toml, read_text},
+    live::{Setting, Shape, parse_toml, read_text},
+    plumbing::text::sorted,
 };
 
-const VERSION: u32 = 1;
+/// Format 1 has no `policies`, `reads` or `[forgotten]`.
+const VERSION: u64 = 2;
 /// The most mebibytes in the file.
 const MAX_SIZE: u64 = 64;
-const HEADER: &str =
-    "# Where each stack's state is, and the configured providers that it has used. Synth writes this; commit it.\n";
+const HEADER: &str = "# Where each stack's state is, and what it has used. Synth writes this; commit it.\n";
 
 pub(super) struct Lock {
-    /// What the file holds, sorted by path.
-    found: Vec<Found>,
-    file: Arc<str>,
+    /// The stacks that the file has, sorted by path.
+    pub stacks: Vec<Recorded>,
+    /// The states that were let go on purpose.
+    pub forgotten: Vec<Forgotten>,
+    policies: Vec<String>,
+    /// None if there is no file.
+    version: Option<u64>,
+    /// The line of `policies`, or else the first.
+    pub place: Place,
 }
 
-struct Found {
-    path: String,
-    entry: Entry,
-    place: Place,
+pub(super) struct Recorded {
+    pub path: String,
+    pub entry: Entry,
+    pub place: Place,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
-    state: String,
+pub(super) struct Entry {
+    pub state: String,
     #[serde(default)]
-    providers: Vec<String>,
+    pub providers: Vec<String>,
+    /// The stacks of other environments that it has imported from.
+    #[serde(default)]
+    pub reads: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Forgotten {
+    #[serde(skip)]
+    pub state: String,
+    pub stack: String,
+    /// Whether `terrane retire` has emptied it and its files are not deleted yet.
+    #[serde(default)]
+    pub retired: bool,
 }
 
 impl Lock {
     pub fn read(paths: &Paths) -> Result<Self, Error> {
         let file: Arc<str> = paths.shown(&paths.lock).to_string_lossy().into();
-        let mut lock = Self { found: Vec::new(), file };
+        let (stacks, forgotten, policies) = Default::default();
+        let mut lock =
+            Self { stacks, forgotten, policies, version: None, place: Place { file: file.clone(), line: 1 } };
         if !paths.lock.exists() {
             return Ok(lock);
         }
         let restore = |error: Error| {
             error.help("restore the file from version control; after a merge, keep the lines of both sides")
         };
-        let settings = parse_toml(&read_text(&paths.lock, &lock.file, MAX_SIZE)?, &lock.file).map_err(restore)?;
-        if settings.get("version").is_none_or(|version| version.to_json() != VERSION) {
+        let settings = parse_toml(&read_text(&paths.lock, &file, MAX_SIZE)?, &file).map_err(restore)?;
+        lock.version = settings.get("version").and_then(|version| version.to_json().as_u64());
+        if lock.version.is_none_or(|version| !(1..=VERSION).contains(&version)) {
             let error =
-                Error::at(&settings.place, format!("this release reads only lock files with `version = {VERSION}`"));
+                Error::at(&settings.place, format!("this release reads lock files of `version` 1 to {VERSION}"));
             return Err(error.help("upgrade Terrane, or restore the file from version control"));
         }
-        for (path, given) in settings.get("stacks").iter().flat_map(|stacks| stacks.entries()) {
-            let entry = Entry::deserialize(given.to_json())
-                .map_err(|error| restore(Error::at(&given.place, error.to_string())))?;
-            lock.found.push(Found { path: path.clone(), entry, place: given.place.clone() });
+        let wrong = |given: &Setting, problem: String| restore(Error::at(&given.place, problem));
+        for (key, section) in settings.entries() {
+            match (key.as_str(), &section.shape) {
+                ("version", _) => {}
+                ("policies", _) => {
+                    let names = Vec::deserialize(section.to_json());
+                    (lock.policies, lock.place) =
+                        (names.map_err(|error| wrong(section, error.to_string()))?, section.place.clone());
+                }
+                ("stacks", Shape::Table(lines)) => {
+                    for (path, line) in lines {
+                        let entry =
+                            Entry::deserialize(line.to_json()).map_err(|error| wrong(line, error.to_string()))?;
+                        lock.stacks.push(Recorded { path: path.clone(), entry, place: line.place.clone() });
+                    }
+                }
+                ("forgotten", Shape::Table(lines)) => {
+                    for (state, line) in lines {
+                        let one =
+                            Forgotten::deserialize(line.to_json()).map_err(|error| wrong(line, error.to_string()))?;
+                        lock.forgotten.push(Forgotten { state: state.clone(), ..one });
+                    }
+                }
+                _ => return Err(wrong(section, format!("`{key}` has no place in the lock file"))),
+            }
         }
         Ok(lock)
     }
 
-    /// Tells each stack the providers that it has used, and refuses to lose track of any state.
-    pub fn check(&self, fleet: &mut Fleet, options: &Options, errors: &mut Vec<Error>) {
-        let by_state: HashMap<_, _> = self.found.iter().map(|found| (&*found.entry.state, &found.entry)).collect();
-        for slot in &mut fleet.slots {
-            slot.earlier_providers =
-                by_state.get(&*slot.state.location).map(|entry| entry.providers.clone()).unwrap_or_default();
-        }
-        let mut owners = HashMap::new();
-        for slot in &fleet.slots {
-            if let Some(other) = owners.insert(slot.state.location.as_str(), slot) {
-                let message = format!(
-                    "`{}` and `{}` have one state, {}",
-                    other.site.path(),
-                    slot.site.path(),
-                    slot.state.location
-                );
-                let error = Error::at(slot.place_of("terrane.backend.key"), message);
-                let help = "pin a `key` only in one stack's own file, and give an untyped backend a `key_argument`";
-                errors.push(error.see(&other.place, "the other is declared here").help(help));
-            }
-        }
-        for Found { path, entry: Entry { state, .. }, place } in &self.found {
-            let forget = || format!("run `cargo run --bin synth -- --forget {path}` once");
-            match fleet.find(path).map(|index| &fleet.slots[index]) {
-                _ if options.forget.iter().any(|selector| selector.matches(path)) => {}
-                Some(slot) if slot.state.location == *state => {}
-                // A renamed stack has pinned this state.
-                None if owners.contains_key(state.as_str()) => {}
-                Some(slot) => {
-                    let message = format!("the state of `{path}` would move from {state} to {}", slot.state.location);
-                    let help = format!("pin the old place under `[terrane.backend]` in the stack's file; or, if the state has been migrated or nothing was ever applied there, {}", forget());
-                    errors.push(Error::at(slot.place_of("terrane.backend"), message).see(place, "recorded here").help(help));
-                }
-                None => errors.push(Error::at(place, format!("the stack `{path}` is gone, but its state, {state}, may hold resources")).help(format!(
-                    "if it was renamed, pin `terrane.backend.key` in the new stack's file; to destroy its resources, bring it \
-                     back with `terrane.retired = true` and apply; to leave them as they are, {}", forget()
-                ))),
-            }
-        }
+    pub fn is_missing(&self) -> bool {
+        self.version.is_none()
+    }
+
+    pub fn find(&self, path: &str) -> Option<&Recorded> {
+        self.stacks.binary_search_by(|recorded| (*recorded.path).cmp(path)).ok().map(|at| &self.stacks[at])
+    }
+
+    /// The error for policies that the file has and the program no longer does. A crate's own policies go without a
+    /// word when its last use is removed.
+    pub fn lost_policies(&self, fleet: &Fleet) -> Option<Error> {
+        let is_lost = |name: &&String| fleet.app.policies.iter().all(|policy| policy.name() != *name);
+        let lost: Vec<_> = self.policies.iter().filter(is_lost).map(String::as_str).collect();
+        let error = Error::at(&self.place, format!("the program no longer has the policies `{}`", lost.join("`, `")));
+        (!lost.is_empty()).then(|| {
+            error.help(
+                "a crate's policies are on while the program uses the crate, and `use terrane_blueprints as _;` is \
+                 enough; if they are meant to go, delete them from `policies` here",
+            )
+        })
     }
 
     /// The file's new text, or nothing if it need not change.
@@ -107,38 +133,76 @@ impl Lock {
         &self,
         fleet: &Fleet,
         written: &[Option<Built>],
+        forgotten: &[Forgotten],
         locked: bool,
     ) -> Result<Option<String>, Error> {
-        let entries = fleet.slots.iter().zip(written).map(|(slot, stack)| {
-            let providers = stack.as_ref().map_or(&slot.earlier_providers, |stack| &stack.configured_providers);
-            (slot.site.path(), &slot.state.location, providers)
-        });
-        let found =
-            |path: &str| self.found.binary_search_by(|found| (*found.path).cmp(path)).ok().map(|at| &self.found[at]);
-        let changed = entries.clone().find(|(path, state, providers)| {
-            found(path).is_none_or(|Found { entry, .. }| entry.state != **state || entry.providers != **providers)
-        });
-        let gone = || self.found.iter().map(|found| &*found.path).find(|path| fleet.find(path).is_none());
-        let Some(path) = changed.map(|(path, ..)| path).or_else(gone) else { return Ok(None) };
+        let mut entries: Vec<_> = fleet
+            .slots
+            .iter()
+            .zip(written)
+            .map(|(slot, stack)| (slot.site.path(), entry(fleet, slot, stack)))
+            .collect();
+        let unread = self.stacks.iter().filter(|recorded| fleet.is_unread(&recorded.path));
+        entries.extend(unread.map(|recorded| (&*recorded.path, recorded.entry.clone())));
+        entries.sort_by(|a, b| a.0.cmp(b.0));
+        let policies = sorted(&mut fleet.app.policies.iter().map(|policy| policy.name()));
+
+        // What format 1 cannot hold does not put such a file out of date.
+        let is_whole = !locked || self.version != Some(1);
+        let is_same = |old: &Entry, new: &Entry| {
+            (&old.state, &old.providers) == (&new.state, &new.providers) && (!is_whole || old.reads == new.reads)
+        };
+        let changed = entries.iter().find(|(path, new)| self.find(path).is_none_or(|old| !is_same(&old.entry, new)));
+        let is_gone = |path: &&str| entries.binary_search_by(|(other, _)| other.cmp(path)).is_err();
+        let stack = changed.map(|(path, _)| *path).or_else(|| self.stacks.iter().map(|old| &*old.path).find(is_gone));
+        let (subject, place) = match stack {
+            Some(path) => (format!("`{path}`"), self.find(path).map_or(&self.place, |old| &old.place)),
+            None if is_whole && policies != self.policies => ("the policies".to_owned(), &self.place),
+            None if forgotten != self.forgotten => ("a forgotten stack".to_owned(), &self.place),
+            None => return Ok(None),
+        };
         if locked {
-            let place = found(path).map_or(Place { file: self.file.clone(), line: 1 }, |found| found.place.clone());
-            let error = Error::at(place, format!("the lock file is out of date for `{path}`, and `--locked` is given"));
+            let error =
+                Error::at(place, format!("the lock file is out of date for {subject}, and `--locked` is given"));
             return Err(error.help("run synth without `--locked`, and commit the file"));
         }
-        // A JSON string is a TOML string too.
-        let quoted = |text: &str| serde_json::to_string(text).unwrap_or_default();
-        let mut text = format!("{HEADER}version = {VERSION}\n\n[stacks]\n");
-        for (path, state, providers) in entries {
-            _ = write!(text, "\"{path}\" = {{ state = {}", quoted(state));
-            if !providers.is_empty() {
-                _ = write!(
-                    text,
-                    ", providers = [{}]",
-                    providers.iter().map(|source| quoted(source)).collect::<Vec<_>>().join(", ")
-                );
-            }
-            text.push_str(" }\n");
-        }
-        Ok(Some(text))
+        Ok(Some(text(&policies, &entries, forgotten)))
     }
+}
+
+fn entry(fleet: &Fleet, slot: &Slot, stack: &Option<Built>) -> Entry {
+    let environment = slot.site.path().trim_end_matches(|character| character != '/');
+    let imports = stack.iter().flat_map(|stack| &stack.entry.imports).map(|import| import.stack.as_str());
+    let earlier = slot.earlier_reads.iter().map(String::as_str);
+    let exists = |path: &&str| fleet.find(path).is_some() || fleet.is_unread(path);
+    let reads = sorted(&mut imports.filter(|path| !path.starts_with(environment)).chain(earlier.filter(exists)));
+    Entry {
+        state: slot.state.location.clone(),
+        providers: stack.as_ref().map_or(&slot.earlier_providers, |stack| &stack.configured_providers).clone(),
+        reads: reads.into_iter().map(str::to_owned).collect(),
+    }
+}
+
+fn text(policies: &[&str], entries: &[(&str, Entry)], forgotten: &[Forgotten]) -> String {
+    // A JSON string is a TOML string too.
+    let quoted = |text: &str| serde_json::Value::from(text).to_string();
+    let list = |words: &mut dyn Iterator<Item = &str>| Vec::from_iter(words.map(quoted)).join(", ");
+    let mut text = format!("{HEADER}version = {VERSION}\n");
+    if !policies.is_empty() {
+        _ = writeln!(text, "policies = [{}]", list(&mut policies.iter().copied()));
+    }
+    text += "\n[stacks]\n";
+    for (path, Entry { state, providers, reads }) in entries {
+        _ = write!(text, "\"{path}\" = {{ state = {}", quoted(state));
+        for (key, words) in [("providers", providers), ("reads", reads)].iter().filter(|(_, words)| !words.is_empty()) {
+            _ = write!(text, ", {key} = [{}]", list(&mut words.iter().map(String::as_str)));
+        }
+        text += " }\n";
+    }
+    text += if forgotten.is_empty() { "" } else { "\n[forgotten]\n" };
+    for Forgotten { state, stack, retired } in forgotten {
+        let retired = if *retired { ", retired = true" } else { "" };
+        _ = writeln!(text, "{} = {{ stack = {}{retired} }}", quoted(state), quoted(stack));
+    }
+    text
 }

@@ -1,5 +1,6 @@
 //! Synth: from an app and its live tree to the output folder.
 
+mod broken;
 pub(crate) mod build;
 pub(crate) mod command;
 mod explain;
@@ -7,9 +8,11 @@ mod fleet;
 mod graph;
 mod index;
 mod lock;
+mod names;
 mod output;
 pub(crate) mod paths;
 mod slot;
+mod states;
 mod summary;
 mod versions;
 mod workers;
@@ -26,22 +29,26 @@ pub(crate) use slot::Slot;
 pub use summary::Summary;
 use workers::{Built, Workers};
 
-use crate::{App, Error, Errors};
+use crate::{
+    App, Error, Errors,
+    manifest::{LOCAL_STATE, Manifest, STATE_FOLDER},
+};
 
 pub(crate) fn synthesize(app: App, options: &Options) -> Result<Summary, Errors> {
     let mut found = Vec::new();
     let paths = Paths::new(&app, options)?;
     // What the last synth left takes about as long to read as the live tree does.
     let (mut fleet, last) = workers::both(
-        || read(app, paths.clone(), &mut found),
+        || read(app, paths.clone(), options, &mut found),
         || Ok::<_, Error>((Output::open(&paths)?, Lock::read(&paths)?)),
     );
     let (output, lock) = last?;
     // A stack with a bad file is left out of the fleet, and must not be reported as gone as well.
     let is_whole = found.is_empty();
+    let released = is_whole.then(|| states::check(&lock, &output.previous, &mut fleet, options, &mut found));
     if is_whole {
-        lock.check(&mut fleet, options, &mut found);
-        check_selectors(&fleet, options, &mut found);
+        found.extend(lock.lost_policies(&fleet));
+        check_selectors(&fleet, options, !(lock.stacks.is_empty() && lock.forgotten.is_empty()), &mut found);
     }
     fleet.assume_producers = !is_whole;
     let fleet = Arc::new(fleet);
@@ -50,7 +57,7 @@ pub(crate) fn synthesize(app: App, options: &Options) -> Result<Summary, Errors>
     let is_chosen =
         |path: &str| options.selectors.is_empty() || options.selectors.iter().any(|selector| selector.matches(path));
     let chosen = (0..fleet.slots.len()).filter(|&index| is_chosen(fleet.slots[index].site.path())).collect();
-    let built = Workers::new(&fleet, &output).build(chosen, &mut errors);
+    let mut built = Workers::new(&fleet, &output).build(chosen, &mut errors);
 
     let ends = fleet.slots.iter().zip(&built).map(|(slot, stack)| {
         // The readers that were not built still have their JSON from the last synth.
@@ -59,14 +66,26 @@ pub(crate) fn synthesize(app: App, options: &Options) -> Result<Summary, Errors>
     });
     graph::check(&fleet, &ends.collect::<Vec<_>>(), &mut errors);
     check_provider_names(&fleet, &built, &mut errors);
-    errors.into_result()?;
+    names::refuse_repeated(&fleet, &built, &mut errors);
+    let Some(released) = released else { return Err(errors) };
+    let mut manifest = Manifest::default();
+    match options.keep_going {
+        true => manifest.broken = broken::take_out(&fleet, &lock, &mut built, errors)?,
+        false => errors.into_result()?,
+    }
+    manifest.broken.keys().try_for_each(|path| output.unstage(path))?;
 
     let written: Vec<_> = built.into_iter().map(|stack| stack.filter(|stack| stack.is_written)).collect();
-    let lock_text = lock.changed_text(&fleet, &written, options.locked)?;
+    let mut lock_text = lock.changed_text(&fleet, &written, &released.forgotten, options.locked)?;
+    if options.pretend {
+        (lock_text, manifest.lost) = (None, released.lost);
+    }
     let mut summary = Summary::new(&fleet, &written, &output.previous);
     summary.lock_written = lock_text.as_ref().map(|_| fleet.paths.shown(&fleet.paths.lock).to_owned());
-    let manifest = index::stage(&fleet, written, &output)?;
+    summary.broken = manifest.broken.keys().cloned().collect();
+    let manifest = index::stage(&fleet, written, manifest, &output)?;
     output.commit(&manifest, lock_text)?;
+    create_state_folder(&fleet)?;
     if options.is_last {
         // Freeing these piece by piece is a twentieth of a large synth.
         std::mem::forget((manifest, lock, fleet));
@@ -78,28 +97,51 @@ pub(crate) fn synthesize(app: App, options: &Options) -> Result<Summary, Errors>
 pub(crate) fn load(app: App, options: &Options) -> Result<Fleet, Errors> {
     let mut errors = Vec::new();
     let paths = Paths::new(&app, options)?;
-    let fleet = read(app, paths, &mut errors);
+    let fleet = read(app, paths, options, &mut errors);
     Errors::of(None, errors).into_result().map(|()| fleet)
 }
 
-fn read(mut app: App, paths: Paths, errors: &mut Vec<Error>) -> Fleet {
+fn read(mut app: App, paths: Paths, options: &Options, errors: &mut Vec<Error>) -> Fleet {
+    let mut unreadable = Vec::new();
     if paths.live.is_dir() {
-        app.tree.read(&paths.live, paths.shown(&paths.live), errors);
+        app.tree.read(&paths.live, paths.shown(&paths.live), &mut unreadable);
     }
-    // Without the file that could not be read, stacks would be built from settings that nobody meant.
-    let is_readable = errors.is_empty();
+    if options.keep_going && unreadable.iter().all(|(target, _)| !target.is_empty()) {
+        let unreadable = unreadable.into_iter().map(|(target, error)| (target, vec![error])).collect();
+        return Fleet::with(app, paths, Some(unreadable), errors);
+    }
     let mut found = Vec::new();
     let mut fleet = Fleet::new(app, paths, &mut found);
-    if is_readable {
-        errors.append(&mut found)
-    } else {
-        fleet.slots.clear()
+    // Without the file that could not be read, stacks would be built from settings that nobody meant.
+    if !unreadable.is_empty() {
+        found = unreadable.into_iter().map(|(_, error)| error).collect();
+        fleet.slots.clear();
     }
+    errors.append(&mut found);
     fleet
 }
 
-fn check_selectors(fleet: &Fleet, options: &Options, errors: &mut Vec<Error>) {
-    let paths = || fleet.slots.iter().map(|slot| slot.site.path());
+/// Engines let anybody read a state and the folders that they make for it, so the outermost is made for them.
+fn create_state_folder(fleet: &Fleet) -> Result<(), Error> {
+    let (folder, prefix) = (fleet.paths.home.join(STATE_FOLDER), format!("{LOCAL_STATE}{STATE_FOLDER}/"));
+    if !fleet.slots.iter().any(|slot| slot.state.location.starts_with(&prefix)) {
+        return Ok(());
+    }
+    let created = std::fs::create_dir_all(&folder);
+    #[cfg(unix)]
+    let created =
+        created.and_then(|()| std::fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)));
+    created.map_err(|error| Error::io("create", fleet.paths.shown(&folder), &error))
+}
+
+fn check_selectors(fleet: &Fleet, options: &Options, lock_had_stacks: bool, errors: &mut Vec<Error>) {
+    let paths = || {
+        fleet
+            .slots
+            .iter()
+            .map(|slot| slot.site.path())
+            .chain(fleet.unread.iter().chain(&options.retired).map(String::as_str))
+    };
     let given = options.selectors.iter().map(|selector| (selector, None));
     // Another tree need not have the stacks that the program's own has.
     let extensions = fleet.app.extensions.iter().filter(|_| options.live.is_none());
@@ -111,7 +153,7 @@ fn check_selectors(fleet: &Fleet, options: &Options, errors: &mut Vec<Error>) {
             errors.push(error.help(meant.as_deref().unwrap_or("`terrane list` shows them all")));
         }
     }
-    if fleet.slots.is_empty() && errors.is_empty() && options.forget.is_empty() {
+    if paths().next().is_none() && errors.is_empty() && !lock_had_stacks {
         let help = format!(
             "add {}/<org>/<env>/<stack>.toml, or call `App::stack`",
             fleet.paths.shown(&fleet.paths.live).display()

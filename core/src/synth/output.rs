@@ -96,6 +96,13 @@ impl<'a> Output<'a> {
         written.map(|()| true).map_err(|error| Error::io("write", self.paths.shown(&path), &error))
     }
 
+    /// Takes back what was staged for the stack at `path`.
+    pub fn unstage(&self, path: &str) -> Result<(), Error> {
+        let staged = self.staging.join(path);
+        let removed = if staged.exists() { fs::remove_dir_all(&staged) } else { Ok(()) };
+        removed.map_err(|error| Error::io("remove", self.paths.shown(&staged), &error))
+    }
+
     /// Whether the last synth wrote `file` whole, and it is still there.
     pub fn has(&self, file: &str) -> bool {
         !self.was_interrupted && self.paths.out.join(file).is_file()

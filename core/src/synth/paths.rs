@@ -53,6 +53,11 @@ impl Paths {
         [&self.out, &self.home, &self.live].iter().any(|own| own.starts_with(&folder))
     }
 
+    /// The live tree, as the manifest gives it.
+    pub fn live_from_out(&self) -> String {
+        crate::plumbing::paths::portable(&relative(&self.live, &self.out))
+    }
+
     /// `path` as the user would type it.
     pub fn shown<'a>(&self, path: &'a Path) -> &'a Path {
         shown(path, &self.working)

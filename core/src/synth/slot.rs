@@ -22,6 +22,8 @@ pub(crate) struct Slot {
     pub state: State,
     /// Providers that the lock file says it has used. They stay configured, so that what they made can be destroyed.
     pub earlier_providers: Vec<String>,
+    /// The stacks of other environments that the lock file says it has imported from. Its state may still read them.
+    pub earlier_reads: Vec<String>,
 }
 
 impl Slot {

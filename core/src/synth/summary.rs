@@ -22,6 +22,10 @@ pub struct Summary {
     pub resources: usize,
     /// The findings that were waived, each with its stack.
     pub waived: Vec<(String, Waived)>,
+    /// The stacks that `--keep-going` left out.
+    pub broken: Vec<String>,
+    /// What is left to delete of the stacks that `--retired` names.
+    pub(super) leftovers: Vec<String>,
     out: PathBuf,
     pub(super) lock_written: Option<PathBuf>,
     /// A stack that can be applied first: it imports nothing, and its state is local if any stack's is.
@@ -40,6 +44,8 @@ impl Summary {
             removed: previous.stacks.keys().filter(|path| fleet.find(path).is_none()).cloned().collect(),
             resources: 0,
             waived: Vec::new(),
+            broken: Vec::new(),
+            leftovers: fleet.leftovers.clone(),
             out: fleet.paths.shown(&fleet.paths.out).to_owned(),
             lock_written: None,
             first: first.map(|(path, _)| path.to_owned()),
@@ -63,9 +69,12 @@ impl fmt::Display for Summary {
             .waived
             .iter()
             .map(|(stack, Waived { policy, address, reason })| format!("{policy} for {address} in {stack}: {reason}"));
-        for (verb, lines) in
-            [("wrote", self.changed.clone()), ("removed", self.removed.clone()), ("waived", waived.collect())]
-        {
+        for (verb, lines) in [
+            ("wrote", self.changed.clone()),
+            ("removed", self.removed.clone()),
+            ("waived", waived.collect()),
+            ("left out", self.broken.clone()),
+        ] {
             lines.iter().take(LISTED).try_for_each(|line| writeln!(f, "  {verb} {line}"))?;
             if lines.len() > LISTED {
                 writeln!(f, "  {verb} {} more", lines.len() - LISTED)?;

@@ -3,7 +3,7 @@
     needs: [@NEEDS@]
     if: ${{ !cancelled() && !failure() && (@HAS_WORK@) }}
     runs-on: ubuntu-latest
-    environment: terrane-@NAME@
+    environment: @ENVIRONMENT@
     permissions:
       actions: read
     steps:
@@ -12,8 +12,8 @@
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          rules=$(gh api "repos/$GITHUB_REPOSITORY/environments/terrane-@NAME@" --jq '.protection_rules[].type')
+          rules=$(gh api "repos/$GITHUB_REPOSITORY/environments/@ENVIRONMENT@" --jq '.protection_rules[].type')
           if [[ $rules != *required_reviewers* ]]; then
-            echo "Give the environment terrane-@NAME@ required reviewers in the repository's settings." >&2
+            echo "Give the environment @ENVIRONMENT@ required reviewers in the repository's settings." >&2
             exit 1
           fi

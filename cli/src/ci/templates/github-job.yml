@@ -9,7 +9,7 @@
     runs-on: ubuntu-latest
     environment: ${{ matrix.environment }}/@ACCESS@
     permissions:
-      contents: read
+      contents: @CONTENTS@
       id-token: write
     steps:
       - uses: actions/checkout@v4
@@ -29,7 +29,7 @@
           TERRANE_ENVIRONMENT: ${{ matrix.environment }}
           TERRANE_REVIEWED: ${{ runner.temp }}/reviewed
           TERRANE_SHARD: ${{ matrix.shard }}
-          TERRANE_SYNTH: ${{ runner.temp }}/terrane/synth
+          TERRANE_SYNTH: ${{ runner.temp }}/terrane/synth@KEY@@APPLYING@
         run: |
           chmod +x "$RUNNER_TEMP/terrane/terrane" "$TERRANE_SYNTH"
           export PATH="$RUNNER_TEMP/terrane:$PATH"

@@ -6,6 +6,6 @@ terrane-@NAME@:
   allow_failure: false
   dependencies: []
   environment:
-    name: terrane-@NAME@
+    name: @ENVIRONMENT@
   script:
     - echo "Confirmed by $GITLAB_USER_LOGIN."

@@ -7,6 +7,8 @@ stages: [@STAGES@]
   extends: .terrane-read
   variables:
     TERRANE_ACCESS: write
+    TERRANE_MAIN_BRANCH: "@BRANCH@"
+    TERRANE_PUSH_UNSAVED_STATE: "true"
   environment:
     action: start
 

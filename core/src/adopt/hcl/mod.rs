@@ -168,7 +168,7 @@ impl Folder for HclFolder {
 
     fn secrets(&self, slot: &Slot) -> Vec<Variable> {
         let read = self.read().ok().filter(|_| !slot.site.config.retired);
-        read.map(|read| variables::secrets(read.tree.root(), &self.settings.imports, slot)).unwrap_or_default()
+        read.map(|read| variables::secrets(read, &self.settings.imports, slot)).unwrap_or_default()
     }
 
     fn resources(&self) -> usize {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt::Write};
 use serde_json::{Map, Value, json};
 use terrane_hcl::{Given, Module, Type, Variable};
 
-use super::Making;
+use super::{Making, Read};
 use crate::{
     Error,
     error::Place,
@@ -14,6 +14,7 @@ use crate::{
         schema::{ORIGIN, Schema},
     },
     manifest,
+    plumbing::paths::resolve,
     synth::Slot,
 };
 
@@ -39,15 +40,21 @@ pub(super) fn schema(
     Schema(json!({ "type": "object", "properties": properties }))
 }
 
-/// A secret with a default needs a value only where `name = true` turns it on.
-pub(super) fn secrets(module: &Module, imports: &Imports, slot: &Slot) -> Vec<manifest::Variable> {
+/// The secrets, and the other variables that are left to their defaults, which the environment can override.
+///
+/// A secret with a default needs a value only where `name = true` says so.
+pub(super) fn secrets(read: &Read, imports: &Imports, slot: &Slot) -> Vec<manifest::Variable> {
     let settings = slot.settings();
     let is_on = |name: &str| settings.get(name).is_some_and(|given| given.to_json() == true);
-    let needed =
-        settable(module, imports).filter(|(name, own)| is_secret(own) && (own.default.is_none() || is_on(name)));
-    needed
-        .map(|(name, own)| manifest::Variable { name: name.clone(), sensitive: true, ephemeral: own.ephemeral })
-        .collect()
+    let is_set = |name: &str| settings.get(name).is_some() || read.given.contains_key(name);
+    let open = settable(read.tree.root(), imports).filter(|(name, own)| is_secret(own) || !is_set(name));
+    open.map(|(name, own)| manifest::Variable {
+        name: name.clone(),
+        sensitive: is_secret(own),
+        ephemeral: own.ephemeral,
+        optional: own.default.is_some() && !is_on(name),
+    })
+    .collect()
 }
 
 impl Making<'_> {
@@ -62,6 +69,19 @@ impl Making<'_> {
                 false => Error::at(&given.place, format!("unknown setting `{key}`"))
                     .suggest(key, settable(module, imports).map(|(name, _)| name.as_str())),
             });
+        }
+        for (name, given) in self.read.given.iter().filter(|(name, _)| !module.variables.contains_key(*name)) {
+            // A file that several folders share may hold another one's variables.
+            let is_shared = resolve(&given.place.file).parent() != Some(&resolve(&module.folder));
+            if is_shared && self.stack.fleet().folders.declare(name) {
+                continue;
+            }
+            let error = Error::at(self.folder.place(&given.place), format!("the folder has no variable `{name}`"));
+            errors.push(
+                error
+                    .help("declare it, or delete this line")
+                    .suggest(name, module.variables.keys().map(String::as_str)),
+            );
         }
         for (name, variable) in settable(module, imports) {
             let declared = self.folder.place(&variable.place);

@@ -1,0 +1,3 @@
+
+          TERRANE_MAIN_BRANCH: "@BRANCH@"
+          TERRANE_PUSH_UNSAVED_STATE: "true"

@@ -1,0 +1,52 @@
+//! `terrane forget`.
+
+use anyhow::Result;
+use terrane::Selector;
+
+use crate::{
+    engine::EngineArgs,
+    exit::{Exit, refuse},
+    lost,
+    outcome::{Outcome, Status},
+    project::Project,
+    text::{counted, some_of},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Stacks of stacks.lock that are gone, or whose state is to change place
+    #[arg(value_name = "SELECTOR", required = true)]
+    selectors: Vec<Selector>,
+    /// Forget a state even if it holds resources or cannot be read. Its resources are left unmanaged
+    #[arg(long)]
+    abandon: bool,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+pub fn run(project: &Project, args: Args) -> Result<Exit> {
+    lost::forget(project, &args.selectors, &args.engine, "forget", |workdir, old| {
+        let (stack, location) = (&workdir.stack, old.location);
+        if args.abandon {
+            return Ok(Outcome::because(Status::Ok, format!("abandoned {location}, and whatever it holds")));
+        }
+        let state = match old.read(workdir) {
+            Ok(state) => state,
+            Err(error) => {
+                refuse!("{error}\nIf nothing was ever applied there, or nothing there matters, pass --abandon")
+            }
+        };
+        let new = old.new.as_ref().filter(|_| state.managed().next().is_some());
+        let left = state.missing_from(&new.map(|new| workdir.read_state(new)).transpose()?.unwrap_or_default());
+        if !left.is_empty() {
+            let keep = match old.new {
+                Some(_) => format!("To copy them to the stack's new state, run `terrane migrate {stack}`"),
+                None => format!("To destroy them, bring the stack back and run `terrane retire {stack}`"),
+            };
+            let (count, names) = (counted(left.len(), "resource"), some_of(&left));
+            refuse!("{location} holds {count}: {names}. {keep}. To leave them unmanaged, pass --abandon");
+        }
+        let why = if new.is_some() { "has been copied" } else { "is empty" };
+        Ok(Outcome::because(Status::Ok, format!("forgot {location}, which {why}")))
+    })
+}

@@ -1,0 +1,64 @@
+//! `terrane restore`.
+
+use anyhow::{Context, Result, bail};
+
+use crate::{
+    console,
+    engine::{Backend, Engine, EngineArgs, Workdir},
+    exit::Exit,
+    files,
+    fleet::{Fleet, Stacks},
+    git::Repository,
+    key::{self, Key},
+    project::Project,
+    rescue,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The stack's path
+    stack: String,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+pub fn run(project: &Project, Args { stack, engine }: Args) -> Result<Exit> {
+    let fleet = Fleet::lock(project)?;
+    fleet.find(&stack)?;
+    fleet.check_whole(&Stacks::from([stack.clone()]))?;
+    let engine = Engine::new(&fleet, &engine, "restore")?;
+    let workdir = Workdir::open(&engine, &stack)?;
+    workdir.rescue_unsaved_state()?;
+    let (file, branch) = (workdir.rescued_state(), rescue::branch(&fleet, &stack));
+
+    let repository = Repository::find(&project.working_dir)?;
+    let remote = repository.as_ref().map(Repository::remote).transpose()?.flatten();
+    let commit = match remote.as_ref().map(|remote| remote.branches(&[&branch])).transpose() {
+        Ok(branches) => branches.and_then(|mut branches| branches.commits.remove(&branch)),
+        // The state is here, and a branch that has it too stops runs only until this is run again.
+        Err(_) if file.exists() => None,
+        Err(error) => return Err(error.context("cannot ask the git remote for the state")),
+    };
+    let pushed = remote.zip(commit);
+    match &pushed {
+        _ if file.exists() => {}
+        None => bail!("no state of {stack} is waiting to be restored, here or in the git remote"),
+        Some((remote, commit)) => {
+            let key =
+                Key::shared()?.with_context(|| format!("set {} to the key that the pipeline has", key::VARIABLE))?;
+            let state = key.decrypt(&remote.get(&branch, commit)?);
+            files::write_private(&file, state.with_context(|| format!("cannot read the state in {branch}"))?)?;
+        }
+    }
+
+    let written = workdir.write_state(&Backend::of_stack(&workdir.dir)?, &file);
+    written.with_context(|| format!("cannot restore the state, which is kept in {}", files::shown(&file)))?;
+    files::remove(&file)?;
+    if let Some((remote, _)) = pushed {
+        let left =
+            || format!("the state is restored. Delete the branch {branch}, which stops every apply of the stack");
+        remote.delete(&branch).with_context(left)?;
+    }
+    console::print(format!("Restored the state of {stack}.\nNext: terrane plan {stack}"));
+    Ok(Exit::Success)
+}

@@ -1,0 +1,105 @@
+//! Reading and writing any state with only its backend: no code, no variables and no providers.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use terrane::{manifest::STACK_FILE, plumbing::paths};
+
+use super::{Config, OnInterrupt, State, Workdir, workdir::Finished};
+use crate::files;
+
+/// Where one state is, and how to reach it.
+#[derive(Clone)]
+pub struct Backend {
+    /// The backend's type, or `cloud`.
+    pub kind: String,
+    /// A local state's `path` is absolute.
+    pub arguments: Value,
+}
+
+impl Backend {
+    /// That of the stack in the folder `dir`.
+    pub fn of_stack(dir: &Path) -> Result<Self> {
+        let config = Config::read(dir)?;
+        if let Some(path) = config.local_state() {
+            return Ok(Self::local(&paths::clean(dir.join(path))));
+        }
+        let named = config.terraform["backend"].as_object().and_then(|backends| backends.iter().next());
+        let (kind, arguments) = named.map_or(("cloud", &config.terraform["cloud"]), |(kind, own)| (kind, own));
+        Ok(Self { kind: kind.to_owned(), arguments: arguments.clone() })
+    }
+
+    pub fn local(file: &Path) -> Self {
+        Self { kind: "local".to_owned(), arguments: json!({ "path": file }) }
+    }
+
+    /// The state's file, if it is local.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.arguments["path"].as_str().filter(|_| self.kind == "local").map(PathBuf::from)
+    }
+}
+
+impl Workdir<'_> {
+    /// The state in `backend`. It need not be this stack's.
+    pub fn read_state(&self, backend: &Backend) -> Result<State> {
+        // Only the engine can read a file that it has encrypted.
+        match backend.file().and_then(|file| State::read(&file).ok()) {
+            Some(state) => Ok(state),
+            None => State::parse(self.with_backend(backend, &["state", "pull"])?.stdout),
+        }
+    }
+
+    /// Writes the state in `file` to `backend`, unless the engine finds a newer or unrelated one there.
+    pub fn write_state(&self, backend: &Backend, file: &Path) -> Result<()> {
+        let file = file.to_string_lossy();
+        let push = || self.with_backend(backend, &["state", "push", "-no-color", self.engine.lock_timeout(), &file]);
+        keeping_private(backend, push).map(drop)
+    }
+
+    fn with_backend(&self, backend: &Backend, args: &[&str]) -> Result<Finished> {
+        let scratch: TempDir = self.scratch()?;
+        let settings = match backend.kind.as_str() {
+            "cloud" => json!({ "cloud": backend.arguments }),
+            kind => json!({ "backend": { kind: backend.arguments } }),
+        };
+        files::write(&scratch.path().join(STACK_FILE), json!({ "terraform": settings }).to_string())?;
+        fs::create_dir(scratch.path().join("no-providers"))?;
+        let run = |args: &[&str], on_interrupt| {
+            let mut command = super::command(&self.engine.program);
+            command.args(args).current_dir(scratch.path()).stdin(std::process::Stdio::null());
+            self.capture(command, on_interrupt)
+        };
+        // `init` sets up the backend, and then fails to find the state's providers, which spares their download.
+        let init = run(&["init", "-input=false", "-no-color", "-plugin-dir=no-providers"], OnInterrupt::Stop)?;
+        let finished = run(args, OnInterrupt::Finish)?;
+        if finished.stderr.contains("Backend initialization required") {
+            init.success()?;
+        }
+        finished.success()
+    }
+}
+
+/// Runs `write`, and sees to it that only its owner can read a local state. Engines keep a file's mode, and let
+/// anybody read one that they create.
+pub fn keeping_private<T>(backend: &Backend, write: impl FnOnce() -> Result<T>) -> Result<T> {
+    let Some(file) = backend.file() else { return write() };
+    let backup = PathBuf::from(format!("{}.backup", file.display()));
+    files::create_private_dir(file.parent().context("a state is in a folder")?)?;
+    let is_new = !file.exists() && !backup.exists();
+    if is_new {
+        files::write_private(&file, "")?;
+    }
+    let restrict =
+        || [&file, &backup].into_iter().filter(|file| file.exists()).try_for_each(|file| files::restrict(file));
+    restrict()?;
+    let result = write();
+    if is_new && !backup.exists() && file.metadata().is_ok_and(|file| file.len() == 0) {
+        files::remove(&file)?;
+    }
+    restrict().and(result)
+}

@@ -1,0 +1,94 @@
+//! Refuses a checkout that has lost track of a state. Synth cannot tell, since it sees only the working copy.
+
+use std::{collections::BTreeSet, path::Path};
+
+use anyhow::{Result, bail};
+use terrane::manifest::{LOCAL_STATE, STACKS_LOCK_FILE};
+use toml::de::DeTable;
+
+use crate::{
+    engine::State,
+    files,
+    fleet::{Fleet, Stacks},
+    git::Repository,
+};
+
+/// How far back the history of `stacks.lock` is read. Any command in that time would have found the loss.
+const DAYS: u32 = 90;
+
+pub fn check(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
+    let Some(repository) = Repository::find(&fleet.home)? else { return Ok(()) };
+    check_lock_history(fleet, &repository)?;
+    check_other_worktrees(fleet, stacks, &repository)
+}
+
+/// Synth lists each state that it lets go under `[forgotten]`. Any other line was lost by an edit, a revert or a merge.
+fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
+    let file = fleet.home.join(STACKS_LOCK_FILE);
+    let patches = repository.patches(&file, DAYS)?;
+    let (mut removed, mut known, mut commit) = (Vec::new(), BTreeSet::new(), None);
+    for line in patches.lines() {
+        commit = line.strip_prefix("commit ").or(commit);
+        match line.strip_prefix(['-', '+']).and_then(state_of) {
+            Some((state, None)) => drop(known.insert(state)),
+            Some((state, Some(stack))) if line.starts_with('-') => removed.push((state, stack, &line[1..], commit)),
+            _ => {}
+        }
+    }
+    if removed.is_empty() {
+        return Ok(());
+    }
+    known.extend(
+        files::read_optional_text(&file)?.unwrap_or_default().lines().filter_map(state_of).map(|(state, _)| state),
+    );
+    known.extend(fleet.manifest.stacks.values().map(|entry| entry.state.clone()));
+    for (state, stack, line, commit) in removed.into_iter().filter(|(state, ..)| !known.contains(state)) {
+        // Format 1 kept no list of the states that were forgotten on purpose.
+        let is_old = |commit: &str| {
+            repository.file_at(commit, &file).is_ok_and(|text| text.lines().any(|line| line.trim() == "version = 1"))
+        };
+        let is_empty = state.strip_prefix(LOCAL_STATE).is_some_and(|path| !may_hold_resources(&fleet.home.join(path)));
+        if !is_empty && !commit.is_some_and(|commit| is_old(commit) && is_old(&format!("{commit}^"))) {
+            let cause = commit.map_or("a change that is not committed".to_owned(), |commit| format!("commit {commit}"));
+            bail!(
+                "{} lost the stack `{stack}` in {cause}, and its state, {state}, may hold resources. Put this line back \
+                 under [stacks], and synth will tell you the ways to let it go:\n{}",
+                files::shown(&file),
+                line.trim()
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The state in a line of the lock file, and its stack unless the line is of `[forgotten]`.
+fn state_of(line: &str) -> Option<(String, Option<String>)> {
+    let (key, value) = DeTable::parse(line.trim()).ok()?.into_inner().into_iter().next()?;
+    let (key, value) = (key.into_inner().into_owned(), value.get_ref().as_table()?);
+    Some(match value.get("state") {
+        Some(state) => (state.get_ref().as_str()?.to_owned(), Some(key)),
+        None => (key, None),
+    })
+}
+
+/// Git does not share ignored files between worktrees, so a second one would start from no state.
+fn check_other_worktrees(fleet: &Fleet, stacks: &Stacks, repository: &Repository) -> Result<()> {
+    let files = stacks.iter().filter_map(|stack| Some((stack, fleet.entry(stack).state.strip_prefix(LOCAL_STATE)?)));
+    let is_here = |path: &str| fleet.home.join(path).metadata().is_ok_and(|file| file.len() > 0);
+    let missing: Vec<_> = files.filter(|(_, path)| !is_here(path)).collect();
+    let (false, Ok(home)) = (missing.is_empty(), fleet.home.strip_prefix(&repository.top)) else { return Ok(()) };
+    for other in repository.worktrees()?.into_iter().filter(|other| *other != repository.top) {
+        if let Some((stack, path)) = missing.iter().find(|(_, path)| may_hold_resources(&other.join(home).join(path))) {
+            bail!(
+                "{stack} has local state, and that is in another git worktree: {}. From here, everything would be \
+                 created again. Run terrane in that worktree, or give the stack a remote `[terrane.backend]`",
+                other.join(home).join(path).display()
+            );
+        }
+    }
+    Ok(())
+}
+
+fn may_hold_resources(file: &Path) -> bool {
+    State::read(file).map_or(true, |state| state.managed().next().is_some())
+}

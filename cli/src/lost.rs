@@ -1,0 +1,100 @@
+//! States that `stacks.lock` records and no stack has any longer, for `terrane forget` and `terrane migrate`.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use terrane::{
+    Selector,
+    manifest::{LOCAL_STATE, Lost},
+};
+
+use crate::{
+    engine::{Backend, Engine, EngineArgs, State, Workdir},
+    exit::Exit,
+    fleet::{self, Fleet, Stacks},
+    outcome::{self, Outcome},
+    project::Project,
+    report::{Report, ReportArgs},
+};
+
+/// One lost state.
+pub struct Old<'a> {
+    /// Where it is, as `stacks.lock` has it.
+    pub location: &'a str,
+    /// The state that the stack has now, unless the stack is gone.
+    pub new: Option<Backend>,
+    stack: &'a str,
+}
+
+/// Has `settle` look at each lost state that `selectors` choose. Only if all succeed are they forgotten.
+pub fn forget(
+    project: &Project,
+    selectors: &[Selector],
+    args: &EngineArgs,
+    command: &'static str,
+    settle: impl Fn(&Workdir, &Old) -> Result<Outcome> + Sync,
+) -> Result<Exit> {
+    project.check_lock_may_change()?;
+    let abandon: Vec<_> = selectors.iter().map(|selector| format!("--abandon={selector}")).collect();
+    // The real output folder must not lead to a new place before the state is there.
+    let out = tempfile::tempdir()?;
+    let pretending = Project { out: out.path().to_owned(), ..project.clone() };
+    let fleet = Fleet::lock_after(&pretending, &[&abandon[..], &["--pretend".to_owned()]].concat())?;
+    let lost: BTreeMap<_, _> = fleet.manifest.lost.iter().map(|Lost { stack, state }| (stack.clone(), state)).collect();
+    ensure!(
+        !lost.is_empty(),
+        "there is nothing to {command}: each of those stacks has the state that stacks.lock records"
+    );
+    let stacks: Stacks = lost.keys().cloned().collect();
+    fleet.check_whole(&stacks)?;
+
+    let engine = Engine::new(&fleet, args, command)?;
+    let outcomes = engine.each(command, &stacks, |workdir| {
+        let new = workdir.dir.is_dir().then(|| Backend::of_stack(&workdir.dir)).transpose()?;
+        settle(workdir, &Old { location: lost[&workdir.stack], new, stack: &workdir.stack })
+    });
+    if outcome::exit(&outcomes) == Exit::Success {
+        project.synthesize(&[&abandon[..], &[fleet::KEEP_GOING.to_owned()]].concat())?;
+    }
+    Report::of(&engine, &outcomes).deliver(&ReportArgs::default())
+}
+
+impl Old<'_> {
+    pub fn read(&self, workdir: &Workdir) -> Result<State> {
+        let read = self.backend(workdir.engine.fleet).and_then(|backend| workdir.read_state(&backend));
+        read.map_err(|error| anyhow::anyhow!("cannot read {}: {error:#}", self.location))
+    }
+
+    /// The lock file says only where the state is. How to reach it comes from the nearest stack with such a backend.
+    fn backend(&self, fleet: &Fleet) -> Result<Backend> {
+        if let Some(path) = self.location.strip_prefix(LOCAL_STATE) {
+            return Ok(Backend::local(&fleet.home.join(path)));
+        }
+        let (kind, place) = parse(self.location).context("that is no location of a state")?;
+        let shared = |a: &str, b: &str| a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count();
+        let likeness =
+            |stack: &&str| (shared(&fleet.entry(stack).state, self.location).min(3), shared(stack, self.stack));
+        let alike = fleet.paths().filter(|stack| fleet.entry(stack).state.starts_with(&format!("{kind}:")));
+        let model = alike.max_by_key(likeness).map(|stack| Backend::of_stack(&fleet.dir(stack))).transpose()?;
+        let mut arguments = model.and_then(|model| model.arguments.as_object().cloned()).unwrap_or_default();
+        arguments.extend(place);
+        Ok(Backend { kind: kind.to_owned(), arguments: Value::Object(arguments) })
+    }
+}
+
+fn parse(location: &str) -> Option<(&str, serde_json::Map<String, Value>)> {
+    let (kind, rest) = location.split_once(':')?;
+    let names: &[&str] = match kind {
+        "s3" => &["bucket", "key"],
+        "gcs" => &["bucket", "prefix"],
+        "azurerm" => &["storage_account_name", "container_name", "key"],
+        "cloud" => &["hostname", "organization", "workspaces"],
+        _ => return Some((kind, serde_json::from_str(rest).ok()?)),
+    };
+    let parts =
+        names.iter().zip(rest.strip_prefix("//")?.splitn(names.len(), '/')).filter(|(_, part)| !part.is_empty());
+    let value =
+        |name: &str, part: &str| if name == "workspaces" { serde_json::json!({ "name": part }) } else { part.into() };
+    Some((kind, parts.map(|(name, part)| ((*name).to_owned(), value(name, part))).collect()))
+}

@@ -1,0 +1,108 @@
+//! What a move writes in states besides their resources: where things went, what is protected, and the serial.
+//!
+//! Each `state mv` raises the serial, and a push overwrites any lower one. With the last serial plus one, the engine
+//! itself refuses, under its lock, to overwrite a state that anybody has written since.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use serde_json::{
+    Value, json,
+    value::{RawValue, to_raw_value},
+};
+use terrane::plumbing::pattern::without_keys;
+
+use super::{Move, is_at_or_below};
+use crate::engine::{State, marks};
+
+/// The members of an object, as text in which large numbers keep every digit.
+type Members = BTreeMap<String, Box<RawValue>>;
+
+/// The state `before`, with a note of what leaves `stack`, if anything does.
+pub fn announced(stack: &str, before: &State, moves: &[Move], serial: u64) -> Result<Option<String>> {
+    let is_source = across(moves).any(|one| one.from.stack == stack);
+    is_source.then(|| edited(&before.text, serial, &[moved(stack, before, moves)])).transpose()
+}
+
+/// The state `after` of `stack`, with that note and with the protection of what has arrived from the other `states`.
+pub fn finished(
+    stack: &str,
+    after: &str,
+    states: &BTreeMap<String, State>,
+    moves: &[Move],
+    serial: u64,
+) -> Result<String> {
+    let mut protected: BTreeSet<String> = mark(&states[stack], marks::PROTECTED);
+    for Move { from, to } in moves.iter().filter(|one| one.to.stack == stack) {
+        let (old, new) = (without_keys(&from.name), without_keys(&to.name));
+        let blocks: Vec<String> = mark(&states[&from.stack], marks::PROTECTED);
+        protected.extend(
+            blocks.iter().filter(|block| is_at_or_below(block, &old)).map(|block| block.replacen(&old, &new, 1)),
+        );
+    }
+    // What has left is no longer this state's to protect.
+    let held: BTreeSet<_> = State::parse(after.to_owned())?.managed().map(|own| without_keys(&own.address())).collect();
+    let has_left = |block: &str| {
+        moves.iter().any(|one| one.from.stack == stack && is_at_or_below(block, &without_keys(&one.from.name)))
+    };
+    protected.retain(|block| held.contains(block) || !has_left(block));
+
+    let r#type = json!(["tuple", vec!["string"; protected.len()]]);
+    let protected = (!protected.is_empty()).then(|| json!({ "value": protected, "type": r#type }));
+    edited(after, serial, &[moved(stack, &states[stack], moves), (marks::PROTECTED, protected)])
+}
+
+/// Whether `state` still holds something that its note says is leaving.
+pub fn is_announced(state: &State) -> bool {
+    let moved: BTreeMap<String, String> = mark(state, marks::MOVED);
+    let instances =
+        state.managed().flat_map(|resource| resource.instances.iter().map(move |instance| (resource, instance)));
+    let mut addresses = instances.map(|(resource, instance)| match &instance["index_key"] {
+        Value::Null => resource.address(),
+        key => format!("{}[{key}]", resource.address()),
+    });
+    addresses.any(|address| moved.keys().any(|old| is_at_or_below(&address, old)))
+}
+
+/// `state` without that note.
+pub fn withdrawn(state: &State) -> Result<String> {
+    edited(&state.text, state.serial + 1, &[(marks::MOVED, None)])
+}
+
+fn moved(stack: &str, before: &State, moves: &[Move]) -> (&'static str, Option<Value>) {
+    let mut moved: BTreeMap<String, String> = mark(before, marks::MOVED);
+    for Move { to, .. } in moves.iter().filter(|one| one.to.stack == stack) {
+        moved.retain(|old, _| !is_at_or_below(old, &to.name) && !is_at_or_below(&to.name, old));
+    }
+    let is_refilled = |name: &str| moves.iter().any(|one| one.to.stack == stack && one.to.name == name);
+    let leaving = across(moves).filter(|one| one.from.stack == stack && !is_refilled(&one.from.name));
+    moved.extend(leaving.map(|one| (one.from.name.clone(), one.to.stack.clone())));
+    (marks::MOVED, (!moved.is_empty()).then(|| json!({ "value": moved, "type": ["map", "string"] })))
+}
+
+fn across(moves: &[Move]) -> impl Iterator<Item = &Move> {
+    moves.iter().filter(|one| one.from.stack != one.to.stack)
+}
+
+/// A plan reports one that does not have Terrane's form.
+fn mark<T: DeserializeOwned + Default>(state: &State, name: &str) -> T {
+    state.outputs.get(name).and_then(|output| T::deserialize(&output["value"]).ok()).unwrap_or_default()
+}
+
+/// `state` with another serial, and with these outputs set or taken out.
+fn edited(state: &str, serial: u64, changes: &[(&str, Option<Value>)]) -> Result<String> {
+    let parse =
+        |text: &str| serde_json::from_str::<Members>(text).ok().context("the engine wrote a state that is not JSON");
+    let mut members = parse(state)?;
+    let mut outputs = members.get("outputs").map(|outputs| parse(outputs.get())).transpose()?.unwrap_or_default();
+    for (name, value) in changes {
+        match value {
+            Some(value) => outputs.insert((*name).to_owned(), to_raw_value(value)?),
+            None => outputs.remove(*name),
+        };
+    }
+    members.insert("outputs".into(), to_raw_value(&outputs)?);
+    members.insert("serial".into(), to_raw_value(&serial)?);
+    Ok(serde_json::to_string(&members)?)
+}

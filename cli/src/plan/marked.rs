@@ -1,0 +1,92 @@
+//! Holds a plan to what its state notes: what is protected, and what has been moved to another stack.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use terrane::plumbing::pattern::without_keys;
+
+use super::{
+    changes::{Action, Changes, ResourceChange},
+    json::PlanJson,
+};
+use crate::{
+    engine::{Workdir, marks},
+    exit::refuse,
+    moves,
+};
+
+/// What a plan does to Terrane's own outputs: `create`, `update` or `delete`.
+pub struct Marked {
+    protected: Option<String>,
+    moved: Option<String>,
+}
+
+impl Marked {
+    /// Takes those outputs out of `changes`.
+    pub fn take(changes: &mut Changes) -> Self {
+        Self { protected: changes.outputs.remove(marks::PROTECTED), moved: changes.outputs.remove(marks::MOVED) }
+    }
+
+    /// Whether [`add_to`](Self::add_to) must be given the plan's values.
+    pub fn needs_values(&self) -> bool {
+        self.protected.as_ref().is_some_and(|action| action != "create") || self.moved.is_some()
+    }
+
+    pub fn add_to(&self, changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) -> Result<()> {
+        self.add_protection(changes, plan, workdir)?;
+        let moved: BTreeMap<String, String> = before(plan, marks::MOVED)?;
+        let destination = |address: &str| moved.iter().find(|(old, _)| moves::is_at_or_below(address, old));
+        let held = plan.prior_resources().into_iter().filter(|resource| resource["mode"] == "managed");
+        if let Some((address, stack)) = held.filter_map(|resource| resource["address"].as_str()).find_map(destination) {
+            refuse!(
+                "a move of {address} to {stack} is unfinished, and both states may hold it. Run `terrane move --resume` \
+                 or `--abandon` where the move was begun"
+            );
+        }
+        for change in changes.resources.iter_mut().filter(|change| change.action == Action::Create || change.imported) {
+            change.other_stack = destination(&change.address).map(|(_, stack)| stack.clone());
+        }
+        Ok(())
+    }
+
+    /// Where the code has not changed the list, the engine itself enforces it.
+    fn add_protection(&self, changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) -> Result<()> {
+        let (mut was, mut now): (BTreeSet<String>, _) = (before(plan, marks::PROTECTED)?, BTreeSet::new());
+        if self.protected.as_ref().is_some_and(|action| action != "delete") {
+            now = workdir.protected()?;
+        } else if self.protected.is_none() {
+            was.clear();
+        }
+        // A state from before the list was kept has none.
+        let dropped = if workdir.entry.retired { &workdir.entry.protected[..] } else { &[] };
+        let blocks = |change: &ResourceChange| {
+            Vec::from_iter(change.moved_from.iter().chain([&change.address]).map(|own| without_keys(own)))
+        };
+        let (mut added, mut lifted) = (&now - &was, &was - &now);
+        for change in &mut changes.resources {
+            let blocks = blocks(change);
+            let is_protected = blocks.iter().any(|block| was.contains(block) || dropped.contains(block));
+            change.protected = change.action.is_destructive() && is_protected;
+            // What is made, renamed or let go with its protection needs no line of its own.
+            let is_carried = is_protected && now.contains(&without_keys(&change.address));
+            for block in &blocks {
+                if is_carried || change.action == Action::Create {
+                    added.remove(block);
+                }
+                if is_carried || change.protected || change.action == Action::Forget {
+                    lifted.remove(block);
+                }
+            }
+        }
+        (changes.protect, changes.unprotect) = (added.into_iter().collect(), lifted.into_iter().collect());
+        Ok(())
+    }
+}
+
+fn before<'a, T: Deserialize<'a> + Default>(plan: &'a PlanJson, name: &str) -> Result<T> {
+    let value = Option::deserialize(plan.output_before(name)).ok();
+    Ok(value
+        .with_context(|| format!("the output `{name}` is Terrane's own. Give yours another name"))?
+        .unwrap_or_default())
+}

@@ -1,0 +1,227 @@
+//! Holds the stacks to `stacks.lock`, so that no state is lost track of unless somebody chose that.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fs, io,
+    path::Path,
+};
+
+use super::{
+    Fleet, Slot,
+    command::Options,
+    lock::{Entry, Forgotten, Lock, Recorded},
+};
+use crate::{
+    Error, Selector,
+    live::{Layer, Level},
+    manifest::{LOCAL_STATE, Lost, Manifest, STATE_FOLDER},
+    plumbing::{paths::portable, text::shell_word},
+};
+
+/// What becomes of the states that no stack has.
+pub(super) struct Released {
+    /// The lock file's new `[forgotten]`.
+    pub forgotten: Vec<Forgotten>,
+    /// Those that this synth lets go.
+    pub lost: Vec<Lost>,
+}
+
+/// Tells each stack what it has used before, and refuses to lose track of any state.
+pub(super) fn check(
+    lock: &Lock,
+    previous: &Manifest,
+    fleet: &mut Fleet,
+    options: &Options,
+    errors: &mut Vec<Error>,
+) -> Released {
+    let mut forgotten = take_out_retired(lock, fleet, options, errors);
+    let by_state: HashMap<_, _> = lock.stacks.iter().map(|old| (&*old.entry.state, &old.entry)).collect();
+    for slot in &mut fleet.slots {
+        // A state that has changed place holds what it held.
+        let old = by_state.get(&*slot.state.location).copied().or_else(|| Some(&lock.find(slot.site.path())?.entry));
+        let Some(Entry { providers, reads, .. }) = old.cloned() else { continue };
+        (slot.earlier_providers, slot.earlier_reads) = (providers, reads);
+    }
+    let owned = refuse_shared_states(fleet, errors);
+
+    let remembered = if lock.is_missing() { remembered(lock, previous, fleet) } else { Vec::new() };
+    let recorded = || lock.stacks.iter().chain(&remembered);
+    let is_retired = |state: &str| forgotten.iter().any(|one| one.retired && one.state == state);
+    let unowned = recorded().filter(|old| !owned.contains(&*old.entry.state) && !is_retired(&old.entry.state));
+    let unowned: Vec<_> = unowned.filter(|old| !fleet.is_unread(&old.path)).collect();
+    for selector in options.forget.iter().chain(&options.abandon) {
+        let paths = || recorded().map(|old| &*old.path).chain(fleet.slots.iter().map(|slot| slot.site.path()));
+        errors.extend(useless(selector, &unowned, &paths));
+    }
+
+    let mut lost = Vec::new();
+    for old in unowned {
+        let is_chosen = |selectors: &[Selector]| selectors.iter().any(|selector| selector.matches(&old.path));
+        let file = old.entry.state.strip_prefix(LOCAL_STATE).map(|file| fleet.paths.home.join(file));
+        let is_empty = file.as_deref().map(|file| !may_hold_resources(file));
+        if is_chosen(&options.abandon) || (is_chosen(&options.forget) && is_empty == Some(true)) {
+            forgotten.retain(|one| one.state != old.entry.state);
+            forgotten.push(Forgotten { state: old.entry.state.clone(), stack: old.path.clone(), retired: false });
+            lost.push(Lost { stack: old.path.clone(), state: old.entry.state.clone() });
+        } else {
+            errors.push(would_lose(lock, old, fleet, is_empty.filter(|_| is_chosen(&options.forget)).is_some()));
+        }
+    }
+    forgotten.retain(|one| !owned.contains(&*one.state));
+    forgotten.sort_by(|a, b| a.state.cmp(&b.state));
+    Released { forgotten, lost }
+}
+
+/// Takes the stacks that `terrane retire` has emptied out of the fleet, so that no apply makes them again.
+fn take_out_retired(lock: &Lock, fleet: &mut Fleet, options: &Options, errors: &mut Vec<Error>) -> Vec<Forgotten> {
+    let mut forgotten = lock.forgotten.clone();
+    for one in forgotten.iter_mut().filter(|one| one.retired) {
+        let Some(index) = fleet.find(&one.stack) else {
+            one.retired = fleet.is_unread(&one.stack);
+            continue;
+        };
+        let slot = fleet.slots.remove(index);
+        let help = format!(
+            "{}; or, to make it again, delete its line from `[forgotten]` in {}",
+            leftovers(&slot, fleet).join("; "),
+            lock.place.file
+        );
+        let error = Error::at(&slot.place, format!("`{}` has been retired, and is still declared", one.stack));
+        fleet.unread.push(one.stack.clone());
+        fleet.report(&one.stack, vec![error.help(help)], errors);
+    }
+    for path in &options.retired {
+        match fleet.index_of(path) {
+            Err(error) => errors.push(error),
+            Ok(index) => {
+                let slot = fleet.slots.remove(index);
+                fleet.leftovers.extend(leftovers(&slot, fleet));
+                forgotten.push(Forgotten { state: slot.state.location, stack: path.clone(), retired: true });
+            }
+        }
+    }
+    forgotten
+}
+
+/// What is left to do by hand for a stack that has been taken out of `fleet`.
+fn leftovers(slot: &Slot, fleet: &Fleet) -> Vec<String> {
+    let (path, name) = (slot.site.path(), slot.site.service());
+    let is_last = fleet.slots.iter().all(|other| other.site.service() != name);
+    let own =
+        slot.layers.iter().filter(|layer| layer.level == Level::Stack || (layer.level == Level::Service && is_last));
+    let mut steps: Vec<_> = own
+        .map(|layer| match &layer.settings.place {
+            place if place.file.ends_with(".rs") => format!("remove the settings at {place}"),
+            place => format!("delete {}", shell_word(&place.file)),
+        })
+        .collect();
+    let secrets = fleet.paths.live.join(format!("{path}.secrets.toml"));
+    let shown = fleet.paths.shown(&secrets).to_string_lossy();
+    steps.extend(secrets.exists().then(|| format!("delete {}", shell_word(&shown))));
+    let listed = Layer::own_key(&slot.layers, "stacks");
+    if let Some(list) = listed.filter(|list| list.to_json().as_array().is_some_and(|all| all.contains(&name.into()))) {
+        steps.push(format!("take `{name}` out of this environment's `terrane.stacks`, which is set at {}", list.place));
+    }
+    let declared = fleet.app.stacks.iter().filter(|(declared, _)| declared == path);
+    steps.extend(
+        declared.map(|(_, recipe)| format!("remove the call at {}:{}", recipe.call.file(), recipe.call.line())),
+    );
+    steps
+}
+
+/// Returns the states that the stacks have.
+fn refuse_shared_states<'a>(fleet: &'a Fleet, errors: &mut Vec<Error>) -> HashSet<&'a str> {
+    let mut owners = HashMap::new();
+    for slot in &fleet.slots {
+        if let Some(other) = owners.insert(slot.state.location.as_str(), slot) {
+            let (first, second) = (other.site.path(), slot.site.path());
+            let message = format!("`{first}` and `{second}` have one state, {}", slot.state.location);
+            let error = Error::at(slot.place_of("terrane.backend.key"), message);
+            let help = "pin a `key` only in one stack's own file, and give an untyped backend a `key_argument`";
+            errors.push(error.see(&other.place, "the other is declared here").help(help));
+        }
+    }
+    owners.into_keys().collect()
+}
+
+/// Where there is no lock file, the states that the last synth and the folder of local state tell of.
+fn remembered(lock: &Lock, previous: &Manifest, fleet: &Fleet) -> Vec<Recorded> {
+    let mut states = Vec::new();
+    if previous.live == fleet.paths.live_from_out() {
+        let remote = previous.stacks.iter().filter(|(_, entry)| !entry.has_local_state());
+        states.extend(remote.map(|(path, entry)| (path.clone(), entry.state.clone())));
+    }
+    let folder = fleet.paths.home.join(STATE_FOLDER);
+    let pattern = format!("{}/*/*/*.tfstate", glob::Pattern::escape(&folder.to_string_lossy()));
+    for file in glob::glob(&pattern).into_iter().flatten().flatten().filter(|file| may_hold_resources(file)) {
+        let path = portable(&file.strip_prefix(&folder).unwrap_or(&file).with_extension(""));
+        states.push((path.clone(), format!("{LOCAL_STATE}{STATE_FOLDER}/{path}.tfstate")));
+    }
+    let recorded =
+        |(path, state)| Recorded { path, entry: Entry { state, ..Entry::default() }, place: lock.place.clone() };
+    states.into_iter().map(recorded).collect()
+}
+
+/// The error for a selector of `--forget` or `--abandon` that cannot be what was meant.
+fn useless<'a, I: Iterator<Item = &'a str>>(
+    selector: &Selector,
+    unowned: &[&Recorded],
+    paths: &dyn Fn() -> I,
+) -> Option<Error> {
+    let text = selector.to_string();
+    if unowned.iter().any(|old| selector.matches(&old.path)) {
+        None
+    } else if paths().any(|path| path == text) {
+        let error = Error::nowhere(format!("there is nothing to forget: the state of `{text}` is still in use"));
+        Some(error.help(format!("to destroy and forget the stack, run `terrane retire {text}`")))
+    } else if paths().any(|path| selector.matches(path)) {
+        None
+    } else {
+        let meant = selector.correction(&mut paths()).map(|meant| format!("did you mean `{meant}`?"));
+        let error = Error::nowhere(format!("no stack to forget matches `{text}`"));
+        Some(error.help(meant.as_deref().unwrap_or("stacks.lock lists them all")))
+    }
+}
+
+/// `is_seen` says that synth has looked at the state, and found resources.
+fn would_lose(lock: &Lock, Recorded { path, entry, place }: &Recorded, fleet: &Fleet, is_seen: bool) -> Error {
+    let (state, holds) = (&entry.state, if is_seen { "holds" } else { "may hold" });
+    let forget = format!(
+        "if the state is empty or has been copied, run `terrane forget {path}`, which checks that; to leave its \
+         resources unmanaged, add `--abandon`"
+    );
+    match fleet.find(path).map(|index| &fleet.slots[index]) {
+        _ if lock.is_missing() => {
+            let message = format!("the lock file is missing, and no stack has {state}, the state of `{path}`");
+            Error::at(place, message).help(format!("restore the file from version control; {forget}"))
+        }
+        Some(slot) => {
+            let to = &slot.state.location;
+            let message = format!("the state of `{path}` would move from {state} to {to}, and it {holds} resources");
+            Error::at(slot.place_of("terrane.backend"), message).see(place, "recorded here").help(format!(
+                "to copy it there, run `terrane migrate {path}`; to keep it where it is, pin that under \
+                 `[terrane.backend]` in the stack's file; {forget}"
+            ))
+        }
+        None => Error::at(place, format!("the stack `{path}` is gone, but its state, {state}, {holds} resources"))
+            .help(format!(
+                "if it was renamed, pin `terrane.backend.key` in the new stack's file; to destroy its resources, bring \
+                 it back and run `terrane retire {path}`; {forget}"
+            )),
+    }
+}
+
+/// Whether the local state in `file` has a managed resource, or cannot be told not to.
+fn may_hold_resources(file: &Path) -> bool {
+    let bytes = match fs::read(file) {
+        Ok(bytes) => bytes,
+        Err(error) => return error.kind() != io::ErrorKind::NotFound,
+    };
+    // A killed engine can leave the file empty, and the state in its backup.
+    if bytes.is_empty() {
+        return fs::metadata(file.with_extension("tfstate.backup")).is_ok_and(|backup| backup.len() > 0);
+    }
+    let state: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    let is_held = |resource: &serde_json::Value| resource["mode"] == "managed" && !resource["instances"][0].is_null();
+    state["resources"].as_array().is_none_or(|resources| resources.iter().any(is_held))
+}
