@@ -1,20 +1,26 @@
 //! Where each stack's state is kept. Keys and locations made here are stored data, and must not change.
 
-use std::{borrow::Cow, path::Path};
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::backend_arguments;
 use crate::{
     expr::node::{Field, Node},
     manifest::LOCAL_STATE,
-    plumbing::{credentials, paths},
+    plumbing::{
+        credentials,
+        location::{self, Location},
+        paths,
+        text::nearest,
+    },
     synth::paths::Paths,
 };
 
 /// The folder of local state, beside `stacks.lock`.
-const STATE_FOLDER: &str = "terrane.state";
+pub(crate) const STATE_FOLDER: &str = "terrane.state";
 
 /// A state backend. Keys other than these are the backend's own arguments.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -35,10 +41,11 @@ pub(crate) struct Backend {
 /// One state in one backend.
 #[derive(Clone)]
 pub(crate) struct State {
-    /// What tells it from every other state.
+    /// Where it is, as `stacks.lock` records it.
     pub location: String,
     pub kind: String,
-    arguments: Map<String, Value>,
+    /// An object.
+    pub arguments: Value,
 }
 
 /// What is wrong with one key of a backend's table.
@@ -51,73 +58,103 @@ impl Backend {
     /// The state of the stack at `path` or, with no path, the one that `key` pins.
     pub fn state(&self, path: Option<&str>, paths: &Paths) -> Result<State, Problem> {
         let kind = self.kind.as_deref().unwrap_or("local");
+        self.check(kind)?;
         let prefix = self.key_prefix.as_deref();
         let key = match (&self.key, path, kind) {
             (Some(key), ..) => key.clone(),
-            (None, None, _) => return Err(problem("key", "a foreign state needs the `key` that it is stored under")),
+            (None, None, _) => {
+                return Err(Problem::new("key", "a foreign state needs the `key` that it is stored under"));
+            }
             (None, Some(path), "local") => format!("{}{path}.tfstate", prefix.unwrap_or(&format!("{STATE_FOLDER}/"))),
             (None, Some(path), "s3" | "azurerm") => format!("{}{path}.tfstate", prefix.unwrap_or_default()),
             (None, Some(path), "cloud") => format!("{}{}", prefix.unwrap_or_default(), path.replace('/', "-")),
             (None, Some(path), _) => format!("{}{path}", prefix.unwrap_or_default()),
         };
+        let local = if kind == "local" { Some(self.local_path(&key, paths)?) } else { None };
         let mut arguments = self.arguments.clone();
-        let mut set = |name: &str, value: Value| match arguments.insert(name.to_owned(), value) {
-            Some(_) => Err(problem(
-                name,
-                &format!("Terrane sets `{name}` for each stack; use `key_prefix`, or `key` to pin one"),
-            )),
-            None => Ok(()),
+        if let Some(name) = self.key_argument(kind)? {
+            let value = match &local {
+                Some((_, relative)) => relative.as_str().into(),
+                None if kind == "cloud" => json!({ "name": key }),
+                None => key.into(),
+            };
+            // The line to show is that of the key or its prefix.
+            let given = if self.key.is_some() { "key" } else { "key_prefix" };
+            backend_arguments::check(kind, name, &value).map_err(|problem| Problem::new(given, problem.message))?;
+            if arguments.insert(name.to_owned(), value).is_some() {
+                let message = format!("Terrane sets `{name}` for each stack; use `key_prefix`, or `key` to pin one");
+                return Err(Problem::new(name, message));
+            }
+        }
+        if kind == "s3" {
+            location::ONLY_FOR_WRITING.iter().for_each(|name| _ = arguments.entry(*name).or_insert(true.into()));
+        }
+        let arguments = Value::Object(arguments);
+        let location = match local {
+            Some((location, _)) => format!("{LOCAL_STATE}{location}"),
+            None => location::recorded(kind, &arguments)
+                .map_err(|name| Problem::new(name, format!("the `{kind}` backend needs `{name}`, as a string")))?,
         };
-        let needed = |name: &str| {
-            let missing = || problem(name, &format!("the `{kind}` backend needs `{name}`, as a string"));
-            self.arguments.get(name).and_then(Value::as_str).ok_or_else(missing)
-        };
-        let location = match kind {
-            "local" => {
-                let (location, relative) = self.local_path(&key, paths)?;
-                set("path", relative.into())?;
-                format!("{LOCAL_STATE}{location}")
-            }
-            "s3" => {
-                set("key", key.as_str().into())?;
-                arguments.entry("encrypt").or_insert(true.into());
-                arguments.entry("use_lockfile").or_insert(true.into());
-                format!("s3://{}/{key}", needed("bucket")?)
-            }
-            "gcs" => {
-                set("prefix", key.as_str().into())?;
-                format!("gcs://{}/{}", needed("bucket")?, key.trim_matches('/'))
-            }
-            "azurerm" => {
-                set("key", key.as_str().into())?;
-                format!("azurerm://{}/{}/{key}", needed("storage_account_name")?, needed("container_name")?)
-            }
-            "cloud" => {
-                set("workspaces", json!({ "name": key }))?;
-                format!("cloud://{}/{}/{key}", needed("hostname").unwrap_or_default(), needed("organization")?)
-            }
-            _ => {
-                if let Some(name) = self.key_argument.as_deref().or(self.key.as_ref().map(|_| "key")) {
-                    set(name, key.into())?;
-                }
-                format!("{kind}:{}", Value::Object(arguments.clone()))
-            }
-        };
-        arguments.iter().try_for_each(|(name, value)| check_argument(name, value))?;
         Ok(State { location, kind: kind.to_owned(), arguments })
+    }
+
+    /// Checks a remote that may never be read, and so may lack what another layer would give it.
+    pub fn check_remote(&self) -> Result<(), Problem> {
+        self.check(self.kind.as_deref().unwrap_or_default())
+    }
+
+    fn check(&self, kind: &str) -> Result<(), Problem> {
+        if let Some(name) = self.arguments.keys().next().filter(|_| kind == "local") {
+            let meant = nearest(name, &["type", "key", "key_prefix"]).map(|meant| format!("did you mean `{meant}`?"));
+            let remedy = meant.as_deref().unwrap_or("set `type` for another backend, or `key` to pin a file");
+            return Err(Problem::new(name, format!("the local backend has no `{name}`; {remedy}")));
+        }
+        backend_arguments::check_kind(kind)?;
+        self.arguments.iter().try_for_each(|(name, value)| backend_arguments::check(kind, name, value))?;
+        let mut keys = [("key", &self.key), ("key_prefix", &self.key_prefix)].into_iter();
+        match keys.find(|(_, key)| key.as_deref().is_some_and(credentials::is_in_text)) {
+            Some((name, _)) => Err(backend_arguments::secret(name)),
+            None => Ok(()),
+        }
+    }
+
+    /// The argument that takes the key. There is none where the backend's own arguments name the one state.
+    fn key_argument(&self, kind: &str) -> Result<Option<&str>, Problem> {
+        let fixed = match kind {
+            "local" => Some("path"),
+            "s3" | "azurerm" => Some("key"),
+            "gcs" => Some("prefix"),
+            "cloud" => Some("workspaces"),
+            _ => None,
+        };
+        let needed = |setting: &str| {
+            let message =
+                format!("`{setting}` needs `key_argument`, the argument of the `{kind}` backend that takes it");
+            Err(Problem::new(setting, message))
+        };
+        match (fixed, self.key_argument.as_deref()) {
+            (Some(fixed), Some(given)) if given != fixed => {
+                let message = format!("the key of the `{kind}` backend is always its `{fixed}`; remove `key_argument`");
+                Err(Problem::new("key_argument", message))
+            }
+            (Some(fixed), _) => Ok(Some(fixed)),
+            (None, Some(given)) => match backend_arguments::check(kind, given, &Value::Null) {
+                Ok(()) => Ok(Some(given)),
+                Err(problem) => Err(Problem::new("key_argument", problem.message)),
+            },
+            (None, None) if self.key.is_some() && backend_arguments::lacks(kind, "key") => needed("key"),
+            (None, None) if self.key.is_some() => Ok(Some("key")),
+            (None, None) if self.key_prefix.is_some() => needed("key_prefix"),
+            (None, None) => Ok(None),
+        }
     }
 
     /// A local state's path from the lock file's folder, and from a stack's.
     fn local_path(&self, key: &str, paths: &Paths) -> Result<(String, String), Problem> {
-        if let Some(name) = self.arguments.keys().next() {
-            let message =
-                format!("the local backend has no `{name}`; set `type` for another backend, or `key` to pin a file");
-            return Err(problem(name, &message));
-        }
         let location = paths::clean(Path::new(key));
         if paths::clean(paths.home.join(&location)).starts_with(&paths.out) {
             let message = "local state would be inside the output folder, which may be deleted at any time; choose another `--out`";
-            return Err(problem("key", message));
+            return Err(Problem::new("key", message));
         }
         Ok((paths::portable(&location), paths::portable(&paths::clean(paths.home_from_stack.join(&location)))))
     }
@@ -135,17 +172,15 @@ impl State {
 
     /// The `backend` and `config` of a `terraform_remote_state` that reads it.
     pub fn reader(&self) -> (&str, Node) {
-        let config = self.node(&|name| !matches!(name, "encrypt" | "use_lockfile"));
-        (if self.kind == "cloud" { "remote" } else { &self.kind }, config)
+        (location::family(&self.kind), self.node(&|name| !location::ONLY_FOR_WRITING.contains(&name)))
     }
 
-    #[cfg(feature = "hcl")]
-    pub fn argument(&self, name: &str) -> Option<&str> {
-        self.arguments.get(name)?.as_str()
+    /// What tells it from every other state, however each is reached.
+    pub fn identity(&self) -> Location {
+        Location::of(&self.kind, &self.arguments)
     }
 
     /// Its file, if it is local.
-    #[cfg(feature = "hcl")]
     pub fn local_file(&self, paths: &Paths) -> Option<std::path::PathBuf> {
         Some(paths::clean(paths.home.join(self.location.strip_prefix(LOCAL_STATE)?)))
     }
@@ -155,28 +190,13 @@ impl State {
     }
 
     fn node(&self, is_wanted: &dyn Fn(&str) -> bool) -> Node {
-        let wanted = self.arguments.iter().filter(|(name, _)| is_wanted(name));
+        let wanted = self.arguments.as_object().into_iter().flatten().filter(|(name, _)| is_wanted(name));
         Node::object(wanted.map(|(name, value)| Field::new(name.clone(), 0, Node::from_json(value))).collect())
     }
 }
 
-fn check_argument(name: &str, value: &Value) -> Result<(), Problem> {
-    let text = value.as_str().map_or_else(|| Cow::Owned(value.to_string()), Cow::Borrowed);
-    if matches!(name, "access_key" | "client_certificate") || credentials::is_in_argument(name, &text) {
-        let message = format!(
-            "`{name}` holds a secret, and would be written into the JSON; give it to the backend through its environment variable"
-        );
-        return Err(problem(name, &message));
+impl Problem {
+    pub(super) fn new(key: &str, message: impl Into<String>) -> Self {
+        Self { key: key.to_owned(), message: message.into() }
     }
-    if text.contains("${") || text.contains("%{") {
-        return Err(problem(
-            name,
-            &format!("`{name}` holds `${{` or `%{{`, which Terraform and OpenTofu read differently here"),
-        ));
-    }
-    Ok(())
-}
-
-fn problem(key: &str, message: &str) -> Problem {
-    Problem { key: key.to_owned(), message: message.to_owned() }
 }

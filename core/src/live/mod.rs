@@ -1,6 +1,7 @@
 //! The live tree: layers of settings that say where each blueprint runs and what differs there.
 
 mod backend;
+mod backend_arguments;
 mod config;
 mod editors;
 mod engines;
@@ -13,6 +14,7 @@ pub(crate) mod settings;
 mod tree;
 
 pub(crate) use backend::State;
+pub(crate) use backend_arguments::without_credentials;
 pub(crate) use config::{Config, ProviderSettings};
 pub(crate) use editors::Editors;
 pub(crate) use engines::Feature;

@@ -9,7 +9,10 @@ use super::{
     schema::{Schema, View},
     secret,
 };
-use crate::{Error, plumbing::text::nearest};
+use crate::{
+    Error,
+    plumbing::{credentials, text::nearest},
+};
 
 /// Where deserializing failed, and why.
 pub(crate) type Mismatch = serde_path_to_error::Error<serde_json::Error>;
@@ -51,6 +54,9 @@ pub(crate) fn load<T>(
             }
         } else {
             let subject = if key.is_empty() { "the settings are".to_owned() } else { format!("`{key}` is") };
+            // serde quotes the value, which may be a connection string that is under the wrong key.
+            let is_secret = |text: &str| credentials::is_in_text(text) && message.contains(['"', '`']);
+            let message = if found.as_text().is_some_and(is_secret) { "it seems to hold a secret" } else { &message };
             let error = Error::at(&found.place, format!("{subject} not valid: {message}"));
             let at = path[..steps].iter().try_fold(schema.view(), |view, key| view.entry(key));
             checker.errors.push(match (&found.shape, at) {

@@ -1,5 +1,6 @@
 //! What synth and the `terrane` command must do alike. Nothing here is for other programs, and any release may change it.
 
 pub mod credentials;
+pub mod location;
 pub mod paths;
 pub mod text;

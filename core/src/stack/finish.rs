@@ -38,6 +38,7 @@ impl Finished {
 pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Result<Finished, Vec<Error>> {
     let (site, app) = (&slot.site, &fleet.app);
     refuse_unused_names(&mut contents, slot);
+    check_remotes(&mut contents, slot);
     apply_rules(&mut contents);
     if site.config.tagging {
         let mut tags = (app.tagging)(site);
@@ -175,6 +176,16 @@ fn refuse_unused_names(Contents { named, errors, .. }: &mut Contents, slot: &Slo
             format!("nothing in the stack is named `{kind}`"),
         );
         errors.push(error.suggest(kind, named.iter().map(String::as_str)));
+    }
+}
+
+/// A remote is checked even if nothing reads it, since `explain` would show a credential in it.
+fn check_remotes(contents: &mut Contents, slot: &Slot) {
+    for (name, remote) in &slot.site.config.remotes {
+        if let Err(problem) = remote.check_remote() {
+            let place = slot.place_of(&format!("terrane.remotes.{name}.{}", problem.key));
+            contents.errors.push(Error::at(place, problem.message));
+        }
     }
 }
 

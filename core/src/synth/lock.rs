@@ -8,7 +8,7 @@ use super::{Fleet, command::Options, paths::Paths, workers::Built};
 use crate::{
     Error,
     error::Place,
-    live::{parse_toml, read_text},
+    live::{parse_toml, read_text, without_credentials},
 };
 
 const VERSION: u32 = 1;
@@ -27,6 +27,8 @@ struct Found {
     path: String,
     entry: Entry,
     place: Place,
+    /// Whether the file has a credential in this entry, and so must be written again.
+    has_credential: bool,
 }
 
 #[derive(Deserialize)]
@@ -54,9 +56,10 @@ impl Lock {
             return Err(error.help("upgrade Terrane, or restore the file from version control"));
         }
         for (path, given) in settings.get("stacks").iter().flat_map(|stacks| stacks.entries()) {
-            let entry = Entry::deserialize(given.to_json())
+            let mut entry = Entry::deserialize(given.to_json())
                 .map_err(|error| restore(Error::at(&given.place, error.to_string())))?;
-            lock.found.push(Found { path: path.clone(), entry, place: given.place.clone() });
+            let has_credential = without_credentials(&entry.state).map(|state| entry.state = state).is_some();
+            lock.found.push(Found { path: path.clone(), entry, place: given.place.clone(), has_credential });
         }
         Ok(lock)
     }
@@ -70,7 +73,7 @@ impl Lock {
         }
         let mut owners = HashMap::new();
         for slot in &fleet.slots {
-            if let Some(other) = owners.insert(slot.state.location.as_str(), slot) {
+            if let Some(other) = owners.insert(slot.state.identity(), slot) {
                 let message = format!(
                     "`{}` and `{}` have one state, {}",
                     other.site.path(),
@@ -82,13 +85,13 @@ impl Lock {
                 errors.push(error.see(&other.place, "the other is declared here").help(help));
             }
         }
-        for Found { path, entry: Entry { state, .. }, place } in &self.found {
+        for Found { path, entry: Entry { state, .. }, place, .. } in &self.found {
             let forget = || format!("run `cargo run --bin synth -- --forget {path}` once");
             match fleet.find(path).map(|index| &fleet.slots[index]) {
                 _ if options.forget.iter().any(|selector| selector.matches(path)) => {}
                 Some(slot) if slot.state.location == *state => {}
                 // A renamed stack has pinned this state.
-                None if owners.contains_key(state.as_str()) => {}
+                None if fleet.slots.iter().any(|slot| slot.state.location == *state) => {}
                 Some(slot) => {
                     let message = format!("the state of `{path}` would move from {state} to {}", slot.state.location);
                     let help = format!("pin the old place under `[terrane.backend]` in the stack's file; or, if the state has been migrated or nothing was ever applied there, {}", forget());
@@ -116,7 +119,9 @@ impl Lock {
         let found =
             |path: &str| self.found.binary_search_by(|found| (*found.path).cmp(path)).ok().map(|at| &self.found[at]);
         let changed = entries.clone().find(|(path, state, providers)| {
-            found(path).is_none_or(|Found { entry, .. }| entry.state != **state || entry.providers != **providers)
+            found(path).is_none_or(|Found { entry, has_credential, .. }| {
+                *has_credential || entry.state != **state || entry.providers != **providers
+            })
         });
         let gone = || self.found.iter().map(|found| &*found.path).find(|path| fleet.find(path).is_none());
         let Some(path) = changed.map(|(path, ..)| path).or_else(gone) else { return Ok(None) };

@@ -212,6 +212,32 @@ fn a_state_that_no_stack_uses_is_not_left_behind() {
 }
 
 #[test]
+fn the_state_of_any_backend_workspace_or_partial_configuration_is_not_left_behind() {
+    let main = "terraform {\n backend \"consul\" {\n path = \"old\"\n http_auth = \"me:hunter2\"\n }\n}";
+    let consul = "[terrane.backend]\ntype = 'consul'\nkey_argument = 'path'\n";
+    assert_says(&adopting(main, consul).errors(App::new()), &["backend `consul`, path `old`, which no stack uses"]);
+    for key in ["old", "old-env:qa"] {
+        let project = adopting(main, &format!("{consul}key = '{key}'"));
+        project.synth(App::new());
+        assert!(!project.read(&format!("{OUT}/main.tf")).contains("hunter2"));
+    }
+
+    let main = "terraform {\n backend \"http\" {\n address = \"https://me:hunter2@example.com/a\"\n }\n}";
+    assert!(!adopting(main, "").errors(App::new()).contains("hunter2"));
+
+    let project = adopting("", "terrane.hcl.workspace = 'qa'");
+    project.write("infra/terraform.tfstate.d/qa/terraform.tfstate", "{}");
+    assert_says(&project.errors(App::new()), &["key = \"infra/terraform.tfstate.d/qa/terraform.tfstate\""]);
+
+    let project = adopting("terraform {\n backend \"s3\" {}\n}", "terrane.backend = { type = 's3', bucket = 'b' }");
+    let record = json!({ "backend": { "type": "s3", "config": { "bucket": "b", "key": "given", "acl": null } } });
+    project.write("infra/.terraform/terraform.tfstate", record.to_string());
+    assert_says(&project.errors(App::new()), &["bucket `b`, key `given`, which no stack uses"]);
+    project.write("live/acme/dev/app.toml", "terrane.backend = { type = 's3', bucket = 'b', key = 'given' }");
+    project.synth(App::new());
+}
+
+#[test]
 fn a_provider_that_only_a_remote_module_uses_is_configured_and_locked() {
     let settings = "terrane.providers.aws.region = 'eu-west-1'";
     let project = adopting("module \"vpc\" { source = \"acme/vpc/aws\" }", settings);

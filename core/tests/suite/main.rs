@@ -1,6 +1,7 @@
 //! The tests of this crate, as one program, so that it is linked once.
 
 mod assets;
+mod backends;
 mod compiler;
 mod contracts;
 mod engine;

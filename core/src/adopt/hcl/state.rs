@@ -2,18 +2,18 @@
 
 use std::{fs, path::Path};
 
+use serde_json::Value;
 use terrane_hcl::{Backend, Module};
 
 use super::HclFolder;
 use crate::{
     Error,
-    live::State,
-    plumbing::paths::{clean, portable, relative},
+    plumbing::{
+        credentials, location,
+        paths::{clean, portable, relative},
+    },
     synth::{Fleet, Slot},
 };
-
-/// The arguments that tell one store of states from another.
-const STORE: [&str; 4] = ["bucket", "container_name", "organization", "storage_account_name"];
 
 impl HclFolder {
     /// An error if the folder says where its state is and no stack uses that, since every resource would be made again.
@@ -23,11 +23,15 @@ impl HclFolder {
         let is_used = |has_it: &dyn Fn(&Slot) -> bool| {
             has_it(slot) || *self.is_state_used.get_or_init(|| fleet.slots.iter().any(has_it))
         };
+        let arguments = root.backend.as_ref().map_or(Value::Null, |backend| known_arguments(backend, &root.folder));
+        let is_meant = |kind: &str, Slot { state, .. }: &Slot| {
+            location::may_mean((kind, &arguments), (&state.kind, &state.arguments))
+        };
         let (found, taken_over, otherwise) = match root.backend.as_ref().filter(|backend| backend.kind != "local") {
-            Some(backend) if is_used(&|other| is_declared(&other.state, backend)) => return None,
+            Some(backend) if is_used(&|other| is_meant(&backend.kind, other)) => return None,
             Some(backend) => {
-                let told = STORE.iter().chain(&["key", "prefix"]);
-                let told = told.filter_map(|name| Some(format!(", {name} `{}`", backend.arguments.get(*name)?)));
+                let told = location::naming_arguments(&backend.kind).iter();
+                let told = told.filter_map(|name| Some(format!(", {name} `{}`", arguments[*name].as_str()?)));
                 (
                     format!("in the backend `{}`{}", backend.kind, String::from_iter(told)),
                     "give the same under `[terrane.backend]` in its file".to_owned(),
@@ -35,9 +39,12 @@ impl HclFolder {
                 )
             }
             None => {
-                let given = root.backend.as_ref().and_then(|backend| backend.arguments.get("path"));
-                let file = clean(root.folder.join(given.map_or("terraform.tfstate", String::as_str)));
+                let file = location::local_file(&arguments, self.settings.workspace.as_deref());
+                let file = clean(root.folder.join(file));
                 let has_state = |file: &Path| fs::metadata(file).is_ok_and(|metadata| metadata.len() > 0);
+                // The folder may use no workspace but the default one, whatever name it is given here.
+                let default = || clean(root.folder.join(location::local_file(&arguments, None)));
+                let file = if has_state(&file) { file } else { default() };
                 let name = |slot: &Slot| slot.recipe.as_ref().map(|recipe| recipe.name.clone());
                 // A stack of this folder that has a local state has most likely been given a copy.
                 let has_it = |other: &Slot| {
@@ -69,22 +76,15 @@ impl HclFolder {
     }
 }
 
-/// Whether `state` is one that `backend` can stand for, in any workspace.
-fn is_declared(state: &State, backend: &Backend) -> bool {
-    let agrees = |(name, given): (&String, &String)| {
-        let own = state.argument(name).unwrap_or_default();
-        let workspaces = backend.arguments.get("workspace_key_prefix").map_or("env:", String::as_str);
-        match name.as_str() {
-            "key" => {
-                let before = own.strip_suffix(given).and_then(|before| before.strip_prefix(workspaces));
-                own == given
-                    || before.is_some_and(|name| name.ends_with('/'))
-                    || own.strip_prefix(given).is_some_and(|after| after.starts_with("env:"))
-            }
-            "prefix" => own.trim_matches('/') == given.trim_matches('/'),
-            name => own == given || !STORE.contains(&name),
-        }
-    };
-    (state.kind == backend.kind || (state.kind == "cloud" && backend.kind == "remote"))
-        && backend.arguments.iter().all(agrees)
+/// The arguments that the block gives, and those that `init` was last given in `folder`, without any credential.
+fn known_arguments(backend: &Backend, folder: &Path) -> Value {
+    // The engine's own record is only a further hint, and a fresh checkout has none.
+    let record = fs::read(folder.join(".terraform/terraform.tfstate")).unwrap_or_default();
+    let record: Value = serde_json::from_slice(&record).unwrap_or_default();
+    let initialised = record["backend"]["config"].as_object().filter(|_| record["backend"]["type"] == *backend.kind);
+    let initialised = initialised.into_iter().flatten().filter_map(|(name, value)| Some((name, value.as_str()?)));
+    let all = initialised.chain(backend.arguments.iter().map(|(name, text)| (name, text.as_str())));
+    all.filter(|(name, text)| !credentials::is_in_argument(name, text))
+        .map(|(name, text)| (name.clone(), text))
+        .collect()
 }
