@@ -1,10 +1,15 @@
 //! The files of a stack's folder.
 
+mod copy;
+mod private;
+
 use std::{
     fs, io,
     path::{Path, PathBuf},
 };
 
+pub(crate) use copy::{Copies, Purpose};
+pub(crate) use private::Private;
 use xxhash_rust::xxh3::xxh3_128;
 
 /// What one file of a stack's folder holds.

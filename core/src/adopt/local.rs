@@ -2,12 +2,9 @@
 
 use std::path::Path;
 
-use super::{
-    ModuleInfo,
-    copy::{Copies, Mirror},
-};
+use super::{ModuleInfo, mirror::Mirror};
 use crate::{
-    content::Content,
+    content::{Content, Copies},
     plumbing::paths::{clean, portable},
 };
 

@@ -1,9 +1,9 @@
 //! Existing Terraform: calls of modules, stacks that are folders of HCL, and policies on what they plan.
 
-mod copy;
 #[cfg(feature = "hcl")]
 mod hcl;
 mod local;
+mod mirror;
 pub(crate) mod module;
 pub(crate) mod plan;
 

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::{copy::Copies, local};
+use super::local;
 use crate::{
     Block, Dependency, Error, ProviderType, Resource, ResourceType,
     bindings::{Body, ProviderInfo, flag::BARE},
     blocks::address,
+    content::{Copies, Purpose},
     expr::node::{Field, Node},
     stack::{Contents, Rule, providers::Requirements},
-    synth::paths::Paths,
+    synth::Fleet,
 };
 
 /// The generated type of a module. A value of it is a handle on one call.
@@ -88,7 +89,7 @@ impl ModuleCall {
 }
 
 /// Gives each call its source and providers, and copies local modules.
-pub(crate) fn connect(contents: &mut Contents, providers: &Requirements, paths: &Paths) {
+pub(crate) fn connect(contents: &mut Contents, providers: &Requirements, fleet: &Fleet) {
     let Contents { blocks, rules, errors, files, .. } = contents;
     let mut copied = HashMap::new();
     for block in blocks.iter_mut().filter(|block| !block.meta.dropped) {
@@ -104,8 +105,8 @@ pub(crate) fn connect(contents: &mut Contents, providers: &Requirements, paths: 
         errors.extend(refusals(block, info, &passed));
 
         let (package, source) = copied.entry(block.type_name.clone()).or_insert_with(|| {
-            let mut copies = Copies::new(paths);
-            let source = local::copy(info, &block.type_name, &mut copies, &paths.root);
+            let mut copies = Copies::new(Purpose::Terraform, fleet);
+            let source = local::copy(info, &block.type_name, &mut copies, &fleet.paths.root);
             files.extend(copies.files);
             (info.package, source)
         });

@@ -1,22 +1,17 @@
 //! Files and folders that are copied beside a stack's JSON.
 
-use std::{
-    fs, io,
-    path::{Component as Step, Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use super::address;
 use crate::{
     Component, Expr, Scope,
-    content::{Content, content_hash},
+    content::{Content, Copies, Purpose, content_hash},
     expr::node::Node,
     func,
 };
 
 /// The start of each copy's path in a stack's folder.
 pub(crate) const ASSETS: &str = "assets/";
-/// The most bytes in one asset.
-const MAX_BYTES: u64 = 1 << 30;
 
 /// A file or folder that synth copies beside the stack's JSON.
 #[must_use = "an asset does nothing until it is given to `add`"]
@@ -37,6 +32,9 @@ enum Origin {
 impl Asset {
     /// The file or folder at `path`, relative to the project's root. A symbolic link in a folder is kept as a link,
     /// and must not lead out of the folder.
+    ///
+    /// It is an error if the asset is or holds a secrets file, a state, a saved plan, or any of the live tree, the
+    /// output folder or `.terrane/`.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         Self(Origin::Path(path.into()))
     }
@@ -69,14 +67,7 @@ impl Component for Asset {
                 Err(format!("`{name}` cannot be the name of a file"))
             }
             Origin::Bytes(name, bytes) => Ok((true, vec![(name, Content::file(bytes))])),
-            // It would take in state and secrets, and an earlier copy of itself on every run.
-            Origin::Path(path) if scope.fleet().paths.is_around_own_files(&path) => Err(format!(
-                "`{}` holds Terrane's own output, state or live tree; name a folder beside them",
-                path.display()
-            )),
-            Origin::Path(path) => {
-                read(&scope.root().join(&path)).map_err(|error| format!("cannot read `{}`: {error}", path.display()))
-            }
+            Origin::Path(path) => read(&path, scope),
         };
         let (is_file, files) = files.unwrap_or_else(|message| {
             scope.fail(message);
@@ -90,49 +81,23 @@ impl Component for Asset {
     }
 }
 
-/// Whether `path` is one file, and the files at or below it by relative name, sorted.
-fn read(path: &Path) -> io::Result<(bool, Vec<(String, Content)>)> {
-    let text = |name: &std::ffi::OsStr| {
-        name.to_str().map(str::to_owned).ok_or_else(|| io::Error::other(format!("the name {name:?} is not Unicode")))
-    };
-    let real = path.canonicalize()?;
-    let is_file = !real.is_dir();
-    let mut pending = vec![(if is_file { text(path.file_name().unwrap_or_default())? } else { String::new() }, real)];
-    let (mut files, mut size) = (Vec::new(), 0);
-    while let Some((name, path)) = pending.pop() {
-        let metadata = fs::symlink_metadata(&path)?;
-        size += metadata.len();
-        if size > MAX_BYTES {
-            return Err(io::Error::other("an asset may hold at most 1 GiB; upload larger files outside Terraform"));
-        }
-        if metadata.is_dir() {
-            for entry in fs::read_dir(&path)? {
-                let entry = entry?;
-                let separator = if name.is_empty() { "" } else { "/" };
-                pending.push((format!("{name}{separator}{}", text(&entry.file_name())?), entry.path()));
-            }
-            continue;
-        }
-        match Content::read(&path)? {
-            Content::Link(target) if leads_out(&name, &target) => {
-                return Err(io::Error::other(format!("the link `{name}` leads out of it; put a copy in its place")));
-            }
-            content => files.push((name, content)),
-        }
+/// Whether the `given` path is one file, and the files at or below it by relative name, sorted.
+fn read(given: &Path, scope: &Scope) -> Result<(bool, Vec<(String, Content)>), String> {
+    // These need not exist yet, and the next synth would then refuse what this one took.
+    if scope.fleet().paths.is_around_own_files(given) {
+        let given = given.display();
+        return Err(format!("`{given}` holds Terrane's own output, state or live tree; name a folder beside them"));
     }
+    let path = scope.root().join(given);
+    let is_file = !path.is_dir();
+    let name = path.file_name().filter(|_| is_file).unwrap_or_default();
+    let name = name.to_str().ok_or_else(|| format!("the name {name:?} is not Unicode"))?;
+    let mut copies = Copies::new(Purpose::Asset, scope.fleet());
+    copies.add(&path, Path::new(name))?;
+    let mut files = Vec::from_iter(copies.files);
     if files.is_empty() {
-        return Err(io::Error::other("it holds no file"));
+        return Err(format!("cannot read `{}`: it holds no file", given.display()));
     }
     files.sort_by(|a, b| a.0.cmp(&b.0));
     Ok((is_file, files))
-}
-
-fn leads_out(link: &str, target: &Path) -> bool {
-    let depth = target.components().try_fold(link.matches('/').count(), |depth, step| match step {
-        Step::Normal(_) => Some(depth + 1),
-        Step::CurDir => Some(depth),
-        Step::ParentDir => depth.checked_sub(1),
-        Step::RootDir | Step::Prefix(_) => None,
-    });
-    depth.is_none()
 }

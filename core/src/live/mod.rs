@@ -13,7 +13,7 @@ mod secret;
 pub(crate) mod settings;
 mod tree;
 
-pub(crate) use backend::State;
+pub(crate) use backend::{STATE_FOLDER, State};
 pub(crate) use backend_arguments::without_credentials;
 pub(crate) use config::{Config, ProviderSettings};
 pub(crate) use editors::Editors;

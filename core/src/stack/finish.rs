@@ -61,7 +61,7 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
     }
     let waived = policy::enforce(&mut contents, &app.policies, slot);
     providers.assign_names(&mut contents.blocks);
-    crate::adopt::module::connect(&mut contents, &providers, &fleet.paths);
+    crate::adopt::module::connect(&mut contents, &providers, fleet);
     moves::add(&mut contents, site);
 
     for block in &mut contents.blocks {

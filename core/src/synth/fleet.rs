@@ -28,6 +28,8 @@ pub(crate) struct Fleet {
     /// Whether an import from a stack that does not exist is let through, as it is in a test of one blueprint.
     pub assume_producers: bool,
     folders: crate::adopt::Folders,
+    /// What is never copied into the output. It is worked out for the first copy.
+    pub private: std::sync::OnceLock<crate::content::Private>,
 }
 
 /// What declares a stack: a place, and a blueprint's value if that is in Rust.
@@ -44,6 +46,7 @@ impl Fleet {
             config_schema: Schema::of::<Config>(),
             assume_producers: false,
             folders: Default::default(),
+            private: Default::default(),
         };
         let mut environments = HashMap::new();
         let declared = fleet.declared(&mut environments, errors);

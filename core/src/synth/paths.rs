@@ -39,6 +39,9 @@ impl Paths {
             return Err(Error::nowhere(format!("there is no live tree at {}", missing.display())));
         }
         let live = clean(chosen.unwrap_or_else(|| root.join(LIVE)));
+        if live.is_symlink() && !live.exists() {
+            return Err(Error::nowhere(format!("the live tree, {}, is a link that leads nowhere", live.display())));
+        }
         // Each tree has a lock file and local state of its own, even beside another.
         let home = resolve(live.parent().filter(|_| live.ends_with(LIVE)).unwrap_or(&live));
         let out = options.out.as_ref().map_or_else(|| resolve(&root.join(DEFAULT_OUT)), given);

@@ -270,7 +270,7 @@ fn what_holds_secrets_is_not_copied_or_opened_up() {
     let project =
         adopting("\ndata \"terraform_remote_state\" \"n\" { config = { path = \"../net/terraform.tfstate\" } }", "");
     project.write("net/terraform.tfstate", "hunter2");
-    assert_says(&project.errors(App::new()), &["`terraform.tfstate` may hold secrets", "infra/main.tf:2"]);
+    assert_says(&project.errors(App::new()), &["`net/terraform.tfstate` may hold secrets", "infra/main.tf:2"]);
 
     #[cfg(unix)]
     {
@@ -280,6 +280,28 @@ fn what_holds_secrets_is_not_copied_or_opened_up() {
         std::fs::set_permissions(project.path("infra/key.pem"), PermissionsExt::from_mode(0o600)).unwrap();
         project.synth(App::new());
         assert_eq!(project.path(&format!("{OUT}/key.pem")).metadata().unwrap().permissions().mode() & 0o077, 0);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_private_is_left_out_of_a_folder_and_refused_where_it_is_named() {
+    let settings = "terrane.hcl.folder = '.'\nterrane.backend.key = 'pinned'";
+    let project = Project::of(&[("main.tf", ""), ("live/acme/dev/app.toml", settings), ("kept.txt", "")]);
+    for file in ["pinned", "pinned.backup", "live/notes.md", ".terrane/logs/a", "prod.tfbackend"] {
+        project.write(file, "hunter2");
+    }
+    project.write("old.json", crate::assets::STATE);
+    project.synth(App::new());
+    assert_eq!(project.manifest().stacks[STACK].files, ["kept.txt", "main.tf"]);
+
+    for named in ["pinned", "live/acme", ".terrane/logs/a", "old.json", "terrane.out/manifest.json"] {
+        project.write("live/acme/dev/app.toml", format!("{settings}\nterrane.hcl.include = ['{named}']"));
+        assert_says(&project.errors(App::new()), &[&format!("`{named}` may hold secrets"), "app.toml:3"]);
+        project.write("live/acme/dev/app.toml", settings);
+        std::os::unix::fs::symlink(named, project.path("link")).unwrap();
+        assert_says(&project.errors(App::new()), &["`link` may hold secrets"]);
+        std::fs::remove_file(project.path("link")).unwrap();
     }
 }
 

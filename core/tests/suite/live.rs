@@ -182,6 +182,13 @@ fn mistakes_in_the_tree_name_their_file_and_remedy() {
         ("live/acme/dev/_env.toml", "terrane.stacks = [\"../x\"]", "is not a stack's path"),
         ("live/acme/dev/_environment.toml", "", "go in `_env.toml`"),
         ("live/acme/orders.toml", "", "has no place in the live tree"),
+        ("live/acme/dev/eu/west/orders.toml", "", "too deep to be read"),
+        ("live/_services/shop/orders.toml", "", "too deep to be read"),
+        ("live/acme/dev/_env.toml.txt", "", "does not end in `.toml`"),
+        ("live/acme/dev/network.tml", "", "does not end in `.toml`"),
+        ("live/acme/_org.yaml", "", "does not end in `.toml`"),
+        ("live/acme/orders.secrets.toml", "", "no stack reads a secrets file here"),
+        ("live/_services/orders.secrets.toml", "", "no stack reads a secrets file here"),
         ("live/acme/dev/my orders.toml", "", "cannot name"),
         ("live/_services/order.toml", "", "no environment has a stack `order`"),
         ("live/acme/Dev/orders.toml", "", "differ only in case"),
@@ -191,6 +198,20 @@ fn mistakes_in_the_tree_name_their_file_and_remedy() {
         let errors = project.errors(app());
         assert_says(&errors, &[expected, &format!("{file}:1")]);
         assert_eq!(errors.matches("error:").count(), 1, "{errors}");
+    }
+}
+
+#[test]
+fn notes_and_backups_may_lie_in_the_tree_but_a_broken_link_may_not() {
+    let project = Project::of(&[("live/_global.toml", "image = \"a\""), (ORDERS, "")]);
+    for file in ["README.md", "a.html", "values.yml", "orders.toml~", "orders.toml.orig", "notes/a.md", ".old/a.toml"] {
+        project.write(&format!("live/acme/dev/{file}"), "not TOML");
+    }
+    project.synth(app());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("../gone", project.path("live/_services")).unwrap();
+        assert_says(&project.errors(app()), &["this link leads nowhere", "live/_services:1"]);
     }
 }
 

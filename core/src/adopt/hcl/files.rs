@@ -10,8 +10,8 @@ use terrane_hcl::{Edit, Reach};
 use super::Making;
 use crate::{
     Error, Result,
-    adopt::copy::{Copies, Mirror},
-    content::Content,
+    adopt::mirror::Mirror,
+    content::{Content, Copies, Purpose},
     plumbing::paths::{clean, portable, relative},
 };
 
@@ -30,7 +30,7 @@ impl Making<'_> {
             |path: &Path| path.strip_prefix(&settings.folder).map_or_else(|_| mirror.place(path), Path::to_owned);
 
         // What is added first stays, so extra files go before the folder.
-        let mut copies = Copies::new(paths);
+        let mut copies = Copies::new(Purpose::Terraform, self.stack.fleet());
         for (index, file) in settings.files.iter().enumerate() {
             let name = file.file_name().unwrap_or_default();
             if !terrane_hcl::is_variables_file(&name.to_string_lossy()) {
