@@ -54,13 +54,14 @@ impl App {
         let stack = synth::build::build(&Arc::new(fleet), index).map_err(|errors| Errors::of(Some(path), errors))?;
         let mut preview = Preview { stack, json: Value::Null };
         // serde_json refuses JSON that is nested very deeply, which leaves the text still to be had.
-        preview.json = preview.to_string().parse().unwrap_or_default();
+        preview.json =
+            crate::plumbing::stack_json::sections(&preview.to_string()).map(Value::Object).unwrap_or_default();
         Ok(preview)
     }
 }
 
 impl Preview {
-    /// The whole of `main.tf.json`.
+    /// The whole of `main.tf.json`, with one `terraform` object and flat lists of `moved`, `import` and `removed` blocks.
     pub fn json(&self) -> &Value {
         &self.json
     }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
-use terrane::manifest::STACK_FILE;
+use terrane::{manifest::STACK_FILE, plumbing::stack_json};
 
 use crate::{files, fleet::Fleet};
 
@@ -41,7 +41,9 @@ pub struct AttributeDifference {
 
 pub fn read_blocks(fleet: &Fleet, stack: &str) -> Result<Blocks> {
     let mut blocks = Blocks::new();
-    let sections: BTreeMap<String, Value> = files::read_json(&fleet.dir(stack).join(STACK_FILE))?;
+    let file = fleet.dir(stack).join(STACK_FILE);
+    let sections = stack_json::sections(&files::read_text(&file)?)
+        .with_context(|| format!("cannot understand {}", files::shown(&file)))?;
     for (section, body) in sections {
         match section.as_str() {
             "//" => {}

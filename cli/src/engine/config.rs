@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use anyhow::Result;
-use serde::Deserialize;
-use serde_json::Value;
+use anyhow::{Context, Result};
+use serde::{Deserialize, de::value::MapDeserializer};
+use serde_json::{Value, value::RawValue};
 use terrane::manifest::STACK_FILE;
 pub use terrane::plumbing::location::Location;
 
@@ -13,6 +13,7 @@ use crate::files;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Config {
+    /// Its backend and its providers' requirements.
     pub terraform: Value,
     pub module: BTreeMap<String, Value>,
     pub variable: BTreeMap<String, Value>,
@@ -27,7 +28,12 @@ struct Data {
 
 impl Config {
     pub fn read(dir: &Path) -> Result<Self> {
-        files::read_json(&dir.join(STACK_FILE))
+        let file = dir.join(STACK_FILE);
+        let text = files::read_text(&file)?;
+        // A struct refuses a repeated key. A map keeps the last `terraform`, and the first has only `required_version`.
+        let sections = serde_json::from_str::<BTreeMap<&str, &RawValue>>(&text);
+        let config = sections.and_then(|sections| Self::deserialize(MapDeserializer::new(sections.into_iter())));
+        config.with_context(|| format!("cannot understand {}", files::shown(&file)))
     }
 
     /// Where the stack's own state is.
@@ -46,5 +52,24 @@ impl Config {
     /// The `terraform_remote_state` blocks, by name.
     pub fn remote_states(&self) -> &BTreeMap<String, Value> {
         &self.data.terraform_remote_state
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use terrane::{Stack, testing};
+
+    use super::*;
+
+    #[test]
+    fn the_backend_is_found_in_what_synth_writes() {
+        let dir = tempfile::tempdir().unwrap();
+        let written = testing::preview(|_: &Stack| Ok(())).unwrap().to_string();
+        files::write(&dir.path().join(STACK_FILE), written).unwrap();
+        let config = Config::read(dir.path()).unwrap();
+        let path = "../../../../terrane.state/test/dev/service.tfstate";
+        assert_eq!(config.local_state(), Some(path));
+        assert_eq!(config.location(), Location::read_by(&json!({"backend": "local", "config": {"path": path}})));
     }
 }

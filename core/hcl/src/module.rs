@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    ops::Range,
     path::{Path, PathBuf},
 };
 
@@ -73,7 +74,7 @@ impl Reader<'_> {
     fn settings(&mut self, settings: &Block) {
         if let Some(version) = settings.attribute("required_version") {
             let any = Edit { file: self.index, bytes: version.bytes.clone(), text: "\">= 0\"".to_owned() };
-            self.module.without_settings.push(any);
+            self.module.without_settings.push(self.as_comment("required_version", &version.bytes).unwrap_or(any));
         }
         let is_generated = |block: &&Block| ["backend", "cloud", "required_providers"].contains(&block.kind.as_str());
         for block in settings.blocks.iter().filter(is_generated) {
@@ -201,9 +202,22 @@ impl Reader<'_> {
         Type::read(&given.value).map(Some).map_err(|problem| self.file.place(given.bytes.start).error(problem))
     }
 
+    /// In JSON, what is left must be something that scanners can read too.
     fn removal(&self, block: &Block) -> Edit {
-        let text = if self.file.is_json() { "[]" } else { "" };
-        Edit { file: self.index, bytes: block.bytes.clone(), text: text.to_owned() }
+        let text = match block.kind.as_str() {
+            _ if !self.file.is_json() => "",
+            "variable" => r#"{ "default": null }"#,
+            _ => "[]",
+        };
+        let edit = Edit { file: self.index, bytes: block.bytes.clone(), text: text.to_owned() };
+        self.as_comment(&block.kind, &block.bytes).filter(|_| block.labels.is_empty()).unwrap_or(edit)
+    }
+
+    /// In JSON, the edit that makes a comment of the member `name`, whose value has the bytes `value`.
+    fn as_comment(&self, name: &str, value: &Range<usize>) -> Option<Edit> {
+        let before = self.file.text.get(..value.start).filter(|_| self.file.is_json())?;
+        let start = before.trim_end().strip_suffix(':')?.trim_end().strip_suffix(&format!("\"{name}\""))?.len();
+        Some(Edit { file: self.index, bytes: start..value.end, text: r#""//": """#.to_owned() })
     }
 }
 

@@ -68,7 +68,7 @@ fn json_is_read_like_hcl() {
     assert_eq!(root.configurations.len(), 2);
     assert_eq!(Vec::from_iter(tree.dynamic_blocks()), ["c_d.e.port"]);
     let edited: serde_json::Value = root.files[0].edited(0..text.len(), &root.without_settings).parse().unwrap();
-    assert_eq!(edited["terraform"], json!([{ "backend": { "s3": [] }, "required_providers": [] }]));
+    assert_eq!(edited["terraform"], json!([{ "backend": { "s3": [] }, "//": "" }]));
 }
 
 #[test]

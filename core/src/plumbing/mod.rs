@@ -3,4 +3,5 @@
 pub mod credentials;
 pub mod location;
 pub mod paths;
+pub mod stack_json;
 pub mod text;

@@ -1,4 +1,7 @@
 //! Writes a checked stack as Terraform JSON.
+//!
+//! Checkov takes each member of a section for a labelled block, and gives up on a file where one is no object. So
+//! `required_version` and blocks with no label are written in forms that HCL's JSON syntax allows and that it passes over.
 
 mod body;
 mod expression;
@@ -43,10 +46,14 @@ pub(crate) fn stack(terraform: &Block, blocks: &[Block], order: &[usize], provid
     writer.json().open('{');
     writer.json().key("//");
     writer.json().string(NOTICE);
-    writer.json().key("terraform");
-    writer.json().open('{');
-    writer.body.fields(&terraform.arguments);
-    writer.json().close('}');
+    // The engines read both blocks. Other readers keep the last of a repeated key, which has the backend.
+    let settings = terraform.arguments.chunk_by(|_, next| next.name != "required_version");
+    for fields in settings.rev() {
+        writer.json().key("terraform");
+        writer.json().open('{');
+        writer.body.fields(fields);
+        writer.json().close('}');
+    }
     for section in order.chunk_by(|&a, &b| blocks[a].kind == blocks[b].kind) {
         writer.section(section);
     }
@@ -95,7 +102,15 @@ impl StackWriter<'_> {
             } else {
                 self.json().key(&blocks[index].name)
             }
-            self.block(index);
+            if blocks[index].kind.is_anonymous() {
+                // A body may be a list of objects.
+                self.json().open('[');
+                self.json().member();
+                self.block(index);
+                self.json().close(']');
+            } else {
+                self.block(index);
+            }
             let end = self.json().out.len();
             self.spans.push((start, end, index));
         }

@@ -170,3 +170,14 @@ fn a_manifest_with_only_the_first_keys_of_its_format_opens() {
     assert!(!project.manifest().stacks["acme/dev/a"].variables[0].ephemeral);
     project.synth(app());
 }
+
+#[test]
+fn a_preview_has_the_plain_shape_whatever_is_written_for_scanners() {
+    let json = crate::project::json_of(|stack| {
+        stack.add("new", data(1).moved_from("old"));
+        Ok(())
+    });
+    assert_eq!(json["terraform"]["required_version"], ">= 1.11");
+    assert!(json["terraform"]["backend"]["local"]["path"].is_string());
+    assert_eq!(json["moved"], serde_json::json!([{ "from": "terraform_data.old", "to": "terraform_data.new" }]));
+}

@@ -1,6 +1,7 @@
 //! The example company, from its live tree to the real engines.
 
 mod ansible;
+mod checkov;
 mod emulator;
 mod environment;
 mod frozen;

@@ -5,7 +5,10 @@ use terrane::prelude::*;
 use terrane_random as random;
 use terrane_rig::{ENGINES, Engine};
 
-use crate::{hcl::adopting, project::STACK};
+use crate::{
+    hcl::adopting,
+    project::{STACK, assert_says, small},
+};
 
 const MAIN: &str = r#"
 terraform {
@@ -148,5 +151,30 @@ fn variables_files_mean_what_they_did() {
                 engine.outputs()
             });
         assert_eq!((&adopted, &adopted["computed"]), (&plain, &json!("=300")));
+    }
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn each_engine_is_held_to_its_own_constraint() {
+    let own = r#"{ "terraform": { "required_version": "~> 0.13" } }"#;
+    for (engines, refused) in [
+        ("terraform = '>= 99.0', opentofu = '>= 99.0'", [true, true]),
+        ("terraform = '>= 99.0', opentofu = '>= 1.11'", [true, false]),
+        ("terraform = '>= 1.14', opentofu = '>= 99.0'", [false, true]),
+    ] {
+        let project = adopting("terraform { required_version = \"~> 0.13\" }", "");
+        project.write("infra/cdk.tf.json", own);
+        project.write("live/_global.toml", format!("terrane.engines = {{ {engines} }}"));
+        project.synth(App::new().stack("acme/dev/rust", small));
+        for stack in [STACK, "acme/dev/rust"] {
+            for (program, is_refused) in ENGINES.into_iter().zip(refused) {
+                let engine = Engine::new(program, project.path(&format!("terrane.out/{stack}")));
+                match is_refused {
+                    true => assert_says(&engine.fail(&["init"]), &["Unsupported", ">= 99.0"]),
+                    false => assert_says(&engine.run(&["init"]), &["successfully initialized"]),
+                }
+            }
+        }
     }
 }
