@@ -34,6 +34,26 @@ pub(crate) fn is_in_text(text: &str) -> bool {
     is_in_url(text) || text.contains("PRIVATE KEY-----") || passwords(text).next().is_some()
 }
 
+/// Like [`is_in_argument`], with only the names and forms that mean nothing else in any resource.
+pub(crate) fn is_certainly_in(name: &str, text: &str) -> bool {
+    let is_named = ends_in(&name.to_ascii_lowercase(), &["client_secret", "password", "secret_access_key"]);
+    // `$NAME` and `{{ name }}` are filled in by whatever runs the text.
+    (is_named && !matches!(text, "true" | "false")) || secrets_in(text).any(|secret| !secret.contains(['$', '{', '%']))
+}
+
+/// The passwords in the URLs and connection strings of `text`, and the start of any private key.
+pub(crate) fn secrets_in(text: &str) -> impl Iterator<Item = &str> {
+    let in_urls = text.split("://").skip(1).filter_map(|rest| {
+        let authority = rest.split(['/', '"', '?', ' ', '\n']).next()?;
+        Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
+    });
+    let keys = text.split("-----BEGIN ").skip(1).filter_map(|rest| rest.split_once("PRIVATE KEY-----"));
+    let keys = keys.filter_map(|(_, key)| key.split_whitespace().next());
+    // A program's own text has `password = name`, with spaces.
+    let pairs = passwords(text).filter(|(pair, value)| !text[pair.start..pair.end - value.len()].contains(' '));
+    in_urls.chain(keys).chain(pairs.map(|(_, value)| value)).filter(|secret| !secret.is_empty())
+}
+
 /// Whether the environment variable or HTTP header `name` would hold a credential if given `text`.
 pub(crate) fn is_in_variable(name: &str, text: &str) -> bool {
     let name = name.to_ascii_lowercase().replace('-', "_");
@@ -61,7 +81,7 @@ pub(crate) fn without_password(text: &str) -> String {
 }
 
 /// Each `password=VALUE` of a connection string: its bytes, and the value. The name may have a prefix, such as `ssl`.
-pub(crate) fn passwords(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+fn passwords(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     const NAME: &[u8] = b"password";
     text.match_indices('=').filter_map(|(sign, _)| {
         let before = text[..sign].trim_end();

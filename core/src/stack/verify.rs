@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use super::{
     Site,
-    literals::{credential, holds_literal_text},
+    literals::{certain_credential, credential, holds_literal_text},
 };
 use crate::{
     Block, BlockKind, Error,
@@ -83,7 +83,11 @@ impl<'a> Verifier<'a> {
         if Field::find(&block.arguments, "lifecycle").is_some() && !block.get("lifecycle.enabled").0.is_null() {
             self.feature(Feature::ENABLED);
         }
-        for field in block.arguments.iter().filter(|_| block.kind == BlockKind::Provider) {
+        let is_provider = block.kind == BlockKind::Provider;
+        let is_untyped =
+            block.provider.is_none() && block.kind.has_type() && !block.type_name.starts_with("terraform_");
+        let credential = if is_provider { credential } else { certain_credential };
+        for field in block.arguments.iter().filter(|field| is_provider || (is_untyped && !field.is(SENSITIVE))) {
             if let Some(name) = credential(&field.name, &field.value) {
                 self.argument = name;
                 self.refuse_literal_secret();

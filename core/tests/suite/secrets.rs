@@ -156,3 +156,30 @@ fn a_providers_credential_is_refused_at_any_depth_and_without_bindings() {
     assert_says(&untyped("credentials = '{ \"private_key\": 1 }'").unwrap_err(), &["`credentials` is a secret"]);
     untyped("credentials = 'key.json'\ndefault_labels.secret = 'no'").unwrap();
 }
+
+#[test]
+fn a_literal_credential_is_found_beside_references_and_without_a_schema() {
+    let errors = errors_of(|stack| {
+        let host = stack.add("host", Variable::<String>::new());
+        stack.add("url", parameter().value(format_expr!("postgres://me:hunter2@{}/db", &host)).build());
+        stack.add("pairs", parameter().value(format_expr!("host={} password=hunter2", &host)).build());
+        stack.add("document", parameter().value(json_expr!({ "host": &host, "password": "hunter2" })).build());
+        stack.add("untyped", Untyped::resource("random_login", |login| login.set("admin_password", "hunter2")));
+        stack.configure(aws::Provider::builder().https_proxy(format_expr!("http://me:hunter2@{}", &host)).build());
+        Ok(())
+    });
+    assert_eq!(errors.matches("its text would be written into the JSON").count(), 5, "{errors}");
+    assert!(!errors.contains("hunter2"));
+
+    let json = json_of(|stack| {
+        let given = stack.add("given", Variable::<String>::new().sensitive());
+        stack.add("url", parameter().value(format_expr!("postgres://me:{}@db/a?password={}", &given, &given)).build());
+        stack.add("document", parameter().value(json_expr!({ "user": "me", "password": &given })).build());
+        let names = Untyped::resource("random_login", |login| {
+            login.set("secret", "a-name").set("password", not_secret("none")).set("script", "run --password=$GIVEN")
+        });
+        stack.add("untyped", names);
+        Ok(())
+    });
+    assert_eq!(json["resource"]["random_login"]["untyped"]["secret"], "a-name");
+}
