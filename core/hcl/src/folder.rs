@@ -16,6 +16,8 @@ pub(crate) fn name_of(path: &Path) -> String {
 pub(crate) fn list(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let entries = entries.map_err(|error| Place::whole(folder).error(format!("cannot read the folder: {error}")))?;
-    let files = entries.into_iter().map(|entry| entry.path()).filter(|path| path.is_file());
+    // A link that leads nowhere is listed, so that reading it fails. A hidden one is an editor's lock.
+    let is_file = |path: &PathBuf| path.is_file() || (!path.exists() && !name_of(path).starts_with('.'));
+    let files = entries.into_iter().map(|entry| entry.path()).filter(is_file);
     Ok(files.map(|path| (name_of(&path), path)).collect())
 }

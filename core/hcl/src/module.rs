@@ -253,6 +253,6 @@ fn flag(block: &Block, name: &str) -> Option<bool> {
     value::literal(&block.attribute(name)?.value).map(|value| value == true || value == "true")
 }
 
-fn stem(name: &str) -> Option<&str> {
+pub(crate) fn stem(name: &str) -> Option<&str> {
     EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension))
 }

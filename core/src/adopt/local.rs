@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{ModuleInfo, mirror::Mirror};
+use super::{ModuleInfo, mirror::Mirror, outline};
 use crate::{
     content::{Content, Copies},
     plumbing::paths::{clean, portable},
@@ -30,37 +30,12 @@ pub(super) fn copy(info: &ModuleInfo, name: &str, copies: &mut Copies<'_>, root:
 }
 
 /// What [`ModuleInfo::dynamic_blocks`] would be for the copies of local modules among `files`, which may have been edited
-/// since their bindings were written. A block starts a line, so this needs no parser.
+/// since their bindings were written.
 pub(super) fn dynamic_blocks_now(files: &[(String, Content)]) -> Vec<String> {
-    let mut found = Vec::new();
-    for (_, content) in
-        files.iter().filter(|(name, _)| name.starts_with(COPIES) && (name.ends_with(".tf") || name.ends_with(".tofu")))
-    {
-        let (Content::File { bytes, .. }, mut resource) = (content, String::new()) else { continue };
-        for line in String::from_utf8_lossy(bytes).lines() {
-            let words: Vec<_> =
-                line.split([' ', '\t', '"', '{', '\u{feff}']).filter(|word| !word.is_empty()).take(3).collect();
-            match words[..] {
-                ["resource", type_name, name] => resource = format!("{type_name}.{name}"),
-                ["data", type_name, name] if name != "=" && type_name != "=" => {
-                    resource = format!("data.{type_name}.{name}")
-                }
-                ["dynamic", block, ..] => found.push(format!("{resource}.{block}")),
-                _ => {}
-            }
-        }
-    }
-    found
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn dynamic_blocks_are_found_in_a_module_that_has_been_edited() {
-        let bytes = b"resource \"a_b\" \"c\" {\r\n  rule {\n    dynamic \"port\" {\n # dynamic \"no\"".to_vec();
-        let files = [("_modules/m/main.tf".to_owned(), Content::file(bytes))];
-        assert_eq!(dynamic_blocks_now(&files), ["a_b.c.port"]);
-    }
+    let is_copied_hcl = |name: &str| name.starts_with(COPIES) && (name.ends_with(".tf") || name.ends_with(".tofu"));
+    let blocks = |(name, content): &(String, Content)| match content {
+        Content::File { bytes, .. } if is_copied_hcl(name) => outline::dynamic_blocks(&String::from_utf8_lossy(bytes)),
+        _ => Vec::new(),
+    };
+    files.iter().flat_map(blocks).collect()
 }

@@ -5,6 +5,7 @@ mod hcl;
 mod local;
 mod mirror;
 pub(crate) mod module;
+mod outline;
 pub(crate) mod plan;
 
 use std::{

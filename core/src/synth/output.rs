@@ -67,8 +67,15 @@ impl<'a> Output<'a> {
                 return Err(error.help("if synth wrote this folder, delete it; if not, choose another `--out`"));
             }
         }
-        let journal = fs::read(out.join(JOURNAL_FILE)).unwrap_or_default();
-        output.owned.extend(serde_json::from_slice::<Vec<String>>(&journal).unwrap_or_default());
+        if output.was_interrupted {
+            // Without its list, a file that the interrupted run put in place would stay in its stack for ever.
+            let listed = fs::read(out.join(JOURNAL_FILE)).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+            let listed: Vec<String> = listed.map_err(|error| {
+                Error::io("use", &shown.join(JOURNAL_FILE), &error)
+                    .help("delete the output folder, and run synth again")
+            })?;
+            output.owned.extend(listed);
+        }
         output.owned.retain(|file| Path::new(file).components().all(|step| matches!(step, Component::Normal(_))));
         _ = fs::remove_dir_all(&output.staging);
         fs::create_dir(&output.staging).map_err(|error| Error::io("write in", shown, &error))?;
@@ -155,7 +162,11 @@ impl<'a> Output<'a> {
     fn remove(&self, file: &str) -> io::Result<()> {
         let path = self.paths.out.join(file);
         let folders = || path.ancestors().skip(1).take_while(|folder| *folder != self.paths.out);
-        let existing = Content::read(&path).ok();
+        let existing = match Content::read(&path) {
+            // The engine would go on reading it.
+            Err(error) if path.is_file() => return Err(error),
+            read => read.ok(),
+        };
         if existing.is_some() && self.owns(file, existing.as_ref()) && !folders().any(Path::is_symlink) {
             fs::remove_file(&path)?;
             _ = folders().try_for_each(fs::remove_dir);

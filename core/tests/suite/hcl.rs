@@ -338,3 +338,44 @@ fn a_remote_module_cannot_read_the_workspace() {
     let errors = App::new().root(project.path("")).check_plan(STACK, project.path("plan.json")).unwrap_err();
     assert_says(&errors.to_string(), &["`default` there and not `production`", "modules/db/main.tf:2"]);
 }
+
+#[test]
+fn a_remote_module_that_cannot_be_read_fails_the_plan_unless_it_only_computes() {
+    let project = adopting("module \"db\" { source = \"acme/db/aws\" }", "terrane.hcl.workspace = 'production'");
+    project.synth(App::new());
+    project.write("plan.json", r#"{ "planned_values": {}, "configuration": { "root_module": {} } }"#);
+    let check = || App::new().root(project.path("")).check_plan(STACK, project.path("plan.json"));
+    assert_says(&check().unwrap_err().to_string(), &["is not installed", "infra/main.tf:1", "--data-dir"]);
+
+    let (list, module) = (format!("{OUT}/.terraform/modules/modules.json"), format!("{OUT}/.terraform/db/main.tf"));
+    project.write(&list, "{");
+    assert_says(&check().unwrap_err().to_string(), &["cannot read", "modules.json"]);
+    project.write(&list, json!({ "Modules": [{ "Key": "db", "Dir": ".terraform/db" }] }).to_string());
+    for text in ["resource \"a_b\" \"c\" {\n= }", "locals {\n= terraform.workspace }"] {
+        project.write(&module, text);
+        assert_says(&check().unwrap_err().to_string(), &["policies cannot see into a remote module", "db/main.tf:2"]);
+    }
+    project.write(&module, "locals {\n= }");
+    check().unwrap();
+}
+
+#[test]
+fn no_file_of_a_folder_is_dropped_in_silence() {
+    let project = adopting("", "\nterrane.hcl.files = ['a/alarms.tf', 'b/alarms.tf']");
+    ["a/alarms.tf", "b/alarms.tf"].iter().for_each(|file| project.write(file, ""));
+    assert_says(&project.errors(App::new()), &["two of `terrane.hcl.files` are called `alarms.tf`", "app.toml:2"]);
+
+    let project = adopting("", "terrane.hcl.include = ['build']");
+    ["build/CACHEDIR.TAG", "build/code.zip"].iter().for_each(|file| project.write(file, ""));
+    project.synth(App::new());
+    assert!(project.path(&format!("{OUT}/_outside/build/code.zip")).exists());
+
+    #[cfg(unix)]
+    for link in ["common.tf", "common.auto.tfvars"] {
+        let project = adopting("", "");
+        std::os::unix::fs::symlink("gone", project.path("infra/.#main.tf")).unwrap();
+        project.synth(App::new());
+        std::os::unix::fs::symlink("gone", project.path(&format!("infra/{link}"))).unwrap();
+        assert_says(&project.errors(App::new()), &[&format!("`infra/{link}`: cannot read it")]);
+    }
+}

@@ -181,3 +181,10 @@ fn a_preview_has_the_plain_shape_whatever_is_written_for_scanners() {
     assert!(json["terraform"]["backend"]["local"]["path"].is_string());
     assert_eq!(json["moved"], serde_json::json!([{ "from": "terraform_data.old", "to": "terraform_data.new" }]));
 }
+
+#[test]
+fn a_damaged_journal_is_an_error() {
+    let project = Project::new();
+    project.with(small).write("terrane.out/.journal", "[");
+    assert_says(&project.errors(App::new().stack("acme/dev/app", small)), &[".journal", "delete the output folder"]);
+}

@@ -33,9 +33,15 @@ impl Making<'_> {
         let mut copies = Copies::new(Purpose::Terraform, self.stack.fleet());
         for (index, file) in settings.files.iter().enumerate() {
             let name = file.file_name().unwrap_or_default();
-            if !terrane_hcl::is_variables_file(&name.to_string_lossy()) {
-                copies.add(file, name.as_ref()).map_err(|problem| self.error(&format!("files.{index}"), problem))?;
+            if terrane_hcl::is_variables_file(&name.to_string_lossy()) {
+                continue;
             }
+            let error = |problem| self.error(&format!("files.{index}"), problem);
+            if settings.files[..index].iter().any(|earlier| earlier != file && earlier.file_name() == Some(name)) {
+                let problem = format!("two of `terrane.hcl.files` are called `{}`", name.display());
+                return Err(error(problem).help("only one could be used; rename the other, or take it out"));
+            }
+            copies.add(file, name.as_ref()).map_err(error)?;
         }
         copies.add(&settings.folder, Path::new("")).map_err(|problem| self.error("folder", problem))?;
         for path in &settings.include {

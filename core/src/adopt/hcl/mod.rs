@@ -199,12 +199,22 @@ impl Folder for HclFolder {
     fn unplanned(&self, stack: &Path, data: &Path) -> Unplanned {
         let with_remote = || {
             let installed = Installed::list(data).into_iter().map(|module| (module.key, stack.join(module.dir)));
-            Tree::read(&self.settings.folder, &self.settings.files, &installed.collect()).ok()
+            Tree::read(&self.settings.folder, &self.settings.files, &installed.collect())
         };
-        let whole = self.tree().filter(|tree| !tree.is_whole()).and_then(|_| with_remote());
         let mut unplanned = Unplanned::default();
-        unplanned.errors =
-            self.tree().zip(whole.as_ref()).map(|(own, whole)| self.remote_workspaces(own, whole)).unwrap_or_default();
+        let whole = match self.tree().filter(|tree| !tree.is_whole()).map(|own| (own, with_remote())) {
+            Some((own, Ok(whole))) => {
+                unplanned.errors = self.remote_workspaces(own, &whole);
+                Some(whole)
+            }
+            Some((_, Err(error))) => {
+                let message = format!("policies cannot see into a remote module: {}", error.message);
+                let help = "if the engine's copy is damaged, run `init` again; if not, call another version";
+                unplanned.errors.push(Error::at(self.place(&error.place), message).help(help));
+                None
+            }
+            None => None,
+        };
         if let Some(tree) = whole.as_ref().or(self.tree()) {
             unplanned.dynamic.extend(tree.dynamic_blocks());
             tree.locals().into_iter().for_each(|(local, reference)| unplanned.add_reference(local, &reference));

@@ -37,9 +37,12 @@ impl HclFolder {
             .flat_map(|module| &module.files)
             .filter_map(|file| Some(file.place(file.references(REFERENCE).first()?.start)));
         let message = format!("this remote module reads `{REFERENCE}`, which is `default` there and not `{name}`");
-        uses.map(|place| {
-            Error::at(self.place(&place), &message).help("copy the module into the project, and call it by its path")
-        })
-        .collect()
+        let help = "copy the module into the project, and call it by its path";
+        let unseen = whole.modules.iter().flat_map(|module| module.calls.values()).filter(|call| call.module.is_none());
+        let unseen = unseen.map(|call| {
+            let message = format!("this module is not installed, so synth cannot tell whether it reads `{REFERENCE}`");
+            Error::at(self.place(&call.place), message).help("give the engine's data folder as `--data-dir`")
+        });
+        uses.map(|place| Error::at(self.place(&place), &message).help(help)).chain(unseen).collect()
     }
 }

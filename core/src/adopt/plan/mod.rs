@@ -1,5 +1,6 @@
 //! `synth --check-plan`: holds what modules and HCL plan to the policies that Rust is held to at synth.
 
+mod joined;
 mod read;
 mod references;
 mod values;
@@ -68,11 +69,11 @@ pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Res
     let index = fleet.index_of(path)?;
     let slot = &fleet.slots[index];
     let stack = synth::build::build(&fleet, index).map_err(|found| Errors::of(Some(path), found))?;
-    let json = read_json(file)?;
-    let plan = Plan::new(&json).ok_or_else(|| {
-        Error::nowhere(format!("{} is not a plan", file.display()))
-            .help("give the output of `terraform show -json PLAN`")
-    })?;
+    let mut json = read_json(file)?;
+    if json["errored"] == true {
+        let error = Error::nowhere(format!("{} is a plan that failed, so it leaves resources out", file.display()));
+        return Err(error.help("correct what the engine reported, and plan again").into());
+    }
 
     let written: HashMap<_, _> =
         stack.blocks.iter().filter(|block| !block.meta.dropped).map(|block| (block.address(), block)).collect();
@@ -90,6 +91,11 @@ pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Res
             unplanned.add_reference(format!("{local}{}", if local.ends_with(' ') { source } else { "" }), reference);
         }
     }
+    joined::mark(&mut json, &mut unplanned, &out, &data)?;
+    let plan = Plan::new(&json).ok_or_else(|| {
+        Error::nowhere(format!("{} is not a plan", file.display()))
+            .help("give the output of `terraform show -json PLAN`")
+    })?;
     let values = Values { plan: &plan, slot, unplanned: &unplanned };
 
     let mut blocks = Vec::new();

@@ -8,20 +8,23 @@ use serde_json::Value;
 
 use super::{
     Unplanned,
+    joined::JOINED,
     read::{self, Instance, Plan, members, step, within},
 };
 
 /// The most expressions that are followed from one argument, one after another.
 const MAX_DEPTH: usize = 32;
 
-/// The indices of the instances that `expressions` of `instance` may refer to.
+/// The indices of the instances that `expressions` of `instance` may refer to. Where the value `is_known`, that
+/// can tell whether text that is put together is the same as one of them.
 pub(super) fn candidates(
     plan: &Plan<'_>,
     unplanned: &Unplanned,
     instance: &Instance<'_>,
     expressions: &[&Value],
+    is_known: bool,
 ) -> HashSet<usize> {
-    let mut search = Search { plan, unplanned, seen: HashSet::new(), found: HashSet::new() };
+    let mut search = Search { plan, unplanned, is_known, seen: HashSet::new(), found: HashSet::new() };
     let block = plan.configuration(instance.module, &instance.resource);
     for expression in expressions {
         search.follow(expression, Holder { module: instance.module, block, key: instance.key, depth: 0 }, false);
@@ -32,6 +35,7 @@ pub(super) fn candidates(
 struct Search<'a> {
     plan: &'a Plan<'a>,
     unplanned: &'a Unplanned,
+    is_known: bool,
     seen: HashSet<(&'a str, *const Value)>,
     found: HashSet<usize>,
 }
@@ -48,7 +52,8 @@ struct Holder<'a> {
 impl<'a> Search<'a> {
     /// `is_each` is set for a collection of which the block takes the member with its own key.
     fn follow(&mut self, expression: &Value, holder: Holder<'a>, is_each: bool) {
-        if holder.depth > MAX_DEPTH || !self.seen.insert((holder.module, expression)) {
+        let is_other_text = !self.is_known && expression[JOINED] == true;
+        if is_other_text || holder.depth > MAX_DEPTH || !self.seen.insert((holder.module, expression)) {
             return;
         }
         let holder = Holder { depth: holder.depth + 1, ..holder };

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{
     Unplanned,
+    joined::JOINED,
     read::{Instance, Plan, members},
     references,
 };
@@ -58,7 +59,8 @@ impl Values<'_> {
     }
 
     fn node(&self, instance: &Instance<'_>, part: Part<'_>, given: &[&Value], is_whole: bool) -> Node {
-        let candidates = || references::candidates(self.plan, self.unplanned, instance, given).into_iter();
+        let is_known = *part.unknown != true;
+        let candidates = || references::candidates(self.plan, self.unplanned, instance, given, is_known).into_iter();
         // What is wholly known cannot be where an unknown value comes from.
         let is_pending = |index: &usize| {
             let parts = self.plan.instances[*index].unknown.as_object();
@@ -160,7 +162,9 @@ impl Part<'_> {
 
 /// Whether a member of `expressions` is an argument's, and not nested blocks.
 fn is_expression(given: &Value) -> bool {
-    given.as_object().is_some_and(|keys| keys.keys().all(|key| key == "constant_value" || key == "references"))
+    given
+        .as_object()
+        .is_some_and(|keys| keys.keys().all(|key| ["constant_value", "references", JOINED].contains(&key.as_str())))
 }
 
 fn only(mut all: impl Iterator<Item = usize>) -> Option<usize> {

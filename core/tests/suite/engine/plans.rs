@@ -131,9 +131,52 @@ fn planned_values_meet_the_policies_that_rust_does() {
 }
 
 #[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn text_that_is_made_from_a_reference_is_not_that_resource() {
+    let main = r#"
+resource "terraform_data" "target" {}
+locals {
+  joined = "${terraform_data.target.id}-logs"
+}
+resource "terraform_data" "good" { input = "${terraform_data.target.id}" }
+resource "terraform_data" "bad_itself" { input = "${terraform_data.target.id}-logs" }
+resource "terraform_data" "bad_by_local" { input = local.joined }
+resource "terraform_data" "bad_by_output" { input = module.inner.joined }
+module "inner" {
+  source = "./inner"
+  plain  = terraform_data.target.id
+  joined = format("%s-logs", terraform_data.target.id)
+}"#;
+    let inner = r#"
+variable "plain" {}
+variable "joined" {}
+resource "terraform_data" "good" { input = var.plain }
+resource "terraform_data" "bad_by_variable" { input = var.joined }
+output "joined" { value = "logs-${var.plain}" }"#;
+    let app = || {
+        App::new().policy(Policy::new("refers", |review| {
+            for block in review.named("terraform_data") {
+                let refers = review.referent(&block.get("input")).is_some();
+                review.require(block, refers == block.address().ends_with("good"), format!("it is {refers}"));
+            }
+        }))
+    };
+    for program in ENGINES {
+        let project = adopting(main, "");
+        project.write("infra/inner/main.tf", inner);
+        project.synth(app());
+        let engine = project.engine(program, STACK);
+        engine.run(&["plan", "-out=plan"]);
+        project.write("plan.json", engine.run(&["show", "-json", "plan"]));
+        app().root(project.path("")).check_plan(STACK, project.path("plan.json")).unwrap();
+    }
+}
+
+#[test]
 fn what_is_no_plan_never_passes() {
     let project = adopting("", "");
-    for text in ["", "{}", r#"{"values": {}}"#, &"[".repeat(100_000)] {
+    let failed = r#"{ "errored": true, "planned_values": {}, "configuration": { "root_module": {} } }"#;
+    for text in ["", "{}", failed, r#"{"values": {}}"#, &"[".repeat(100_000)] {
         project.write("plan.json", text);
         let errors = App::new().root(project.path("")).check_plan(STACK, project.path("plan.json")).unwrap_err();
         assert!(errors.to_string().contains("plan.json"), "{errors}");
