@@ -52,7 +52,9 @@ fn for_each_line(text: &str, mut visit: impl FnMut(&str, usize, &str)) {
             ["data", type_name, name] => Some(format!("data.{type_name}.{name}")),
             [kind @ ("module" | "output"), name, ..] if line.contains('{') => Some(format!("{kind}.{name}")),
             ["locals", ..] => Some("locals".to_owned()),
-            [kind, ..] if depth == 0 => Some(kind.to_owned()),
+            [kind @ ("check" | "ephemeral" | "import" | "provider" | "variable"), ..] if depth == 0 => {
+                Some(kind.to_owned())
+            }
             _ => None,
         };
         if let Some(started) = started {

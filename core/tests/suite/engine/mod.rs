@@ -5,6 +5,7 @@ mod blocks;
 mod expressions;
 mod functions;
 mod hcl;
+mod locations;
 mod moves;
 mod plans;
 mod strings;
