@@ -1,5 +1,6 @@
 //! Runs the real engines for Terrane's own tests. `scripts/e2e` provides the tools and their settings.
 
+mod checkov;
 mod scratch;
 
 use std::{
@@ -8,6 +9,7 @@ use std::{
     process::{Command, Output},
 };
 
+pub use checkov::judged_by_checkov;
 pub use scratch::{Scratch, checkout};
 
 /// The programs that every result is checked on.

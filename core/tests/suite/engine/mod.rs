@@ -2,6 +2,7 @@
 
 mod aws;
 mod blocks;
+mod checkov;
 mod expressions;
 mod functions;
 mod hcl;
