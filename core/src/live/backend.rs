@@ -1,6 +1,6 @@
 //! Where each stack's state is kept. Keys and locations made here are stored data, and must not change.
 
-use std::path::Path;
+use std::{borrow::Cow, path::Path};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -176,8 +176,12 @@ impl State {
     }
 
     /// What tells it from every other state, however each is reached.
-    pub fn identity(&self) -> Location {
-        Location::of(&self.kind, &self.arguments)
+    pub fn identity(&self) -> Cow<'_, str> {
+        match self.kind.as_str() {
+            // What is recorded of these is nothing but their identity, and is at hand.
+            "local" | "s3" | "gcs" | "azurerm" => Cow::Borrowed(&self.location),
+            kind => Cow::Owned(Location::of(kind, &self.arguments).0),
+        }
     }
 
     /// Its file, if it is local.

@@ -15,7 +15,7 @@ pub(crate) const ONLY_FOR_WRITING: [&str; 2] = ["encrypt", "use_lockfile"];
 ///
 /// All stacks' folders are equally deep, so equal relative paths mean the same file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Location(String);
+pub struct Location(pub(crate) String);
 
 /// The arguments of one kind of backend that say which state is meant. The others say only how to reach it.
 struct Identity {
