@@ -7,6 +7,7 @@ use serde_json::Value;
 use terrane::{
     Selector,
     manifest::{LOCAL_STATE, Lost},
+    plumbing::location,
 };
 
 use crate::{
@@ -71,7 +72,7 @@ impl Old<'_> {
         if let Some(path) = self.location.strip_prefix(LOCAL_STATE) {
             return Ok(Backend::local(&fleet.home.join(path)));
         }
-        let (kind, place) = parse(self.location).context("that is no location of a state")?;
+        let (kind, place) = location::recorded_arguments(self.location).context("that is no location of a state")?;
         let shared = |a: &str, b: &str| a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count();
         let likeness =
             |stack: &&str| (shared(&fleet.entry(stack).state, self.location).min(3), shared(stack, self.stack));
@@ -81,20 +82,4 @@ impl Old<'_> {
         arguments.extend(place);
         Ok(Backend { kind: kind.to_owned(), arguments: Value::Object(arguments) })
     }
-}
-
-fn parse(location: &str) -> Option<(&str, serde_json::Map<String, Value>)> {
-    let (kind, rest) = location.split_once(':')?;
-    let names: &[&str] = match kind {
-        "s3" => &["bucket", "key"],
-        "gcs" => &["bucket", "prefix"],
-        "azurerm" => &["storage_account_name", "container_name", "key"],
-        "cloud" => &["hostname", "organization", "workspaces"],
-        _ => return Some((kind, serde_json::from_str(rest).ok()?)),
-    };
-    let parts =
-        names.iter().zip(rest.strip_prefix("//")?.splitn(names.len(), '/')).filter(|(_, part)| !part.is_empty());
-    let value =
-        |name: &str, part: &str| if name == "workspaces" { serde_json::json!({ "name": part }) } else { part.into() };
-    Some((kind, parts.map(|(name, part)| ((*name).to_owned(), value(name, part))).collect()))
 }

@@ -61,6 +61,8 @@ pub use expr::{
     Type, Value, not_secret,
 };
 pub use live::Secret;
+#[doc(hidden)]
+pub use live::without_credentials;
 pub use manifest::Tier;
 pub use policy::{Policy, Review};
 pub use selector::Selector;

@@ -2,27 +2,22 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use anyhow::Result;
-use serde::Deserialize;
-use serde_json::Value;
+use anyhow::{Context, Result};
+use serde::{Deserialize, de::value::MapDeserializer};
+use serde_json::{Value, value::RawValue};
 use terrane::manifest::STACK_FILE;
+pub use terrane::plumbing::location::Location;
 
 use crate::files;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Config {
+    /// Its backend and its providers' requirements.
     pub terraform: Value,
     pub module: BTreeMap<String, Value>,
-    pub variable: BTreeMap<String, Value>,
     data: Data,
 }
-
-/// Tells whether a backend and a `terraform_remote_state` block mean the same state.
-///
-/// All stacks' folders are equally deep, so equal relative paths mean the same file.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Location(String);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -32,14 +27,19 @@ struct Data {
 
 impl Config {
     pub fn read(dir: &Path) -> Result<Self> {
-        files::read_json(&dir.join(STACK_FILE))
+        let file = dir.join(STACK_FILE);
+        let text = files::read_text(&file)?;
+        // A struct refuses a repeated key. A map keeps the last `terraform`, and the first has only `required_version`.
+        let sections = serde_json::from_str::<BTreeMap<&str, &RawValue>>(&text);
+        let config = sections.and_then(|sections| Self::deserialize(MapDeserializer::new(sections.into_iter())));
+        config.with_context(|| format!("cannot understand {}", files::shown(&file)))
     }
 
     /// Where the stack's own state is.
     pub fn location(&self) -> Location {
         match self.terraform["backend"].as_object().and_then(|backends| backends.iter().next()) {
             Some((kind, arguments)) => Location::of(kind, arguments),
-            None => Location::of("remote", &self.terraform["cloud"]),
+            None => Location::of("cloud", &self.terraform["cloud"]),
         }
     }
 
@@ -54,51 +54,21 @@ impl Config {
     }
 }
 
-impl Location {
-    /// The state that a `terraform_remote_state` block reads.
-    pub fn read_by(block: &Value) -> Self {
-        Self::of(block["backend"].as_str().unwrap_or_default(), &block["config"])
-    }
-
-    /// The location that the `arguments` of a backend of this `kind` give.
-    pub fn of(kind: &str, arguments: &Value) -> Self {
-        // These say which state is meant, as opposed to how to reach it. As in `stacks.lock`, any argument of another
-        // backend may.
-        let identity: &[&str] = match kind {
-            "local" => &["path"],
-            "s3" => &["bucket", "key"],
-            "gcs" => &["bucket", "prefix"],
-            "azurerm" => &["storage_account_name", "container_name", "key"],
-            "remote" => &["hostname", "organization", "workspaces"],
-            _ => &[],
-        };
-        let counts = |name: &str| match identity {
-            // Synth does not give these to a reader.
-            [] => !matches!(name, "encrypt" | "use_lockfile"),
-            _ => identity.contains(&name),
-        };
-        let arguments = arguments.as_object().into_iter().flatten().filter(|(name, _)| counts(name));
-        let arguments = arguments.map(|(name, value)| match value {
-            // A nested block may be written with or without a list around it.
-            Value::Array(blocks) if blocks.len() == 1 => (name.clone(), blocks[0].clone()),
-            other => (name.clone(), other.clone()),
-        });
-        Self(format!("{kind} {}", Value::from_iter(BTreeMap::from_iter(arguments))))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
+    use terrane::{Stack, testing};
 
     use super::*;
 
     #[test]
-    fn states_are_told_apart_by_where_they_are() {
-        let is_same = |kind, a, b| Location::of(kind, &a) == Location::of(kind, &b);
-        assert!(is_same("s3", json!({"bucket": "b", "key": "k", "encrypt": true}), json!({"bucket": "b", "key": "k"})));
-        assert!(is_same("remote", json!({"workspaces": [{"name": "a"}]}), json!({"workspaces": {"name": "a"}})));
-        assert!(!is_same("remote", json!({"hostname": "a"}), json!({"hostname": "b"})));
-        assert!(!is_same("other", json!({"object": "a"}), json!({"object": "b"})));
+    fn the_backend_is_found_in_what_synth_writes() {
+        let dir = tempfile::tempdir().unwrap();
+        let written = testing::preview(|_: &Stack| Ok(())).unwrap().to_string();
+        files::write(&dir.path().join(STACK_FILE), written).unwrap();
+        let config = Config::read(dir.path()).unwrap();
+        let path = "../../../../terrane.state/test/dev/service.tfstate";
+        assert_eq!(config.local_state(), Some(path));
+        assert_eq!(config.location(), Location::read_by(&json!({"backend": "local", "config": {"path": path}})));
     }
 }

@@ -87,15 +87,10 @@ impl State {
         self.managed().next().is_none() && self.outputs.keys().all(|name| marks::ALL.contains(&name.as_str()))
     }
 
-    /// The blocks with which the stack read other states when it was last applied.
-    pub fn reads(&self) -> impl Iterator<Item = &Resource> {
-        self.resources.iter().filter(|resource| resource.r#type == REMOTE_STATE)
-    }
-
-    /// Those states.
+    /// The states that the stack read when it was last applied.
     pub fn locations_read(&self) -> impl Iterator<Item = Location> {
-        let attributes = self.reads().flat_map(|read| &read.instances).map(|instance| &instance["attributes"]);
-        attributes.map(|read| Location::of(read["backend"].as_str().unwrap_or_default(), &read["config"]["value"]))
+        let reads = self.resources.iter().filter(|resource| resource.r#type == REMOTE_STATE);
+        reads.flat_map(|read| &read.instances).map(|instance| Location::read_by(&instance["attributes"]))
     }
 }
 

@@ -31,7 +31,7 @@ fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
         commit = line.strip_prefix("commit ").or(commit);
         match line.strip_prefix(['-', '+']).and_then(state_of) {
             Some((state, None)) => drop(known.insert(state)),
-            Some((state, Some(stack))) if line.starts_with('-') => removed.push((state, stack, &line[1..], commit)),
+            Some((state, Some(stack))) if line.starts_with('-') => removed.push((state, stack, commit)),
             _ => {}
         }
     }
@@ -42,7 +42,7 @@ fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
         files::read_optional_text(&file)?.unwrap_or_default().lines().filter_map(state_of).map(|(state, _)| state),
     );
     known.extend(fleet.manifest.stacks.values().map(|entry| entry.state.clone()));
-    for (state, stack, line, commit) in removed.into_iter().filter(|(state, ..)| !known.contains(state)) {
+    for (state, stack, commit) in removed.into_iter().filter(|(state, ..)| !known.contains(state)) {
         // Format 1 kept no list of the states that were forgotten on purpose.
         let is_old = |commit: &str| {
             repository.file_at(commit, &file).is_ok_and(|text| text.lines().any(|line| line.trim() == "version = 1"))
@@ -52,9 +52,9 @@ fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
             let cause = commit.map_or("a change that is not committed".to_owned(), |commit| format!("commit {commit}"));
             bail!(
                 "{} lost the stack `{stack}` in {cause}, and its state, {state}, may hold resources. Put this line back \
-                 under [stacks], and synth will tell you the ways to let it go:\n{}",
+                 under [stacks], and synth will tell you the ways to let it go:\n\"{stack}\" = {{ state = {} }}",
                 files::shown(&file),
-                line.trim()
+                serde_json::Value::from(&*state)
             );
         }
     }
@@ -66,7 +66,10 @@ fn state_of(line: &str) -> Option<(String, Option<String>)> {
     let (key, value) = DeTable::parse(line.trim()).ok()?.into_inner().into_iter().next()?;
     let (key, value) = (key.into_inner().into_owned(), value.get_ref().as_table()?);
     Some(match value.get("state") {
-        Some(state) => (state.get_ref().as_str()?.to_owned(), Some(key)),
+        Some(state) => {
+            let state = state.get_ref().as_str()?;
+            (terrane::without_credentials(state).unwrap_or_else(|| state.to_owned()), Some(key))
+        }
         None => (key, None),
     })
 }

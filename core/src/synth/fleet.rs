@@ -34,6 +34,8 @@ pub(crate) struct Fleet {
     /// What is left to delete of the stacks that `--retired` names.
     pub(super) leftovers: Vec<String>,
     pub folders: crate::adopt::Folders,
+    /// What is never copied into the output. It is worked out for the first copy.
+    pub private: std::sync::OnceLock<crate::content::Private>,
 }
 
 /// What declares a stack: a place, and a blueprint's value if that is in Rust.
@@ -59,6 +61,7 @@ impl Fleet {
             unread: Vec::new(),
             leftovers: Vec::new(),
             folders: Default::default(),
+            private: Default::default(),
         };
         let mut confined = unreadable.unwrap_or_default();
         let mut environments = HashMap::new();

@@ -8,7 +8,7 @@ use super::{Fleet, Slot, paths::Paths, workers::Built};
 use crate::{
     Error,
     error::Place,
-    live::{Setting, Shape, parse_toml, read_text},
+    live::{Setting, Shape, parse_toml, read_text, without_credentials},
     plumbing::text::sorted,
 };
 
@@ -34,6 +34,8 @@ pub(super) struct Recorded {
     pub path: String,
     pub entry: Entry,
     pub place: Place,
+    /// Whether the file has a credential in this entry, and so must be written again.
+    pub has_credential: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -88,9 +90,16 @@ impl Lock {
                 }
                 ("stacks", Shape::Table(lines)) => {
                     for (path, line) in lines {
-                        let entry =
+                        let mut entry =
                             Entry::deserialize(line.to_json()).map_err(|error| wrong(line, error.to_string()))?;
-                        lock.stacks.push(Recorded { path: path.clone(), entry, place: line.place.clone() });
+                        let has_credential =
+                            without_credentials(&entry.state).map(|state| entry.state = state).is_some();
+                        lock.stacks.push(Recorded {
+                            path: path.clone(),
+                            entry,
+                            place: line.place.clone(),
+                            has_credential,
+                        });
                     }
                 }
                 ("forgotten", Shape::Table(lines)) => {
@@ -152,7 +161,9 @@ impl Lock {
         let is_same = |old: &Entry, new: &Entry| {
             (&old.state, &old.providers) == (&new.state, &new.providers) && (!is_whole || old.reads == new.reads)
         };
-        let changed = entries.iter().find(|(path, new)| self.find(path).is_none_or(|old| !is_same(&old.entry, new)));
+        let changed = entries
+            .iter()
+            .find(|(path, new)| self.find(path).is_none_or(|old| old.has_credential || !is_same(&old.entry, new)));
         let is_gone = |path: &&str| entries.binary_search_by(|(other, _)| other.cmp(path)).is_err();
         let stack = changed.map(|(path, _)| *path).or_else(|| self.stacks.iter().map(|old| &*old.path).find(is_gone));
         let (subject, place) = match stack {

@@ -42,7 +42,8 @@ pub(super) fn check(
         let Some(Entry { providers, reads, .. }) = old.cloned() else { continue };
         (slot.earlier_providers, slot.earlier_reads) = (providers, reads);
     }
-    let owned = refuse_shared_states(fleet, errors);
+    refuse_shared_states(fleet, errors);
+    let owned: HashSet<_> = fleet.slots.iter().map(|slot| slot.state.location.as_str()).collect();
 
     let remembered = if lock.is_missing() { remembered(lock, previous, fleet) } else { Vec::new() };
     let recorded = || lock.stacks.iter().chain(&remembered);
@@ -129,11 +130,10 @@ fn leftovers(slot: &Slot, fleet: &Fleet) -> Vec<String> {
     steps
 }
 
-/// Returns the states that the stacks have.
-fn refuse_shared_states<'a>(fleet: &'a Fleet, errors: &mut Vec<Error>) -> HashSet<&'a str> {
+fn refuse_shared_states(fleet: &Fleet, errors: &mut Vec<Error>) {
     let mut owners = HashMap::new();
     for slot in &fleet.slots {
-        if let Some(other) = owners.insert(slot.state.location.as_str(), slot) {
+        if let Some(other) = owners.insert(slot.state.identity(), slot) {
             let (first, second) = (other.site.path(), slot.site.path());
             let message = format!("`{first}` and `{second}` have one state, {}", slot.state.location);
             let error = Error::at(slot.place_of("terrane.backend.key"), message);
@@ -141,7 +141,6 @@ fn refuse_shared_states<'a>(fleet: &'a Fleet, errors: &mut Vec<Error>) -> HashSe
             errors.push(error.see(&other.place, "the other is declared here").help(help));
         }
     }
-    owners.into_keys().collect()
 }
 
 /// Where there is no lock file, the states that the last synth and the folder of local state tell of.
@@ -157,8 +156,12 @@ fn remembered(lock: &Lock, previous: &Manifest, fleet: &Fleet) -> Vec<Recorded> 
         let path = portable(&file.strip_prefix(&folder).unwrap_or(&file).with_extension(""));
         states.push((path.clone(), format!("{LOCAL_STATE}{STATE_FOLDER}/{path}.tfstate")));
     }
-    let recorded =
-        |(path, state)| Recorded { path, entry: Entry { state, ..Entry::default() }, place: lock.place.clone() };
+    let recorded = |(path, state)| Recorded {
+        path,
+        entry: Entry { state, ..Entry::default() },
+        place: lock.place.clone(),
+        has_credential: false,
+    };
     states.into_iter().map(recorded).collect()
 }
 

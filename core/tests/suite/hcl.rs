@@ -212,6 +212,32 @@ fn a_state_that_no_stack_uses_is_not_left_behind() {
 }
 
 #[test]
+fn the_state_of_any_backend_workspace_or_partial_configuration_is_not_left_behind() {
+    let main = "terraform {\n backend \"consul\" {\n path = \"old\"\n http_auth = \"me:hunter2\"\n }\n}";
+    let consul = "[terrane.backend]\ntype = 'consul'\nkey_argument = 'path'\n";
+    assert_says(&adopting(main, consul).errors(App::new()), &["backend `consul`, path `old`, which no stack uses"]);
+    for key in ["old", "old-env:qa"] {
+        let project = adopting(main, &format!("{consul}key = '{key}'"));
+        project.synth(App::new());
+        assert!(!project.read(&format!("{OUT}/main.tf")).contains("hunter2"));
+    }
+
+    let main = "terraform {\n backend \"http\" {\n address = \"https://me:hunter2@example.com/a\"\n }\n}";
+    assert!(!adopting(main, "").errors(App::new()).contains("hunter2"));
+
+    let project = adopting("", "terrane.hcl.workspace = 'qa'");
+    project.write("infra/terraform.tfstate.d/qa/terraform.tfstate", "{}");
+    assert_says(&project.errors(App::new()), &["key = \"infra/terraform.tfstate.d/qa/terraform.tfstate\""]);
+
+    let project = adopting("terraform {\n backend \"s3\" {}\n}", "terrane.backend = { type = 's3', bucket = 'b' }");
+    let record = json!({ "backend": { "type": "s3", "config": { "bucket": "b", "key": "given", "acl": null } } });
+    project.write("infra/.terraform/terraform.tfstate", record.to_string());
+    assert_says(&project.errors(App::new()), &["bucket `b`, key `given`, which no stack uses"]);
+    project.write("live/acme/dev/app.toml", "terrane.backend = { type = 's3', bucket = 'b', key = 'given' }");
+    project.synth(App::new());
+}
+
+#[test]
 fn a_provider_that_only_a_remote_module_uses_is_configured_and_locked() {
     let settings = "terrane.providers.aws.region = 'eu-west-1'";
     let project = adopting("module \"vpc\" { source = \"acme/vpc/aws\" }", settings);
@@ -244,7 +270,7 @@ fn what_holds_secrets_is_not_copied_or_opened_up() {
     let project =
         adopting("\ndata \"terraform_remote_state\" \"n\" { config = { path = \"../net/terraform.tfstate\" } }", "");
     project.write("net/terraform.tfstate", "hunter2");
-    assert_says(&project.errors(App::new()), &["`terraform.tfstate` may hold secrets", "infra/main.tf:2"]);
+    assert_says(&project.errors(App::new()), &["`net/terraform.tfstate` may hold secrets", "infra/main.tf:2"]);
 
     #[cfg(unix)]
     {
@@ -254,6 +280,28 @@ fn what_holds_secrets_is_not_copied_or_opened_up() {
         std::fs::set_permissions(project.path("infra/key.pem"), PermissionsExt::from_mode(0o600)).unwrap();
         project.synth(App::new());
         assert_eq!(project.path(&format!("{OUT}/key.pem")).metadata().unwrap().permissions().mode() & 0o077, 0);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_private_is_left_out_of_a_folder_and_refused_where_it_is_named() {
+    let settings = "terrane.hcl.folder = '.'\nterrane.backend.key = 'pinned'";
+    let project = Project::of(&[("main.tf", ""), ("live/acme/dev/app.toml", settings), ("kept.txt", "")]);
+    for file in ["pinned", "pinned.backup", "live/notes.md", ".terrane/logs/a", "prod.tfbackend"] {
+        project.write(file, "hunter2");
+    }
+    project.write("old.json", crate::assets::STATE);
+    project.synth(App::new());
+    assert_eq!(project.manifest().stacks[STACK].files, ["kept.txt", "main.tf"]);
+
+    for named in ["pinned", "live/acme", ".terrane/logs/a", "old.json", "terrane.out/manifest.json"] {
+        project.write("live/acme/dev/app.toml", format!("{settings}\nterrane.hcl.include = ['{named}']"));
+        assert_says(&project.errors(App::new()), &[&format!("`{named}` may hold secrets"), "app.toml:3"]);
+        project.write("live/acme/dev/app.toml", settings);
+        std::os::unix::fs::symlink(named, project.path("link")).unwrap();
+        assert_says(&project.errors(App::new()), &["`link` may hold secrets"]);
+        std::fs::remove_file(project.path("link")).unwrap();
     }
 }
 
@@ -289,4 +337,45 @@ fn a_remote_module_cannot_read_the_workspace() {
     project.write("plan.json", r#"{ "planned_values": {}, "configuration": { "root_module": {} } }"#);
     let errors = App::new().root(project.path("")).check_plan(STACK, project.path("plan.json")).unwrap_err();
     assert_says(&errors.to_string(), &["`default` there and not `production`", "modules/db/main.tf:2"]);
+}
+
+#[test]
+fn a_remote_module_that_cannot_be_read_fails_the_plan_unless_it_only_computes() {
+    let project = adopting("module \"db\" { source = \"acme/db/aws\" }", "terrane.hcl.workspace = 'production'");
+    project.synth(App::new());
+    project.write("plan.json", r#"{ "planned_values": {}, "configuration": { "root_module": {} } }"#);
+    let check = || App::new().root(project.path("")).check_plan(STACK, project.path("plan.json"));
+    assert_says(&check().unwrap_err().to_string(), &["is not installed", "infra/main.tf:1", "--data-dir"]);
+
+    let (list, module) = (format!("{OUT}/.terraform/modules/modules.json"), format!("{OUT}/.terraform/db/main.tf"));
+    project.write(&list, "{");
+    assert_says(&check().unwrap_err().to_string(), &["cannot read", "modules.json"]);
+    project.write(&list, json!({ "Modules": [{ "Key": "db", "Dir": ".terraform/db" }] }).to_string());
+    for text in ["resource \"a_b\" \"c\" {\n= }", "locals {\n= terraform.workspace }"] {
+        project.write(&module, text);
+        assert_says(&check().unwrap_err().to_string(), &["policies cannot see into a remote module", "db/main.tf:2"]);
+    }
+    project.write(&module, "locals {\n= }");
+    check().unwrap();
+}
+
+#[test]
+fn no_file_of_a_folder_is_dropped_in_silence() {
+    let project = adopting("", "\nterrane.hcl.files = ['a/alarms.tf', 'b/alarms.tf']");
+    ["a/alarms.tf", "b/alarms.tf"].iter().for_each(|file| project.write(file, ""));
+    assert_says(&project.errors(App::new()), &["two of `terrane.hcl.files` are called `alarms.tf`", "app.toml:2"]);
+
+    let project = adopting("", "terrane.hcl.include = ['build']");
+    ["build/CACHEDIR.TAG", "build/code.zip"].iter().for_each(|file| project.write(file, ""));
+    project.synth(App::new());
+    assert!(project.path(&format!("{OUT}/_outside/build/code.zip")).exists());
+
+    #[cfg(unix)]
+    for link in ["common.tf", "common.auto.tfvars"] {
+        let project = adopting("", "");
+        std::os::unix::fs::symlink("gone", project.path("infra/.#main.tf")).unwrap();
+        project.synth(App::new());
+        std::os::unix::fs::symlink("gone", project.path(&format!("infra/{link}"))).unwrap();
+        assert_says(&project.errors(App::new()), &[&format!("`infra/{link}`: cannot read it")]);
+    }
 }

@@ -2,9 +2,11 @@
 
 mod aws;
 mod blocks;
+mod checkov;
 mod expressions;
 mod functions;
 mod hcl;
+mod locations;
 mod moves;
 mod plans;
 mod strings;
