@@ -39,6 +39,8 @@ pub mod flag {
     pub const MAP: u16 = 1 << 7;
     /// It is a list or set, to which Terraform converts the value by itself.
     pub const SEQUENCE: u16 = 1 << 8;
+    /// It is a set, so the order and repeats of its members do not matter.
+    pub const SET: u16 = 1 << 13;
 
     /// Written as bare syntax, with no `${…}` around it.
     pub(crate) const BARE: u16 = 1 << 9;

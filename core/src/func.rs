@@ -51,8 +51,6 @@ functions! {
     basename(path: String) -> String;
     /// A salted Blowfish hash, different on every run. The usual cost is 10.
     bcrypt(text: String, cost: Number) -> String;
-    /// Whether the expression can be evaluated without an error.
-    can(expression: Any) -> bool;
     /// The number rounded up.
     ceil(number: Number) -> Number;
     /// The text without the line ends at its end.
@@ -266,6 +264,14 @@ generic_functions! {
     values(map: Map<T>) -> List<T>;
 }
 
+/// Whether the expression can be evaluated without an error.
+pub fn can(expression: impl IntoExpr<Any>) -> Expr<bool> {
+    match expression.into_expr().0 {
+        Node::Absent => Expr::new(false),
+        expression => call("can", vec![expression]),
+    }
+}
+
 /// Whether a list or set has `value` as a member.
 pub fn contains<T>(collection: impl Value<Type: Collection<Item = Expr<T>>>, value: impl IntoExpr<T>) -> Expr<bool> {
     call("contains", vec![collection.into_value().0, value.into_expr().0])
@@ -304,7 +310,10 @@ pub fn sensitive<V: Value>(value: V) -> Expr<V::Type> {
 /// `try`: the value, or `fallback` if evaluating it fails.
 #[doc(alias = "try")]
 pub fn try_<V: Value>(value: V, fallback: impl IntoExpr<V::Type>) -> Expr<V::Type> {
-    call("try", vec![value.into_value().0, fallback.into_expr().0])
+    match value.into_value().0 {
+        Node::Absent => fallback.into_expr(),
+        value => call("try", vec![value, fallback.into_expr().0]),
+    }
 }
 
 /// A map of each key to the value at the same index.

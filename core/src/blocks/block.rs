@@ -293,7 +293,7 @@ impl Meta {
 /// The field `name` of an object or of a list of one, or null.
 fn member(value: &Node, name: &str) -> Node {
     match value.kind() {
-        None | Some(Kind::Object(_)) => value.attribute(name.to_owned().into(), None),
+        None | Some(Kind::Object(_)) => value.attribute(name.to_owned().into(), Some(0)),
         Some(Kind::List(members)) if members.len() < 2 => members.first().map_or(Node::Null, |only| member(only, name)),
         _ => {
             let only = Node::call("one", vec![value.clone()]);

@@ -72,7 +72,7 @@ impl Body {
     }
 
     pub(crate) fn put(&mut self, name: impl Into<Name>, flags: u16, value: Node) {
-        let value = if flags & flag::SEQUENCE == 0 { value } else { value.unconverted().clone() };
+        let value = if flags & flag::SEQUENCE == 0 { value } else { value.for_sequence(flags & flag::SET != 0) };
         self.fields.push(Field::new(name, flags, value));
     }
 

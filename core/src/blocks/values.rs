@@ -36,7 +36,7 @@ impl<T: Type> Variable<T> {
 
     /// The value when none is given. It must be a literal.
     pub fn default(self, value: impl IntoExpr<T>) -> Self {
-        self.with("default", value.into_expr().0.unconverted().clone())
+        self.with("default", value.into_expr().0.for_literal())
     }
 
     /// What the variable is for.

@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use super::node::{Function, Kind, Node};
-use crate::plumbing::text::sorted;
+use super::{
+    node::{Function, Kind, Node},
+    sets::set_members,
+};
 
 impl Node {
     pub fn evaluate(&self) -> Option<Value> {
@@ -27,10 +29,10 @@ impl Node {
 
 fn evaluate(node: &Node) -> Option<Value> {
     let kind = match node {
-        Node::Null => return Some(Value::Null),
+        Node::Null | Node::Absent => return Some(Value::Null),
         Node::Bool(value) => return Some((*value).into()),
         Node::Int(number) => return Some((*number).into()),
-        Node::Decimal(digits) => return digits.parse().ok(),
+        Node::Decimal(digits) => return number(digits),
         Node::Text(text) => return Some(text.as_ref().into()),
         Node::Branch(branch) => &branch.kind,
     };
@@ -43,6 +45,9 @@ fn evaluate(node: &Node) -> Option<Value> {
             }
             Some(object.into())
         }
+        Kind::Template(parts) => {
+            parts.iter().map(|part| text(evaluate(part)?)).collect::<Option<String>>().map(Value::from)
+        }
         Kind::Public(node) => evaluate(node),
         Kind::Reference(target) => target.value.clone(),
         Kind::Attribute(object, name) => evaluate(object)?.get(name.as_ref()).cloned(),
@@ -51,7 +56,10 @@ fn evaluate(node: &Node) -> Option<Value> {
             index => evaluate(collection)?.get(usize::try_from(index.as_u64()?).ok()?).cloned(),
         },
         Kind::Unary("!", operand) => Some((!boolean(operand)?).into()),
-        Kind::Select(condition, a, b) => evaluate(if boolean(condition)? { a } else { b }),
+        Kind::Select(condition, a, b) => {
+            let (chosen, other) = if boolean(condition)? { (a, b) } else { (b, a) };
+            evaluate(chosen).filter(|chosen| evaluate(other).is_none_or(|other| keeps_type(chosen, &other)))
+        }
         Kind::Binary("&&", a, b) => decided_by(false, [a, b]),
         Kind::Binary("||", a, b) => decided_by(true, [a, b]),
         Kind::Binary(operator @ ("==" | "!="), a, b) => Some((equal(a, b)? == (*operator == "==")).into()),
@@ -59,6 +67,58 @@ fn evaluate(node: &Node) -> Option<Value> {
         Kind::Call(Function { provider: None, name }, arguments) => call(name, arguments),
         _ => None,
     }
+}
+
+/// The number, unless JSON would lose some of its digits.
+fn number(digits: &str) -> Option<Value> {
+    if digits.contains(['.', 'e']) {
+        return digits.parse::<f64>().ok().map(Value::from);
+    }
+    digits.parse::<i64>().map(Value::from).or_else(|_| digits.parse::<u64>().map(Value::from)).ok()
+}
+
+/// A string, whole number or boolean as the engine puts it in a string.
+fn text(value: Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text),
+        _ => (value.is_boolean() || value.is_i64() || value.is_u64()).then(|| value.to_string()),
+    }
+}
+
+/// Whether the engine leaves `value` as it is when it gives it and `other` one type. Beside `"a"`, `1` becomes `"1"`.
+fn keeps_type(value: &Value, other: &Value) -> bool {
+    match (value, other) {
+        (Value::Number(_) | Value::Bool(_), Value::String(_)) => false,
+        (Value::Array(members), Value::Array(others)) => {
+            let all = || members.iter().chain(others);
+            let widest = all().find(|member| member.is_string()).or(others.first());
+            widest.is_none_or(|widest| members.iter().all(|member| keeps_type(member, widest)))
+        }
+        (Value::Object(members), Value::Object(others)) => {
+            members.iter().all(|(key, member)| others.get(key).is_none_or(|other| keeps_type(member, other)))
+        }
+        _ => true,
+    }
+}
+
+/// Whether the text is surely in Unicode NFC, to which the engines normalise every string.
+pub(super) fn is_normalized(text: &str) -> bool {
+    // Latin, Greek, Cyrillic, kana, Han and Hangul letters, none of which joins the one before it.
+    let is_whole = |c: char| matches!(c as u32, ..0x300 | 0x388..0x483 | 0x3041..0x3097 | 0x30a1..0x3100 | 0x4e00..0xa000 | 0xac00..0xd7a4);
+    text.is_ascii() || text.chars().all(is_whole)
+}
+
+/// What `jsonencode` gives, unless the engine might spell a fraction or a character differently.
+fn json_text(value: &Value) -> Option<String> {
+    fn has_fraction(value: &Value) -> bool {
+        match value {
+            Value::Array(members) => members.iter().any(has_fraction),
+            Value::Object(members) => members.values().any(has_fraction),
+            _ => value.is_f64(),
+        }
+    }
+    let text = Some(value.to_string()).filter(|text| is_normalized(text) && !has_fraction(value))?;
+    Some(text.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"))
 }
 
 fn boolean(node: &Node) -> Option<bool> {
@@ -106,17 +166,17 @@ fn call(name: &str, arguments: &[Node]) -> Option<Value> {
     }
     let values: Vec<Value> = arguments.iter().map(evaluate).collect::<Option<_>>()?;
     Some(match (name, values.as_slice()) {
-        ("tolist" | "sensitive" | "nonsensitive", [value]) | ("tostring", [value @ Value::String(_)]) => value.clone(),
-        ("toset", [Value::Array(members)]) if members.iter().all(Value::is_string) => {
-            sorted(&mut members.iter().filter_map(Value::as_str)).into()
-        }
+        ("sensitive" | "nonsensitive", [value]) | ("tostring", [value @ Value::Null]) => value.clone(),
+        ("tolist", [value]) if keeps_type(value, value) => value.clone(),
+        ("tostring", [value]) => text(value.clone())?.into(),
+        ("toset", [list]) => set_members(&Node::from_json(list))?.iter().map(evaluate).collect::<Option<_>>()?,
         ("length", [Value::Array(members)]) => members.len().into(),
         ("length", [Value::Object(members)]) => members.len().into(),
         ("contains", [Value::Array(members), value]) => {
             let equal: Vec<bool> = members.iter().map(|member| same(member, value)).collect::<Option<_>>()?;
             equal.contains(&true).into()
         }
-        ("jsonencode", [value]) => value.to_string().into(),
+        ("jsonencode", [value]) => json_text(value)?.into(),
         ("jsondecode", [Value::String(text)]) => text.parse().ok()?,
         (_, [Value::String(text), rest @ ..]) if text.is_ascii() => match (name, rest) {
             ("lower", []) => text.to_lowercase().into(),
@@ -146,17 +206,20 @@ fn template_end(is_start: bool, parts: &[Node], part: &str) -> Option<bool> {
 fn same(a: &Value, b: &Value) -> Option<bool> {
     match (a, b) {
         (Value::Number(_), Value::Number(_)) => Some(compare("<=", a, b)? && compare(">=", a, b)?),
-        (Value::Null, _)
-        | (_, Value::Null)
-        | (Value::String(_), Value::String(_))
-        | (Value::Bool(_), Value::Bool(_)) => Some(a == b),
+        (Value::String(a), Value::String(b)) => {
+            // Only these three characters become ASCII when they are normalised.
+            let differs = |a: &str, b: &str| a.is_ascii() && !b.contains(['\u{37e}', '\u{1fef}', '\u{212a}']);
+            (a == b || differs(a, b) || differs(b, a) || (is_normalized(a) && is_normalized(b))).then_some(a == b)
+        }
+        (Value::Null, _) | (_, Value::Null) | (Value::Bool(_), Value::Bool(_)) => Some(a == b),
         _ => None,
     }
 }
 
 fn compare(operator: &str, a: &Value, b: &Value) -> Option<bool> {
-    let order = match (a.as_i64(), b.as_i64()) {
+    let order = match (a.as_number()?.as_i128(), b.as_number()?.as_i128()) {
         (Some(a), Some(b)) => a.cmp(&b),
+        (Some(whole), _) | (_, Some(whole)) if whole.abs() > 1 << f64::MANTISSA_DIGITS => return None,
         _ => a.as_f64()?.partial_cmp(&b.as_f64()?)?,
     };
     match operator {

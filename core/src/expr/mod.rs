@@ -9,6 +9,7 @@ pub(crate) mod expansion;
 pub(crate) mod node;
 mod operators;
 mod record;
+mod sets;
 mod types;
 
 use std::{fmt, marker::PhantomData, ops::Deref};

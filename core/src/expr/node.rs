@@ -34,6 +34,8 @@ pub(crate) mod mark {
 #[derive(Clone)]
 pub(crate) enum Node {
     Null,
+    /// An attribute that a literal lacks. It reads as null, but is an error to `try` and `can`, as in the engine.
+    Absent,
     Bool(bool),
     Int(i64),
     /// Any other number, as decimal text, so that no digit is lost.
@@ -309,9 +311,10 @@ impl Node {
 
     /// The attribute `name`. `flags` are the schema's for it, or `None` where there is no schema.
     pub fn attribute(&self, name: Name, flags: Option<u16>) -> Self {
+        let unset = if flags.is_some() { Self::Null } else { Self::Absent };
         match self.kind() {
-            Some(Kind::Object(fields)) => return Field::find(fields, &name).map_or(Self::Null, |f| f.value.clone()),
-            None if self.is_null() => return Self::Null,
+            Some(Kind::Object(fields)) => return Field::find(fields, &name).map_or(unset, |f| f.value.clone()),
+            None if self.is_null() => return unset,
             _ => {}
         }
         let given_secret = self.instance_of().is_some_and(|target| target.sensitive.contains(&name));
@@ -331,16 +334,6 @@ impl Node {
             Kind::Reference(target) | Kind::Bound(_, _, Some(target)) => Some(target),
             Kind::Index(node, _) => node.instance_of(),
             _ => None,
-        }
-    }
-
-    /// The collection beneath a conversion between list and set.
-    pub fn unconverted(&self) -> &Self {
-        match self.kind() {
-            Some(Kind::Call(Function { provider: None, name: "toset" | "tolist" }, arguments)) => {
-                arguments[0].unconverted()
-            }
-            _ => self,
         }
     }
 
@@ -378,7 +371,7 @@ impl Node {
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(self, Self::Null)
+        matches!(self, Self::Null | Self::Absent)
     }
 }
 

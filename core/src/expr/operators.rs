@@ -16,7 +16,7 @@ impl<T> Expr<T> {
     /// The value, or `fallback` if it is null.
     pub fn or_if_null(&self, fallback: impl IntoExpr<T>) -> Self {
         match &self.0 {
-            Node::Null => fallback.into_expr(),
+            Node::Null | Node::Absent => fallback.into_expr(),
             _ => Self::of(Node::new(Kind::Select(self.is_null().0, fallback.into_expr().0, self.0.clone()))),
         }
     }

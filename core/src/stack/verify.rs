@@ -257,13 +257,5 @@ fn root(node: &Node) -> Option<&Kind> {
 }
 
 fn is_literal(node: &Node) -> bool {
-    !node.contains(&|kind| {
-        !matches!(
-            kind,
-            Kind::List(_)
-                | Kind::Object(_)
-                | Kind::Public(_)
-                | Kind::Call(Function { name: "toset" | "tolist", .. }, _)
-        )
-    })
+    !node.contains(&|kind| !matches!(kind, Kind::List(_) | Kind::Object(_) | Kind::Public(_)))
 }

@@ -48,7 +48,7 @@ impl Printer<'_> {
 
     pub fn expression(&mut self, node: &Node) {
         let kind = match node {
-            Node::Null => return self.push("null"),
+            Node::Null | Node::Absent => return self.push("null"),
             Node::Bool(value) => return self.push(if *value { "true" } else { "false" }),
             Node::Int(number) => return self.push(&number.to_string()),
             Node::Decimal(digits) => return self.push(digits),

@@ -98,6 +98,18 @@ fn setters_take_plain_rust_values() {
 }
 
 #[test]
+fn a_set_in_a_list_argument_is_sorted_and_has_no_repeats() {
+    let json = json_of(|stack| {
+        let names = stack.add("names", Variable::<List<String>>::new());
+        stack.add("literal", random::Shuffle::builder().input(func::toset(["b", "a", "a"])).build());
+        stack.add("computed", random::Shuffle::builder().input(func::toset(names)).build());
+        Ok(())
+    });
+    assert_eq!(json["resource"]["random_shuffle"]["literal"]["input"], json!(["a", "b"]));
+    assert_eq!(json["resource"]["random_shuffle"]["computed"]["input"], "${toset(var.names)}");
+}
+
+#[test]
 fn templates_take_what_format_takes() {
     let json = json_of(|stack| {
         let (host, port) = (stack.add("host", Variable::<String>::new()), 80);

@@ -232,6 +232,7 @@ impl<'a> Emitter<'a> {
             (field.at_most_one, "t::AT_MOST_ONE"),
             (is_nested && outermost == Some(&Collection::Map), "t::MAP"),
             (!is_nested && matches!(outermost, Some(Collection::List | Collection::Set)), "t::SEQUENCE"),
+            (!is_nested && outermost == Some(&Collection::Set), "t::SET"),
         ])
     }
 }

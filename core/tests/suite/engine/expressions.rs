@@ -166,3 +166,93 @@ fn synth_agrees_with_rust_wherever_it_has_an_answer() {
     assert!(known.len() > 100, "{}", known.len());
     known.iter().for_each(|(known, expected)| assert_eq!(as_floats(known), *expected));
 }
+
+/// A list of strings, some of them hidden from synth, taken through random conversions between list and set.
+fn converted(random: &mut Rng, hide: &dyn Fn(&str) -> Expr<String>) -> (Expr<List<String>>, Vec<String>) {
+    // The engines read the last two as one string.
+    let words = ["b", "a", "B", "10", "9", "я", "\u{e9}", "e\u{301}"];
+    let words: Vec<_> = (0..random.usize(1..6)).map(|_| random.choice(words).unwrap()).collect();
+    let members = words.iter().map(|word| if random.u8(..8) == 0 { hide(word) } else { Expr::new(*word) });
+    let mut list = Expr::<List<String>>::new(members.collect::<Vec<_>>());
+    let mut values: Vec<_> = words.iter().map(|word| word.replace("e\u{301}", "\u{e9}")).collect();
+    for _ in 0..random.u8(..3) {
+        let step = random.u8(..5);
+        list = match step {
+            0 => Expr::new(func::toset(list)),
+            1 => func::tolist(Expr::<Set<String>>::new(list)),
+            2 => func::toset(list).untyped().cast(),
+            3 => Expr::new(func::toset(list).filter(|word| word.ne(""))),
+            _ => func::reverse(list),
+        };
+        if step < 4 {
+            values.sort();
+            values.dedup();
+        } else {
+            values.reverse();
+        }
+    }
+    (list, values)
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_list_is_the_same_in_an_argument_a_default_and_an_output() {
+    let lists = || {
+        let mut random = Rng::with_seed(3);
+        (0..80).map(move |_| converted(&mut random, &|word| func::trimspace(word)))
+    };
+    let blueprint = move |stack: &Stack| {
+        for (index, (list, _)) in lists().enumerate() {
+            let shuffle = terrane_random::Shuffle::builder().input(&list).build();
+            stack.output(&format!("argument{index}"), stack.add(&format!("list{index}"), shuffle).input());
+            stack.output(&format!("output{index}"), list);
+        }
+        let ports = Expr::<List<Number>>::new(func::toset([443, 80, 443]));
+        stack.output("default", stack.add("ports", Variable::<List<Number>>::new().default(&ports)));
+        stack.output("inner", stack.add("inner", Variable::<Map<List<Number>>>::new().default([("web", ports)])));
+        Ok(())
+    };
+    for outputs in outputs(blueprint) {
+        for (index, (list, expected)) in lists().enumerate() {
+            assert_eq!(outputs[format!("argument{index}")], json!(expected), "argument {index}");
+            assert_eq!(outputs[format!("output{index}")], json!(expected), "output {index}");
+            let known = list.known().map(|known| known.to_string().replace("e\u{301}", "\u{e9}"));
+            assert!(known.is_none_or(|known| known.parse::<Value>().unwrap() == json!(expected)), "synth {index}");
+        }
+        assert_eq!([&outputs["default"], &outputs["inner"]["web"]], [&json!([80, 443]); 2]);
+    }
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn what_synth_works_out_is_what_the_engines_give() {
+    let cases = || {
+        let (object, text) = (Expr::<Any>::new(json_expr!({ "a": 1 })), Expr::<String>::new);
+        [
+            (func::try_(object.attribute("b"), "other"), json!("other")),
+            (func::try_(object.attribute("b").attribute("c"), 2), json!(2)),
+            (func::can(object.attribute("b")).untyped(), json!(false)),
+            (func::jsonencode("<a&b>\u{8}\u{7f}").untyped(), json!("\"\\u003ca\\u0026b\\u003e\\b\u{7f}\"")),
+            (func::jsonencode(1e-7).untyped(), json!("0.0000001")),
+            (Expr::<bool>::new(true).select(Expr::<Any>::new(1), "a"), json!("1")),
+            (func::tolist(Expr::<Any>::new(json_expr!([1, "a"])).cast::<Set<Any>>()).untyped(), json!(["1", "a"])),
+            (text("e\u{301}").eq("\u{e9}").untyped(), json!(true)),
+            (text("\u{212a}").eq("K").untyped(), json!(true)),
+            (func::length(func::toset(["e\u{301}", "\u{e9}"])).untyped(), json!(1)),
+            (Expr::<Number>::new(u64::MAX).gt(u64::MAX - 1).untyped(), json!(true)),
+            (Expr::<Number>::new(u128::MAX).eq(u128::MAX - 1).untyped(), json!(false)),
+            (func::toset([10, 9, 10]).untyped(), json!([9, 10])),
+            (format_expr!("{}/{}", Expr::<Number>::new(-1), Expr::<bool>::new(true)).untyped(), json!("-1/true")),
+        ]
+    };
+    let blueprint = move |stack: &Stack| {
+        stack.output("values", cases().map(|(expression, _)| expression));
+        Ok(())
+    };
+    for outputs in outputs(blueprint) {
+        for (index, (expression, expected)) in cases().into_iter().enumerate() {
+            assert_eq!(outputs["values"][index], expected, "engine {index}");
+            assert!(expression.known().is_none_or(|known| known == expected), "synth {index}");
+        }
+    }
+}
