@@ -35,7 +35,7 @@ pub mod flag {
     pub const SINGLE: u16 = 1 << 5;
     /// It is a list or set with at most one member.
     pub const AT_MOST_ONE: u16 = 1 << 6;
-    /// Its objects have keys.
+    /// Its members have keys.
     pub const MAP: u16 = 1 << 7;
     /// It is a list or set, to which Terraform converts the value by itself.
     pub const SEQUENCE: u16 = 1 << 8;

@@ -30,6 +30,7 @@ pub struct Container {
     pub volumes: Vec<String>,
     /// The command, in place of the image's.
     pub command: Option<Expr<List<String>>>,
+    pub(super) has_two_commands: bool,
 }
 
 /// Declares a block with the inputs of Fargate tasks, and then its own, of which one is `name`. The types that it names
@@ -53,7 +54,7 @@ macro_rules! fargate_block {
             }
             /// Replaces the image's command.
             pub fn command(&mut self, command: impl IntoExpr<List<String>>) {
-                self.container.command = Some(command.into_expr());
+                self.container.has_two_commands = self.container.command.replace(command.into_expr()).is_some();
             }
         ))]
         #[non_exhaustive]
@@ -161,7 +162,7 @@ impl Fargate<'_> {
     }
 
     fn add_definition(&self, scope: &Scope, role: &RoleRef) -> aws::EcsTaskDefinition {
-        let Container { env, secrets, volumes, command } = self.container;
+        let Container { env, secrets, volumes, command, .. } = self.container;
         self.check(scope);
         let logs = scope.add("logs", LogGroup::builder().name(self.name).key(&self.network.key).build());
         let region = lookup::region(scope);
@@ -236,6 +237,9 @@ impl Fargate<'_> {
     fn check(&self, scope: &Scope) {
         let Container { env, secrets, volumes, .. } = self.container;
         self.size.problem().into_iter().for_each(|problem| scope.fail(problem));
+        if self.container.has_two_commands {
+            scope.fail("`command` is set twice, and the first would be lost; give all of its words in one call");
+        }
         check_variables(scope, env, "give it to `secret` as a `ManagedSecret`");
         for name in secrets.keys().filter(|name| !is_variable(name) || env.contains_key(*name)) {
             scope.fail(format!(

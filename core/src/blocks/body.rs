@@ -99,7 +99,7 @@ impl Body {
 
     pub(crate) fn into_fields(mut self) -> Vec<Field> {
         self.fields.extend(self.groups.into_iter().map(Group::seal));
-        Field::normalize(&mut self.fields);
+        Field::normalize_with(&mut self.fields, refuse_lost_members);
         self.fields
     }
 
@@ -131,10 +131,35 @@ impl Group {
         } else if is(flag::SINGLE) {
             items.pop().map_or(Node::Null, |item| item.body)
         } else if is(flag::MAP) {
-            Node::map(items.into_iter().map(|item| (item.key.unwrap_or(Node::Null), item.body)).collect())
+            let mut keys: Vec<_> = items.iter().filter_map(|item| item.key.as_ref()?.as_text()).collect();
+            keys.sort();
+            match keys.windows(2).find(|pair| pair[0] == pair[1]) {
+                Some(pair) => Node::invalid(format!("`{name}` has the key `{}` twice; join the two calls", pair[0])),
+                None => Node::map(items.into_iter().map(|item| (item.key.unwrap_or(Node::Null), item.body)).collect()),
+            }
         } else {
             Node::list(items.into_iter().map(|item| item.body).collect())
         };
         Field::new(name, flags, value)
+    }
+}
+
+/// A second call of a collection's setter may be meant to add or to replace, and either guess could do harm.
+fn refuse_lost_members(earlier: &Field, later: &mut Field) {
+    let is_collection = |field: &Field| {
+        field.is(flag::SEQUENCE | flag::MAP | flag::BLOCK)
+            || matches!(field.value.unconverted().kind(), Some(Kind::List(_) | Kind::Object(_) | Kind::Entries(_)))
+    };
+    let is_empty = match earlier.value.unconverted().kind() {
+        Some(Kind::List(members)) => members.is_empty(),
+        Some(Kind::Object(fields)) => fields.is_empty(),
+        _ => earlier.value.is_null(),
+    };
+    if !is_empty && (is_collection(earlier) || is_collection(later)) {
+        later.value = Node::invalid(format!(
+            "`{}` is set twice, and the first value would be lost; give all of its members in one call, with \
+             `func::merge` or `func::concat` if they are expressions",
+            later.name
+        ));
     }
 }

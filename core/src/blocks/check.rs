@@ -10,7 +10,7 @@ use crate::{Component, IntoExpr, Scope, Value, bindings::flag::LITERAL, expr::no
 #[must_use = "a check does nothing until it is given to `add`"]
 pub struct Check {
     assertions: Body,
-    data: Option<Node>,
+    data: Vec<Node>,
 }
 
 /// Takes a resource that is no longer declared out of state, and says whether the real object goes with it.
@@ -34,8 +34,9 @@ impl Check {
 
     /// Moves a data source into the check, so that failing to read it is a warning too. Nothing else may use it,
     /// and no plan is empty while it exists, since it is read again on every apply.
-    pub fn owns(self, data: &(impl Dependency + Value + Clone)) -> Self {
-        Self { data: Some(data.into_value().0), ..self }
+    pub fn owns(mut self, data: &(impl Dependency + Value + Clone)) -> Self {
+        self.data.push(data.into_value().0);
+        self
     }
 }
 
@@ -49,11 +50,17 @@ impl Component for Check {
             scope.fail("a check needs at least one `assert`");
         }
         let check = scope.place(Block::new(BlockKind::Check, "", self.assertions, Location::caller()), 0);
-        let (Some(data), Some(check)) = (self.data.as_ref().and_then(Node::instance_of), check.instance_of()) else {
-            return;
-        };
+        let (Some(data), Some(check)) = (self.data.first(), check.instance_of()) else { return };
+        if self.data.len() > 1 {
+            return scope.fail("a check can own only one data source; give each a check of its own");
+        }
         let mut contents = scope.contents();
-        match contents.blocks.get_mut(data.index).filter(|_| data.stack == check.stack) {
+        let data = data.instance_of().filter(|data| data.stack == check.stack);
+        match data.and_then(|data| contents.blocks.get_mut(data.index)) {
+            Some(block) if block.meta.within.is_some() => {
+                drop(contents);
+                scope.fail("another check owns that data source; add a second one for this check");
+            }
             Some(block) if block.kind == BlockKind::Data => block.meta.within = Some(check.index),
             _ => {
                 drop(contents);

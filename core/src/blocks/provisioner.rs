@@ -3,7 +3,7 @@
 use super::body::Body;
 use crate::{
     IntoExpr, List, Map, Number,
-    bindings::flag::{BLOCK, LITERAL, SENSITIVE, SINGLE},
+    bindings::flag::{BLOCK, LITERAL, MAP, SENSITIVE, SEQUENCE, SINGLE},
     expr::node::{Field, Node},
 };
 
@@ -54,11 +54,11 @@ impl Provisioner {
 
     setters! { 1:
         /// Environment variables of a local command.
-        environment(Map<String>) 0;
+        environment(Map<String>) MAP;
         /// The folder that a local command runs in.
         working_dir(String) 0;
         /// The program and arguments that a local command is given to, in place of the shell.
-        interpreter(List<String>) 0;
+        interpreter(List<String>) SEQUENCE;
         /// Keeps a local command itself out of the engine's output.
         quiet(bool) 0;
     }

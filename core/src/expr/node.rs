@@ -168,10 +168,16 @@ impl Field {
 
     /// Sorts `fields` by name and keeps the last of each.
     pub fn normalize(fields: &mut Vec<Field>) {
+        Self::normalize_with(fields, |_, _| {});
+    }
+
+    /// The same, but `check` sees each field that is dropped, and may change the one that replaces it.
+    pub fn normalize_with(fields: &mut Vec<Field>, check: fn(&Field, &mut Field)) {
         fields.sort_by(|a, b| a.name.cmp(&b.name));
         fields.dedup_by(|later, earlier| {
             let same = later.name == earlier.name;
             if same {
+                check(earlier, later);
                 std::mem::swap(later, earlier);
             }
             same

@@ -119,7 +119,7 @@ impl<'a> Verifier<'a> {
         if field.is(WRITE_ONLY) && !value.is_null() {
             self.feature(Feature::WRITE_ONLY);
         }
-        if field.is(LITERAL) && !is_literal(value) {
+        if field.is(LITERAL) && !is_literal(value) && !matches!(value.kind(), Some(Kind::Invalid(_))) {
             self.fail("must be a literal", "Terraform evaluates no expression here; compute it in Rust");
         }
         if !field.is(BARE) {

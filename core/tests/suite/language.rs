@@ -174,6 +174,35 @@ fn mistakes_that_types_cannot_catch_are_refused() {
 }
 
 #[test]
+fn a_second_call_never_drops_the_members_of_the_first() {
+    let errors = errors_of(|stack| {
+        let (map, list) = (stack.add("map", Variable::<Map<String>>::new()), ["10.0.0.0/8"]);
+        stack.add("literal", aws::Vpc::builder().tags([("a", "1")]).tags([("b", "2")]).build());
+        stack.add("computed", aws::Vpc::builder().tags(&map).tags(&map).tags(Null).build());
+        let group = aws::SecurityGroup::builder().ingress(|rule| rule.cidr_blocks(list).cidr_blocks(list));
+        stack.add("nested", group.build());
+        stack.add("untyped", Untyped::resource("aws_vpc", |vpc| vpc.set("tags", [("a", "1")]).set("tags", &map)));
+        stack.add("run", data(1).provisioner(|_| Provisioner::local_exec("true").environment(&map).environment(&map)));
+        let [a, b] = ["a", "b"].map(|id| stack.add(id, aws::data::Vpc::builder().build()));
+        stack.add("check", Check::new().assert(true, "").owns(&a).owns(&b));
+        Ok(())
+    });
+    assert_eq!(errors.matches("is set twice").count(), 5, "{errors}");
+    assert_says(
+        &errors,
+        &["`tags` of `aws_vpc.literal`", "`cidr_blocks` is set twice", "only one data source", file!()],
+    );
+
+    let json = json_of(|stack| {
+        let queue = aws::SqsQueue::builder().name("first").name("last").tags(Empty).tags([("a", "1")]);
+        stack.add("queue", queue.build());
+        Ok(())
+    });
+    let queue = &json["resource"]["aws_sqs_queue"]["queue"];
+    assert_eq!([&queue["name"], &queue["tags"]["a"]], ["last", "1"]);
+}
+
+#[test]
 fn a_feature_outside_the_engine_range_is_an_error() {
     let blueprint = |stack: &Stack| {
         stack.add("password", random::ephemeral::Password::builder().length(8).build());

@@ -230,7 +230,7 @@ impl<'a> Emitter<'a> {
             (field.block, "t::BLOCK"),
             (is_nested && outermost.is_none(), "t::SINGLE"),
             (field.at_most_one, "t::AT_MOST_ONE"),
-            (is_nested && outermost == Some(&Collection::Map), "t::MAP"),
+            (outermost == Some(&Collection::Map), "t::MAP"),
             (!is_nested && matches!(outermost, Some(Collection::List | Collection::Set)), "t::SEQUENCE"),
             (!is_nested && outermost == Some(&Collection::Set), "t::SET"),
         ])
