@@ -81,6 +81,10 @@ pub(crate) struct Meta {
     pub import: Option<Field>,
     /// Earlier ids or addresses, each with the call that declared it.
     pub moved_from: Vec<(String, Caller)>,
+    /// Whether it was made by [`Untyped`](crate::Untyped).
+    pub is_untyped: bool,
+    /// What `raw_argument` set outside the builder's own arguments, so that an edit can set just that.
+    pub raw_arguments: Vec<(String, Node)>,
     /// The check that a data source is written in.
     pub within: Option<usize>,
     /// Whether the block is left out, because its stack is retired.
@@ -144,8 +148,8 @@ impl Block {
 
     /// Changes the block if it is a `T`. Each argument or nested block type that `change` sets replaces the old one.
     pub fn edit<T: ResourceType>(&mut self, change: impl FnOnce(T::Builder) -> Resource<T>) {
-        if self.is::<T>() {
-            self.merge(change(T::editor()).block);
+        if let Some(change) = self.is::<T>().then(|| change(T::editor()).block).filter(|change| self.takes(change)) {
+            self.merge(change);
         }
     }
 
@@ -169,7 +173,16 @@ impl Block {
     }
 
     pub(crate) fn is<T: ResourceType>(&self) -> bool {
-        self.kind == T::INFO.kind && self.type_name == T::INFO.type_name
+        match T::INFO.type_name {
+            // What a plan shows of modules and HCL was made without bindings too.
+            "" => self.meta.is_untyped || (self.meta.planned.is_some() && self.kind != BlockKind::Provider),
+            name => self.kind == T::INFO.kind && self.type_name == name,
+        }
+    }
+
+    /// Whether `change` is for this type of block. An untyped one that names no type is for any.
+    pub(crate) fn takes(&self, change: &Block) -> bool {
+        change.type_name.is_empty() || (self.kind == change.kind && self.type_name == change.type_name)
     }
 
     pub(crate) fn write_address(&self, out: &mut String) {
@@ -203,9 +216,12 @@ impl Block {
         }
     }
 
-    pub(crate) fn merge(&mut self, change: Block) {
+    pub(crate) fn merge(&mut self, mut change: Block) {
+        change.arguments.retain(|field| !change.meta.has_raw(&field.name));
         self.arguments.extend(change.arguments);
         Field::normalize(&mut self.arguments);
+        change.meta.raw_arguments.iter().for_each(|(path, value)| self.set(path, value));
+        self.provider = self.provider.or(change.provider);
         if !change.name.is_empty() {
             self.name = change.name;
         }
@@ -285,6 +301,11 @@ impl Source {
 }
 
 impl Meta {
+    /// Whether the argument `name` comes from `raw_argument` alone.
+    pub fn has_raw(&self, name: &str) -> bool {
+        self.raw_arguments.iter().any(|(path, _)| path.split('.').next() == Some(name))
+    }
+
     pub fn field(&self, name: &str) -> Option<&Node> {
         self.fields.iter().rev().find(|field| field.name == name).map(|field| &field.value)
     }

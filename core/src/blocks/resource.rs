@@ -6,7 +6,7 @@ use super::{Block, BlockKind, address, body::Body};
 use crate::{
     Any, Component, Expr, IntoExpr, Scope,
     bindings::{Object, ResourceInfo},
-    expr::node::mark,
+    expr::node::{Field, mark},
 };
 
 /// A generated type of resource, data source, ephemeral resource, action or module. A value of it is a handle on one.
@@ -61,7 +61,11 @@ impl<T: ResourceType> Resource<T> {
 
     /// Escape hatch: sets an argument that the bindings lack. A dotted `path` leads into nested blocks.
     pub fn raw_argument(mut self, path: &str, value: impl IntoExpr<Any>) -> Self {
-        self.block.raw_argument(path, value);
+        let (name, value) = (path.split('.').next().unwrap_or_default(), value.into_expr().0);
+        if self.block.meta.has_raw(name) || Field::find(&self.block.arguments, name).is_none() {
+            self.block.meta.raw_arguments.push((path.to_owned(), value.clone()));
+        }
+        self.block.set(path, &value);
         self
     }
 

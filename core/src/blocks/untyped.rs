@@ -10,7 +10,7 @@ use crate::{
 /// Escape hatch: a resource or data source by its Terraform name, which only the engine checks.
 ///
 /// Its provider is the one that the name starts with. `[terrane.providers.<name>]` gives the source and version of
-/// one that has no bindings.
+/// one that has no bindings. As the type given to `find`, `edit` or `Review::all`, it matches the blocks made this way.
 #[derive(Clone)]
 #[repr(transparent)]
 pub struct Untyped(Expr<Any>);
@@ -41,7 +41,7 @@ impl Untyped {
     }
 
     fn block(kind: BlockKind, type_name: &str, arguments: Arguments) -> Resource<Self> {
-        let mut resource = Resource::new(arguments.0);
+        let mut resource = arguments.build();
         resource.block.kind = kind;
         resource.block.type_name = type_name.to_owned().into();
         resource
@@ -49,6 +49,13 @@ impl Untyped {
 }
 
 impl Arguments {
+    /// Finishes the change in an `edit::<Untyped>`. A new block comes from [`Untyped::resource`] and its like.
+    pub fn build(self) -> Resource<Untyped> {
+        let mut resource = Resource::new(self.0);
+        resource.block.meta.is_untyped = true;
+        resource
+    }
+
     /// Sets an argument. One whose name ends in `_wo` is taken to be write-only.
     pub fn set(mut self, name: &str, value: impl IntoExpr<Any>) -> Self {
         let value = address::argument_problem(name).map_or(value.into_expr().0, Node::invalid);

@@ -244,6 +244,7 @@ impl Scope {
             return reference.clone();
         }
         let candidates = contents.blocks.iter().filter(|block| is_wanted(block)).map(Block::id);
+        let wanted = if wanted.is_empty() { "Untyped" } else { wanted };
         let error = Error::at(call, format!("there is no `{wanted}` at `{path}`")).suggest(&id, candidates);
         drop(contents);
         self.report(error);
@@ -252,7 +253,12 @@ impl Scope {
 
     fn merge(&self, reference: &Node, change: Block, call: Caller) {
         if let Some(target) = reference.instance_of() {
-            let block = &mut self.contents().blocks[target.index];
+            let Contents { blocks, errors, .. } = &mut *self.contents();
+            let block = &mut blocks[target.index];
+            if !block.takes(&change) {
+                let error = Error::at(call, format!("`{}` is not a `{}`", block.address(), change.type_name));
+                return errors.push(error.help("finish the closure's own parameter with `.build()`"));
+            }
             block.merge(change);
             // What is wrong with the block now is most likely this change.
             block.source = Source { call, outermost: block.source.outermost };

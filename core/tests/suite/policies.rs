@@ -108,3 +108,49 @@ fn a_transform_changes_every_matching_resource_before_policies_run() {
     assert_eq!(stack.resource("aws_security_group.group")["lifecycle"]["prevent_destroy"], true);
     assert_eq!(stack.resource("aws_vpc.vpc").get("lifecycle"), None);
 }
+
+#[test]
+fn untyped_blocks_are_found_edited_and_reviewed() {
+    let note = || Untyped::resource("null_resource", |note| note.set("triggers", [("a", "1")]));
+    let app = App::new().transform(|block, _| {
+        block.edit::<Untyped>(|_| Untyped::resource("null_resource", |note| note).prevent_destroy(true));
+    });
+    let stack = app.stack(STACK, move |stack: &Stack| {
+        stack.add("note", note());
+        stack.add("other", Untyped::data("null_data_source", |data| data));
+        stack.edit::<Untyped>("note", |note| note.set("triggers", [("b", "2")]).build());
+        stack.output("id", stack.find::<Untyped>("other").attribute("id"));
+        Ok(())
+    });
+    let stack = stack.preview(STACK).unwrap();
+    let expected = serde_json::json!({ "triggers": { "b": "2" }, "lifecycle": { "prevent_destroy": true } });
+    assert_eq!(stack.resource("null_resource.note"), &expected);
+    assert_eq!(stack.json()["data"]["null_data_source"]["other"].get("lifecycle"), None);
+    assert_eq!(stack.json()["output"]["id"]["value"], "${data.null_data_source.other.id}");
+
+    let no_triggers = Policy::new("no-triggers", |review| {
+        for (block, arguments) in review.all::<Untyped>() {
+            review.require(block, arguments.attribute("triggers").is_null(), "remove `triggers`");
+        }
+    });
+    let app = App::new().policy(no_triggers).stack(STACK, move |stack: &Stack| {
+        stack.add("note", note());
+        stack.edit::<Untyped>("note", |_| Untyped::resource("aws_vpc", |vpc| vpc));
+        stack.find::<Untyped>("nose");
+        Ok(())
+    });
+    let expected =
+        ["`null_resource.note` breaks", "is not a `aws_vpc`", "no `Untyped` at `nose`", "did you mean `note`?"];
+    assert_says(&app.preview(STACK).unwrap_err().to_string(), &expected);
+}
+
+#[test]
+fn a_raw_argument_in_an_edit_leaves_the_rest_of_its_block() {
+    let stack = review(App::new(), |stack| {
+        stack.add("group", group("10.0.0.0/8"));
+        stack.edit::<aws::SecurityGroup>("group", |group| group.build().raw_argument("ingress.description", "office"));
+    });
+    let stack = stack.unwrap();
+    let rule = &stack.resource("aws_security_group.group")["ingress"][0];
+    assert_eq!([&rule["description"], &rule["cidr_blocks"][0]], ["office", "10.0.0.0/8"]);
+}
