@@ -2,10 +2,8 @@
 
 use std::panic::Location;
 
-use super::{Scope, Stack};
-use crate::{
-    BlockKind, Dependency, ProviderType, Result, Value, bindings::ProviderInfo, error::Caller, expr::node::Node,
-};
+use super::{Rule, Scope, Stack};
+use crate::{BlockKind, Dependency, ProviderType, Result, Value, error::Caller};
 
 /// What a whole stack is made of. Its fields are its settings, which the live tree fills in.
 ///
@@ -59,7 +57,7 @@ pub trait Component: Sized {
         Scoped(self, Rule::Provider(P::INFO, alias.into_value().0), Location::caller())
     }
 
-    /// Makes every resource and module in the component wait for `other`.
+    /// Makes every resource and module in the component wait for `other`. If it has none, its data sources wait.
     #[track_caller]
     fn depends_on(self, other: &(impl Dependency + Value + Clone)) -> Scoped<Self> {
         Scoped(self, Rule::DependsOn(other.into_value().0), Location::caller())
@@ -76,22 +74,15 @@ pub trait Component: Sized {
 #[must_use = "a component does nothing until it is given to `add`"]
 pub struct Scoped<C>(C, Rule, Caller);
 
-/// Something that holds for every block in a scope.
-pub(crate) enum Rule {
-    MovedFrom(String),
-    Provider(&'static ProviderInfo, Node),
-    DependsOn(Node),
-    Waive { policy: String, reason: String },
-}
-
 #[diagnostic::do_not_recommend]
 impl<C: Component> Component for Scoped<C> {
     type Handle = C::Handle;
     const NAMESPACE: BlockKind = C::NAMESPACE;
 
     fn add_to(self, scope: &Scope) -> C::Handle {
+        let first = scope.contents().blocks.len();
         let handle = self.0.add_to(scope);
-        scope.add_rule(self.1, self.2);
+        scope.contents().add_rule(scope.id(), first, self.1, self.2);
         handle
     }
 }

@@ -1,12 +1,12 @@
 //! The steps from what a blueprint added to the files of a stack.
 
-use super::{Contents, Export, Import, Rule, Rules, moves, providers::Requirements, tags, verify};
+use super::{Contents, Export, Import, Rules, moves, providers::Requirements, rules, tags, verify};
 use crate::{
     Block, BlockKind, Error,
-    bindings::flag::{BARE, BLOCK, LITERAL, SINGLE, UNWRITTEN},
-    blocks::{address, body::Body},
+    bindings::flag::{BLOCK, LITERAL, SINGLE, UNWRITTEN},
+    blocks::body::Body,
     content::Content,
-    expr::node::{Field, Function, Kind, Node},
+    expr::node::{Function, Kind, Node},
     live::Feature,
     manifest::{STACK_FILE, Waived},
     policy,
@@ -38,7 +38,7 @@ impl Finished {
 pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Result<Finished, Vec<Error>> {
     let (site, app) = (&slot.site, &fleet.app);
     refuse_unused_names(&mut contents, slot);
-    apply_rules(&mut contents);
+    rules::apply(&mut contents);
     if site.config.tagging {
         let mut tags = (app.tagging)(site);
         tags.extend(site.config.tags.clone());
@@ -104,29 +104,6 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
     files.sort_by(|a, b| a.0.cmp(&b.0));
     files.insert(0, (STACK_FILE.to_owned(), Content::file(written.json)));
     Ok(Finished { files, blocks, spans: written.spans, providers, imports, exports, waived, rules })
-}
-
-/// Hands the provider aliases and dependencies of scopes down to their blocks.
-fn apply_rules(contents: &mut Contents) {
-    if contents.rules.is_empty() {
-        return;
-    }
-    for block in contents.blocks.iter_mut().filter(|block| block.kind != BlockKind::Provider) {
-        for (rule, _) in address::scopes_of(&block.id).filter_map(|scope| contents.rules.get(scope)).flatten() {
-            match rule {
-                Rule::Provider(info, alias)
-                    if block.provider.is_some_and(|own| own.source == info.source)
-                        && block.meta.field("provider").is_none() =>
-                {
-                    block.meta.fields.push(Field::new("provider", BARE, alias.clone()));
-                }
-                Rule::DependsOn(other) if matches!(block.kind, BlockKind::Resource | BlockKind::Module) => {
-                    block.meta.depend_on(other.clone());
-                }
-                _ => {}
-            }
-        }
-    }
 }
 
 fn require_function_providers(providers: &mut Requirements, blocks: &[Block], slot: &Slot) {

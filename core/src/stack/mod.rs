@@ -6,14 +6,15 @@ pub(crate) mod finish;
 mod literals;
 mod moves;
 pub(crate) mod providers;
+mod rules;
 mod scope;
 mod site;
 mod tags;
 mod verify;
 
-pub(crate) use component::Rule;
 pub use component::{Blueprint, Component, Scoped};
 pub(crate) use contracts::{Export, Import};
+pub(crate) use rules::Rule;
 pub(crate) use scope::{Contents, Rules};
 pub use scope::{Scope, Stack};
 pub use site::Site;

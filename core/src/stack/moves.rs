@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Contents, Rule, Site};
+use super::{Contents, Rule, Site, rules};
 use crate::{
     Block, BlockKind, Error, Expr, Number,
     bindings::flag::{BARE, LITERAL},
@@ -24,7 +24,13 @@ pub(super) fn add(contents: &mut Contents, site: &Site) {
     let mut added = Vec::new();
     let has_moved_scope = contents.rules.values().flatten().any(|(rule, _)| matches!(rule, Rule::MovedFrom(_)));
     for (index, block) in contents.blocks.iter().enumerate() {
-        if block.meta.dropped || !matches!(block.kind, BlockKind::Resource | BlockKind::Module) {
+        if block.meta.dropped {
+            continue;
+        }
+        if !block.has_state() {
+            let calls = block.meta.moved_from.iter().map(|(_, call)| *call);
+            let calls = calls.chain(block.meta.import.as_ref().map(|_| block.source.call));
+            contents.errors.extend(calls.map(|call| rules::no_effect(&rules::no_state(block), call)));
             continue;
         }
         if let Some(id) = &block.meta.import {
@@ -65,18 +71,28 @@ fn earlier_addresses(block: &Block, contents: &Contents) -> Result<Vec<(String, 
         });
         let inner = ids.clone();
         for (old, call) in own.chain(inherited) {
+            let is_present = || {
+                let message = format!("`{old}` is where it is now, so this call would have no effect");
+                Error::at(call, message).help("give the id that it had before, or remove the call")
+            };
             if is_own && address::is_address(old) {
+                if *old == block.address() {
+                    return Err(is_present());
+                }
                 addresses.push((old.clone(), call));
                 continue;
             }
             let parent = address::scopes_of(scope).nth(1).unwrap_or_default();
-            let old = address::resolve(parent, old).map_err(|problem| {
+            let resolved = address::resolve(parent, old).map_err(|problem| {
                 Error::at(call, problem)
                     .help("give the earlier ids, joined with `/`; only a single resource takes an address")
             })?;
+            if resolved == scope && !pinned {
+                return Err(is_present());
+            }
             let rests = inner.iter().filter_map(|(id, _)| id.strip_prefix(scope));
             let rests = rests.filter(|rest| rest.is_empty() || rest.starts_with('/'));
-            ids.extend(rests.map(|rest| (format!("{old}{rest}").trim_start_matches('/').to_owned(), call)));
+            ids.extend(rests.map(|rest| (format!("{resolved}{rest}").trim_start_matches('/').to_owned(), call)));
         }
         if ids.len() > MAX_EARLIER_ADDRESSES {
             let message = format!("`{}` has more than {MAX_EARLIER_ADDRESSES} earlier addresses", block.id);
@@ -123,7 +139,7 @@ fn refuse_declared_sources(contents: &mut Contents) {
     if !blocks().any(|block| is_source(&block)) {
         return;
     }
-    let stored = blocks().filter(|block| matches!(block.kind, BlockKind::Resource | BlockKind::Module));
+    let stored = blocks().filter(|block| block.has_state());
     let declared: HashMap<String, &Block> = stored.map(|block| (block.address(), block)).collect();
     // A resource that gains `for_each` is moved from its own address to one of its instances.
     let stays = |block: &Block| {

@@ -213,6 +213,6 @@ impl Requirement {
 }
 
 /// The provider that Terraform takes a block to have if it names none.
-fn implied_name(block: &Block) -> &str {
+pub(super) fn implied_name(block: &Block) -> &str {
     block.type_name.split('_').next().unwrap_or_default()
 }

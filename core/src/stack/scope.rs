@@ -189,10 +189,6 @@ impl Scope {
         reference
     }
 
-    pub(crate) fn add_rule(&self, rule: Rule, call: Caller) {
-        self.contents().rules.entry(self.id.clone()).or_default().push((rule, call));
-    }
-
     pub(crate) fn contents(&self) -> RefMut<'_, Contents> {
         self.shared.contents.borrow_mut()
     }

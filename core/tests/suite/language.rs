@@ -279,6 +279,7 @@ fn an_alias_and_a_dependency_reach_every_block_of_a_component() {
         fn add_to(self, scope: &Scope) {
             scope.add("vpc", aws::Vpc::builder().build());
             scope.add("own", aws::Vpc::builder().build().provider(&self.0));
+            scope.add("untyped", Untyped::resource("aws_vpc", |vpc| vpc));
             scope.add("pet", random::Pet::builder().build());
         }
     }
@@ -287,11 +288,41 @@ fn an_alias_and_a_dependency_reach_every_block_of_a_component() {
         let [us, eu] = ["us", "eu"].map(|id| stack.add(id, aws::Provider::builder().build()));
         let first = stack.add("first", data(1));
         stack.add("all", Mixed(eu).provider(&us).depends_on(&first));
+        stack.add("lookups", count(2, |_| aws::data::Vpc::builder().build()).depends_on(&first));
         Ok(())
     });
     let (vpcs, pet) = (&json["resource"]["aws_vpc"], &json["resource"]["random_pet"]["all__pet"]);
     assert_eq!([&vpcs["all__vpc"]["provider"], &vpcs["all__own"]["provider"]], ["aws.us", "aws.eu"]);
+    assert_eq!(vpcs["all__untyped"]["provider"], "aws.us");
     assert_eq!(pet, &json!({ "depends_on": ["terraform_data.first"] }));
+    assert_eq!(json["data"]["aws_vpc"]["lookups"]["depends_on"], pet["depends_on"]);
+}
+
+#[test]
+fn a_call_that_would_have_no_effect_is_refused() {
+    let errors = errors_of(|stack| {
+        let [us, eu] = ["us", "eu"].map(|id| stack.add(id, aws::Provider::builder().build()));
+        let first = stack.add("first", data(1));
+        stack.add("pair", Pair.provider(&us));
+        stack.add("twice", count(2, |_| aws::Vpc::builder().build()).provider(&us).provider(&eu));
+        stack.add("local", Local::new(1).depends_on(&first));
+        stack.add("output", Output::new(1).moved_from("old"));
+        stack.add("lookup", aws::data::Vpc::builder().build().moved_from("old"));
+        stack.add("adopted", Untyped::data("aws_vpc", |vpc| vpc).import_id("vpc-1"));
+        stack.add("same", Pair.moved_from("same"));
+        Ok(())
+    });
+    let expected = [
+        "nothing in `pair` uses the provider `aws`",
+        "`twice` has an alias of `aws` already",
+        "`local.local` cannot wait",
+        "`output.output` is not a resource",
+        "`data.aws_vpc.lookup` is not a resource",
+        "`data.aws_vpc.adopted` is not a resource",
+        "`same` is where it is now",
+    ];
+    assert_says(&errors, &expected);
+    assert_eq!(errors.matches(file!()).count(), expected.len(), "{errors}");
 }
 
 #[test]
