@@ -99,6 +99,21 @@ pub struct TagRules {
     pub lowercase: bool,
     /// Whether only ASCII is allowed, with a letter or digit at each end.
     pub strict: bool,
+    /// The dotted path of the map of default tags in its configuration. Empty if it has none.
+    pub defaults: &'static str,
+}
+
+/// Where a type of block takes its tags, and in what form.
+#[derive(Clone, Copy)]
+pub enum Tags {
+    /// It takes none.
+    None,
+    /// A map at this dotted path, in a nested block only if that is given.
+    Map(&'static str),
+    /// The same, but the nested block is added if it is missing.
+    MapInNewBlock(&'static str),
+    /// Objects with a `key` and a `value`: the argument's name and [`flag`]s, and other fields to set to true.
+    Pairs(&'static str, u16, &'static [&'static str]),
 }
 
 /// A type of block, as its bindings know it.
@@ -109,8 +124,8 @@ pub struct ResourceInfo {
     pub type_name: &'static str,
     /// Its provider, unless it is built into the engine.
     pub provider: Option<&'static ProviderInfo>,
-    /// The dotted path of the argument that takes its tags. Empty if it has none.
-    pub tags: &'static str,
+    /// Where it takes its tags.
+    pub tags: Tags,
     /// Whether one of its attributes is sensitive.
     pub holds_sensitive: bool,
 }

@@ -12,24 +12,48 @@ pub(crate) fn tag_rules(provider: &Schema) -> String {
         // What is legal for all of the above.
         _ => (63, 63, "_-", "_-", true, true),
     };
+    let is_there = |path: &&str| takes_tags(provider, &provider.configuration, path);
+    let defaults =
+        ["default_tags.tags", "default_tags", "default_labels"].into_iter().find(is_there).unwrap_or_default();
     format!(
         "key_length: {key_length}, value_length: {value_length}, key_punctuation: {key_punctuation:?}, \
-         value_punctuation: {value_punctuation:?}, lowercase: {lowercase}, strict: {strict}"
+         value_punctuation: {value_punctuation:?}, lowercase: {lowercase}, strict: {strict}, defaults: {defaults:?}"
     )
 }
 
-/// The dotted path of the argument that takes a resource's tags, or nothing.
-pub(crate) fn tags_path(provider: &Schema, block: &Block) -> &'static str {
+/// Where a resource takes its tags, as a variant of `Tags`.
+pub(crate) fn tags(provider: &Schema, block: &Block) -> String {
     let candidates: &[&str] = match provider.prefix() {
         _ if block.kind != Kind::Resource => &[],
-        "aws" | "azurerm" => &["tags"],
+        "aws" => &["tags", "tag"],
+        "azurerm" => &["tags"],
+        // A domain mapping has the same form, but any change to it replaces it.
+        "google" if block.name == "google_cloud_run_service" => return "MapInNewBlock(\"metadata.labels\")".to_owned(),
+        "google" if block.name == "google_deployment_manager_deployment" => &["labels"],
         // Here `tags` are something else, and `labels` are too unless the provider merges its defaults into them.
         "google" if block.shape.field("effective_labels").is_some() => &["labels", "resource_labels"],
         "google" => &["user_labels", "settings.user_labels"],
         "kubernetes" => &["metadata.labels"],
         _ => &["tags", "labels"],
     };
-    candidates.iter().copied().find(|path| takes_tags(provider, &block.shape, path)).unwrap_or_default()
+    let form = |path: &&str| match takes_tags(provider, &block.shape, path) {
+        true => Some(format!("Map({path:?})")),
+        false => pairs(provider, block.shape.field(path)?),
+    };
+    candidates.iter().find_map(form).unwrap_or_else(|| "None".to_owned())
+}
+
+/// The form of `field`, if it is any number of objects that each hold one tag.
+fn pairs(provider: &Schema, field: &Field) -> Option<String> {
+    let is_sequence = matches!(field.r#type.collections[..], [Collection::List | Collection::Set]);
+    let shape = provider.shape_of(&field.r#type).filter(|_| is_sequence && field.optional && !field.at_most_one)?;
+    let names: Vec<_> = shape.fields.iter().map(|field| field.name.as_str()).collect();
+    let switches: &[&str] = match names[..] {
+        ["key", "value"] => &[],
+        ["key", "propagate_at_launch", "value"] => &["propagate_at_launch"],
+        _ => return None,
+    };
+    Some(format!("Pairs({:?}, {}, &{switches:?})", field.name, if field.block { "t::BLOCK" } else { "0" }))
 }
 
 fn takes_tags(provider: &Schema, shape: &Shape, path: &str) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Resource, ResourceType, address, body::Body};
 use crate::{
     Any, Error, Expr, IntoExpr,
-    bindings::{ProviderInfo, flag},
+    bindings::{ProviderInfo, Tags, flag},
     error::Caller,
     expr::node::{Binding, Field, Kind, Name, Node},
 };
@@ -52,8 +52,7 @@ pub struct Block {
     pub(crate) name: String,
     pub(crate) source: Source,
     pub(crate) provider: Option<&'static ProviderInfo>,
-    /// The path of the argument that takes tags, or nothing.
-    pub(crate) tags: &'static str,
+    pub(crate) tags: &'static Tags,
     /// Sorted by name.
     pub(crate) arguments: Vec<Field>,
     pub(crate) meta: Meta,
@@ -166,7 +165,7 @@ impl Block {
             name: String::new(),
             source: Source { call, outermost: call },
             provider: None,
-            tags: "",
+            tags: &Tags::None,
             arguments: arguments.into_fields(),
             meta: Meta::default(),
         }

@@ -83,9 +83,9 @@ impl<T: ResourceType> Component for Resource<T> {
     }
 }
 
-fn typed_block(info: &ResourceInfo, arguments: Body) -> Block {
+fn typed_block(info: &'static ResourceInfo, arguments: Body) -> Block {
     let block = Block::new(info.kind, info.type_name, arguments, Location::caller());
-    Block { provider: info.provider, tags: info.tags, ..block }
+    Block { provider: info.provider, tags: &info.tags, ..block }
 }
 
 fn place(block: Block, holds_sensitive: bool, scope: &Scope) -> Expr<Any> {

@@ -3,7 +3,7 @@
 use super::{BlockKind, Managed, Resource, ResourceType, body::Body};
 use crate::{
     Any, Expr, IntoExpr, Value,
-    bindings::{Object, ResourceInfo, get},
+    bindings::{Object, ResourceInfo, Tags, get},
     expr::node::{Kind, Node},
 };
 
@@ -72,7 +72,7 @@ impl ResourceType for TerraformData {
         kind: BlockKind::Resource,
         type_name: "terraform_data",
         provider: None,
-        tags: "",
+        tags: Tags::None,
         holds_sensitive: false,
     };
 

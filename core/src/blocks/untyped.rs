@@ -3,7 +3,7 @@
 use super::{BlockKind, Managed, Resource, ResourceType, address, body::Body};
 use crate::{
     Any, Expr, IntoExpr, Repeat, Value,
-    bindings::{Object, ResourceInfo, flag},
+    bindings::{Object, ResourceInfo, Tags, flag},
     expr::node::Node,
 };
 
@@ -86,8 +86,13 @@ impl Managed for Untyped {}
 impl ResourceType for Untyped {
     type Builder = Arguments;
     type Provider = Self;
-    const INFO: &'static ResourceInfo =
-        &ResourceInfo { kind: BlockKind::Resource, type_name: "", provider: None, tags: "", holds_sensitive: false };
+    const INFO: &'static ResourceInfo = &ResourceInfo {
+        kind: BlockKind::Resource,
+        type_name: "",
+        provider: None,
+        tags: Tags::None,
+        holds_sensitive: false,
+    };
 
     fn editor() -> Arguments {
         Arguments(Body::new())

@@ -39,11 +39,6 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
     let (site, app) = (&slot.site, &fleet.app);
     refuse_unused_names(&mut contents, slot);
     rules::apply(&mut contents);
-    if site.config.tagging {
-        let mut tags = (app.tagging)(site);
-        tags.extend(site.config.tags.clone());
-        tags::apply(&mut contents.blocks, &tags);
-    }
     let mut providers = Requirements::default();
     require_function_providers(&mut providers, &contents.blocks, slot);
     providers.require_for(&contents.blocks, slot);
@@ -51,6 +46,9 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
         providers.require_source(source, &site.config);
     }
     providers.configure(&mut contents.blocks, slot, &mut contents.errors);
+    if site.config.tagging {
+        tags::apply(&mut contents, &(app.tagging)(site), slot);
+    }
     for transform in &app.transforms {
         contents.blocks.iter_mut().for_each(|block| transform(block, site));
     }

@@ -1,44 +1,166 @@
 //! Puts the conventional tags on everything that takes them.
 
+use super::Contents;
 use crate::{
-    Block,
-    bindings::TagRules,
+    Any, Block, BlockKind, Error, Expr, List, Map,
+    bindings::{ProviderInfo, TagRules, Tags},
     blocks::block::update,
-    expr::node::{Field, Kind, Node},
+    expr::node::{Field, Item, Kind, Node},
+    func,
+    synth::Slot,
 };
 
-/// Adds `tags` to each block, in its provider's form. The last of one key counts, and a block's own tags stay.
-pub(super) fn apply(blocks: &mut [Block], tags: &[(String, String)]) {
-    let mut by_provider: Vec<(&str, Node)> = Vec::new();
-    for block in blocks.iter_mut().filter(|block| !block.tags.is_empty()) {
-        let Some(provider) = block.provider else { continue };
-        let index = by_provider.iter().position(|(source, _)| *source == provider.source).unwrap_or_else(|| {
-            by_provider.push((provider.source, provider.tags.legal_tags(tags)));
-            by_provider.len() - 1
+/// Tags each block, in its provider's form. From weakest to strongest, a key comes from the `convention`, the
+/// provider's default tags, `terrane.tags` and the block itself. Some services refuse two keys that differ only in
+/// case, such as `name` and `Name`, so those count as one.
+pub(super) fn apply(Contents { blocks, errors, .. }: &mut Contents, convention: &[(String, String)], slot: &Slot) {
+    // By provider, and by the index of its alias.
+    let mut shared: Vec<((&str, Option<usize>), Node)> = Vec::new();
+    for index in 0..blocks.len() {
+        let block = &blocks[index];
+        let Some(provider) = block.provider.filter(|_| !matches!(block.tags, Tags::None)) else { continue };
+        let key = (provider.source, block.meta.field("provider").and_then(Node::instance_of).map(|alias| alias.index));
+        let found = shared.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
+            let conventional = provider.tags.legal_tags(convention);
+            let tags = overlay(&conventional, &defaults_among(&conventional, blocks, provider, key.1));
+            shared.push((key, overlay(&tags, &provider.tags.configured_tags(slot, errors))));
+            shared.len() - 1
         });
-        update(&mut block.arguments, block.tags, false, &|own| merge(&by_provider[index].1, own));
+        let (tags, block) = (&shared[found].1, &mut blocks[index]);
+        match *block.tags {
+            Tags::None => {}
+            Tags::Map(path) => update(&mut block.arguments, path, false, &|own| overlay(tags, own)),
+            Tags::MapInNewBlock(path) => update(&mut block.arguments, path, true, &|own| overlay(tags, own)),
+            Tags::Pairs(name, flags, switches) => {
+                update(&mut block.arguments, name, false, &|own| with_pairs(own, tags, switches));
+                block.arguments.iter_mut().filter(|field| field.name == name).for_each(|field| field.flags |= flags);
+            }
+        }
     }
 }
 
-fn merge(conventional: &Node, own: &Node) -> Node {
-    match (conventional.kind(), own.kind()) {
-        _ if own.is_null() => conventional.clone(),
-        (Some(Kind::Object(conventional)), Some(Kind::Object(own))) => {
-            // Some services refuse two keys that differ only in case, such as `name` and `Name`.
-            let is_free = |tag: &&Field| !own.iter().any(|own| own.name.eq_ignore_ascii_case(&tag.name));
-            Node::object(conventional.iter().filter(is_free).chain(own).cloned().collect())
-        }
-        _ => Node::call("merge", vec![conventional.clone(), own.clone()]),
+/// The default tags of a provider's configuration that have one of the `conventional` keys. They are repeated on each
+/// block, since the provider does not give its defaults to every type.
+fn defaults_among(conventional: &Node, blocks: &[Block], provider: &ProviderInfo, alias: Option<usize>) -> Node {
+    let is_default = |block: &&Block| {
+        block.kind == BlockKind::Provider
+            && block.name.is_empty()
+            && block.provider.is_some_and(|own| own.source == provider.source)
+    };
+    let configuration = alias.map_or_else(|| blocks.iter().find(is_default), |index| blocks.get(index));
+    let defaults = configuration.map_or(Node::Null, |block| block.get(provider.tags.defaults).0);
+    let defaults = defaults.evaluate().map_or(defaults, |known| Node::from_json(&known));
+    filter(&defaults, &lower_keys(conventional), true)
+}
+
+/// The tags of both maps. Of two with one key, in any case, the second's stays.
+fn overlay(weak: &Node, strong: &Node) -> Node {
+    if strong.is_null() {
+        return weak.clone();
     }
+    match (weak.kind(), strong.kind()) {
+        (Some(Kind::Object(weak)), Some(Kind::Object(strong))) => {
+            let is_free = |tag: &&Field| !strong.iter().any(|own| own.name.eq_ignore_ascii_case(&tag.name));
+            Node::object(weak.iter().filter(is_free).chain(strong).cloned().collect())
+        }
+        (_, Some(Kind::Object(strong))) if strong.is_empty() => weak.clone(),
+        _ => Node::call("merge", vec![filter(weak, &lower_keys(strong), false), strong.clone()]),
+    }
+}
+
+/// The `own` objects, and one more for each of `tags` whose key none of them has.
+fn with_pairs(own: &Node, tags: &Node, switches: &[&'static str]) -> Node {
+    let fixed = |body: Node| Item { key: None, body, each: None };
+    let mut items = match own.kind() {
+        None if own.is_null() => Vec::new(),
+        Some(Kind::List(members)) => members.iter().cloned().map(fixed).collect(),
+        Some(Kind::Dynamic(items)) => items.clone(),
+        _ => return own.clone(),
+    };
+    let key = |pair: Expr<Any>| func::lower(pair.attribute("key").cast::<String>());
+    let taken = match items.iter().all(|item| item.each.is_none()) {
+        true => Node::list(items.iter().map(|item| key(Expr::of(item.body.clone())).0).collect()),
+        false => Expr::<List<Any>>::of(own.clone()).map(key).0,
+    };
+    let pair = |key: Node, value: Node| {
+        let switches = switches.iter().map(|name| Field::new(*name, 0, Node::Bool(true)));
+        Node::object(switches.chain([Field::new("key", 0, key), Field::new("value", 0, value)]).collect())
+    };
+    let free = filter(tags, &taken, false);
+    if let Some(Kind::Object(tags)) = free.kind() {
+        items.extend(tags.iter().map(|tag| fixed(pair(Node::text(&tag.name), tag.value.clone()))));
+    } else {
+        let (binding, (key, value)) = Expr::<Map<Any>>::of(free.clone()).bind();
+        items.push(Item { key: None, body: pair(key.0, value.0), each: Some((free, binding)) });
+    }
+    match items.iter().all(|item| item.each.is_none()) {
+        true => Node::list(items.into_iter().map(|item| item.body).collect()),
+        false => Node::new(Kind::Dynamic(items)),
+    }
+}
+
+/// The list of a map's keys, in lower case.
+fn lower_keys(map: &Node) -> Node {
+    let lower = |key: &str| Node::text(&key.to_lowercase());
+    if let Some(Kind::Object(fields)) = map.kind() {
+        return Node::list(fields.iter().map(|field| lower(&field.name)).collect());
+    }
+    match map.evaluate() {
+        Some(known) => Node::list(known.as_object().into_iter().flatten().map(|(key, _)| lower(key)).collect()),
+        None => or_empty(map).map(|(key, _)| func::lower(key)).0,
+    }
+}
+
+/// The entries of `map` whose key in lower case is among `keys`, or is not, as `wanted` says.
+fn filter(map: &Node, keys: &Node, wanted: bool) -> Node {
+    match (map.kind(), keys.evaluate()) {
+        _ if map.is_null() => Node::Null,
+        (Some(Kind::Object(fields)), Some(serde_json::Value::Array(keys))) => {
+            let is_kept = |field: &&Field| keys.contains(&field.name.to_lowercase().into()) == wanted;
+            Node::object(fields.iter().filter(is_kept).cloned().collect())
+        }
+        _ => {
+            let is_among = |key| func::contains(Expr::<List<String>>::of(keys.clone()), func::lower(key));
+            or_empty(map).filter(|(key, _)| if wanted { is_among(key) } else { !is_among(key) }).0
+        }
+    }
+}
+
+/// `merge` of null alone is an empty map.
+fn or_empty(map: &Node) -> Expr<Map<Any>> {
+    Expr::of(match map.kind() {
+        Some(Kind::Object(_) | Kind::Entries(_) | Kind::For(_)) => map.clone(),
+        _ => Node::call("merge", vec![Node::object(Vec::new()), map.clone()]),
+    })
 }
 
 impl TagRules {
     fn legal_tags(&self, tags: &[(String, String)]) -> Node {
-        let tag = |(key, value): &(String, String)| {
-            let value = Node::text(&self.legal(value, self.value_length, self.value_punctuation));
-            Field::new(self.legal(key, self.key_length, self.key_punctuation), 0, value)
-        };
-        Node::object(tags.iter().map(tag).filter(|tag| !tag.name.is_empty()).collect())
+        let tags = tags.iter().map(|(key, value)| self.legal_tag(key, value));
+        Node::object(tags.filter(|tag| !tag.name.is_empty()).collect())
+    }
+
+    /// `terrane.tags`, each of which must still have a key of its own in the provider's form.
+    fn configured_tags(&self, slot: &Slot, errors: &mut Vec<Error>) -> Node {
+        let mut tags: Vec<Field> = Vec::new();
+        for (key, value) in &slot.site.config.tags {
+            let tag = self.legal_tag(key, value);
+            let problem = match tags.iter().any(|other| other.name == tag.name) {
+                true => format!("the tag `{key}` becomes `{}` in a provider's form, as another tag does", tag.name),
+                false if tag.name.is_empty() => format!("nothing is left of the tag `{key}` in a provider's form"),
+                false => {
+                    tags.push(tag);
+                    continue;
+                }
+            };
+            errors.push(Error::at(slot.place_of(&format!("terrane.tags.{key}")), problem).help("give it another key"));
+        }
+        Node::object(tags)
+    }
+
+    fn legal_tag(&self, key: &str, value: &str) -> Field {
+        let value = Node::text(&self.legal(value, self.value_length, self.value_punctuation));
+        Field::new(self.legal(key, self.key_length, self.key_punctuation), 0, value)
     }
 
     fn legal(&self, text: &str, length: usize, punctuation: &str) -> String {

@@ -264,9 +264,37 @@ fn tags_go_on_everything_that_takes_them_in_a_legal_form() {
     assert_eq!([own.get("name"), own.get("Name"), own.get("env")], [None, Some(&json!("mine")), Some(&json!("other"))]);
     assert_says(
         stack.resource("aws_vpc.computed")["tags"].as_str().unwrap(),
-        &["${merge({\"app\" = \"app\"", "var.extra)}"],
+        &["${merge(", "{\"app\" = \"app\"", "var.extra)}"],
     );
     assert_eq!(stack.json()["data"]["aws_vpc"]["lookup"], json!({}));
+}
+
+#[test]
+fn the_users_tag_wins_whatever_its_case_or_source() {
+    let preview = |terrane: Json| {
+        let app = App::new().stack("acme/dev/app", |stack: &Stack| {
+            let other = aws::Provider::builder().default_tags(|defaults| defaults.tags([("ENV", "aliased")]));
+            let other = stack.add("other", other.build());
+            stack.add("plain", aws::Vpc::builder().build());
+            stack.add("aliased", aws::Vpc::builder().build().provider(&other));
+            stack.add("local", aws::Vpc::builder().tags(stack.add("tags", Local::new([("Name", "mine")]))).build());
+            Ok(())
+        });
+        app.settings("acme", json_expr!({ "terrane": terrane })).preview("acme/dev/app")
+    };
+    let aws = json_expr!({ "default_tags": { "tags": { "org": "mine", "cost": "42" } } });
+    let stack = preview(json_expr!({ "tags": { "App": "shop" }, "providers": { "aws": aws } })).unwrap();
+    let tags = |id: &str| &stack.resource(&format!("aws_vpc.{id}"))["tags"];
+    let plain = json!({ "App": "shop", "env": "dev", "name": "dev-app", "org": "mine", "provisioner": "terraform" });
+    assert_eq!(tags("plain"), &plain);
+    let aliased =
+        json!({ "App": "shop", "ENV": "aliased", "name": "dev-app", "org": "acme", "provisioner": "terraform" });
+    assert_eq!(tags("aliased"), &aliased);
+    let local = r#"${merge({"App" = "shop", "env" = "dev", "org" = "mine", "provisioner" = "terraform"}, local.tags)}"#;
+    assert_eq!(tags("local"), local);
+
+    let errors = preview(json_expr!({ "tags": { "r&d": "1", "r-d": "2" } })).unwrap_err().to_string();
+    assert_says(&errors, &["the tag `r-d` becomes `r-d`", "give it another key"]);
 }
 
 #[test]

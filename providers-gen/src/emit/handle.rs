@@ -48,9 +48,9 @@ impl Emitter<'_> {
         self.object(&name, shape, true);
         self.value_impl(&name);
 
-        let (kind, type_name, tags) = (block.kind, &block.name, conventions::tags_path(self.schema, block));
+        let (kind, type_name, tags) = (block.kind, &block.name, conventions::tags(self.schema, block));
         let facts = format!(
-            "kind: t::BlockKind::{kind:?}, type_name: {type_name:?}, provider: t::Some(&crate::PROVIDER), tags: {tags:?}"
+            "kind: t::BlockKind::{kind:?}, type_name: {type_name:?}, provider: t::Some(&crate::PROVIDER), tags: t::Tags::{tags}"
         );
         self.resource_impl(&name, "crate::Provider", &facts, shape, shape);
         if kind == Kind::Resource {

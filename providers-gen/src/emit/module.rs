@@ -16,7 +16,8 @@ impl<'a> Emitter<'a> {
         self.object(&name, &module.outputs, true);
         self.value_impl(&name);
 
-        let facts = format!("kind: t::BlockKind::Module, type_name: {:?}, provider: t::None, tags: \"\"", module.name);
+        let facts =
+            format!("kind: t::BlockKind::Module, type_name: {:?}, provider: t::None, tags: t::Tags::None", module.name);
         // An alias of any provider may serve it.
         self.resource_impl(&name, "t::Untyped", &facts, &schema.configuration, &module.outputs);
         let Module { providers, paths, dynamic_blocks, locals, .. } = module;

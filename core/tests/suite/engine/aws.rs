@@ -78,6 +78,52 @@ fn nested_blocks_and_objects_plan_as_written() {
     }
 }
 
+fn tagged(stack: &Stack) -> Result<()> {
+    let map = |id: &str, value: Expr<Map<String>>| stack.add(id, Variable::<Map<String>>::new().default(value));
+    let (own, unset) = (map("own", Expr::new([("Name", "mine")])), map("unset", Expr::new(Null)));
+    let defaults = map("defaults", Expr::new([("Org", "theirs"), ("cost", "42")]));
+    let other = stack.add("other", aws::Provider::builder().default_tags(|tags| tags.tags(defaults)).build());
+    stack.add("variable", aws::Vpc::builder().cidr_block("10.0.0.0/16").tags(&own).build().provider(&other));
+    stack.add("null", aws::Vpc::builder().cidr_block("10.0.0.0/16").tags(unset).build());
+
+    let group = || aws::AutoscalingGroup::builder().min_size(0).max_size(1).launch_configuration("old");
+    stack.add("bare", group().build());
+    stack.add("fixed", group().tag(|tag| tag.key("Name").value("mine").propagate_at_launch(true)).build());
+    let repeated = group().tag_each(own, |tag, (key, value)| tag.key(key).value(value).propagate_at_launch(true));
+    stack.add("repeated", repeated.build().provider(&other));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn tags_are_planned_in_each_form_and_the_users_win() {
+    let settings = "terrane.providers.aws = { region = \"us-east-1\", default_tags.tags.org = \"ours\" }";
+    for program in ENGINES {
+        let project = Project::of(&[("live/_global.toml", settings)]);
+        let engine = project.with(tagged).engine(program, STACK);
+        engine.run(&["plan", "-out=plan"]);
+        let plan: Value = engine.run(&["show", "-json", "plan"]).parse().unwrap();
+        let tags = |name: &str| {
+            let all = plan["planned_values"]["root_module"]["resources"].as_array().unwrap();
+            let values = &all.iter().find(|resource| resource["name"] == name).unwrap()["values"];
+            let Some(blocks) = values["tag"].as_array() else { return values["tags_all"].clone() };
+            assert!(blocks.iter().all(|tag| tag["propagate_at_launch"] == true), "{blocks:?}");
+            let tags = Value::from_iter(blocks.iter().map(|tag| (tag["key"].as_str().unwrap(), tag["value"].clone())));
+            assert_eq!(tags.as_object().unwrap().len(), blocks.len(), "{blocks:?}");
+            tags
+        };
+        let with = |more: &[(&str, &str)]| {
+            let common = [("app", "app"), ("env", "dev"), ("provisioner", "terraform")];
+            Value::from_iter(common.iter().chain(more).copied())
+        };
+        assert_eq!(tags("variable"), with(&[("Name", "mine"), ("Org", "theirs"), ("cost", "42")]));
+        assert_eq!(tags("null"), with(&[("name", "dev-app"), ("org", "ours")]));
+        assert_eq!(tags("bare"), tags("null"));
+        assert_eq!(tags("fixed"), with(&[("Name", "mine"), ("org", "ours")]));
+        assert_eq!(tags("repeated"), with(&[("Name", "mine"), ("Org", "theirs")]));
+    }
+}
+
 #[test]
 #[ignore = "needs real engines: run scripts/e2e"]
 fn nested_attributes_validate() {
