@@ -62,7 +62,7 @@ pub use expr::{
 };
 pub use live::Secret;
 pub use manifest::Tier;
-pub use policy::{Policy, Review};
+pub use policy::{Policy, Reference, Review};
 pub use selector::Selector;
 pub use stack::{Blueprint, Component, Scope, Scoped, Site, Stack};
 pub use synth::Summary;

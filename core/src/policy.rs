@@ -3,7 +3,7 @@
 use std::{fmt::Display, sync::Arc};
 
 use crate::{
-    Any, Block, BlockKind, Error, Expr, IntoExpr, ResourceType, Site,
+    Any, Block, BlockKind, Error, Expr, IntoExpr, List, ResourceType, Site,
     blocks::address,
     expr::node::{Kind, Node},
     manifest::Waived,
@@ -24,6 +24,18 @@ pub struct Review<'a> {
     blocks: &'a [Block],
     resources: &'a [&'a Block],
     findings: Vec<Finding<'a>>,
+}
+
+/// The instance of a block that a value is read from. [`Review::reference`] finds it.
+#[non_exhaustive]
+pub struct Reference<'a> {
+    /// The block.
+    pub block: &'a Block,
+    /// The instance's key, or null if the value gives none.
+    pub key: Expr<Any>,
+    /// The attribute that is read, or empty.
+    pub attribute: String,
+    blocks: &'a [Block],
 }
 
 struct Finding<'a> {
@@ -99,7 +111,32 @@ impl<'a> Review<'a> {
         self.blocks.get(object.instance_of().filter(|target| target.stack == self.site.path)?.index)
     }
 
-    /// Reports `message` about `block` unless `condition` holds.
+    /// Like [`referent`](Self::referent), but also tells which instance and attribute.
+    pub fn reference<T>(&self, value: &Expr<T>) -> Option<Reference<'a>> {
+        let block = self.referent(value)?;
+        let (mut object, attribute) = match value.0.kind()? {
+            Kind::Attribute(object, name) => (object, name.to_string()),
+            _ => (&value.0, String::new()),
+        };
+        let mut keys = Vec::new();
+        while let Some(Kind::Index(inner, key)) = object.kind() {
+            keys.insert(0, key.clone());
+            object = inner;
+        }
+        if let Some(Kind::Bound(binding, ..)) = object.kind() {
+            keys.insert(0, binding.key());
+        }
+        let key = if keys.len() > 1 { Node::list(keys) } else { keys.pop().unwrap_or(Node::Null) };
+        Some(Reference { block, key: Expr::of(key), attribute, blocks: self.blocks })
+    }
+
+    /// What `value`, made from the arguments of `block`, is in each of its instances. Synth knows the list's members
+    /// if it knows the block's `count` or the keys of its `for_each`.
+    pub fn per_instance(&self, block: &Block, value: impl IntoExpr<Any>) -> Expr<List<Any>> {
+        Expr::of(block.across(&value.into_expr().0, self.blocks))
+    }
+
+    /// Reports `message` about `block` unless `condition` holds for each of its instances.
     ///
     /// A condition that synth cannot decide becomes a precondition of the block, so Terraform decides it before any
     /// change. Where the block cannot have one, it is reported.
@@ -107,11 +144,8 @@ impl<'a> Review<'a> {
         let condition = condition.into_expr().0;
         match condition.evaluate() {
             Some(serde_json::Value::Bool(true)) => {}
-            known => self.findings.push(Finding {
-                block,
-                message: message.to_string(),
-                unknown: known.is_none().then_some(condition),
-            }),
+            Some(_) => self.findings.push(Finding { block, message: message.to_string(), unknown: None }),
+            None => self.require_of_instances(block, condition, &message),
         }
     }
 
@@ -132,6 +166,34 @@ impl<'a> Review<'a> {
     /// Reports `message` about `block`.
     pub fn deny(&mut self, block: &'a Block, message: impl Display) {
         self.require(block, false, message);
+    }
+
+    fn require_of_instances(&mut self, block: &'a Block, condition: Node, message: &dyn Display) {
+        if let Some(repetition) = block.repetition()
+            && let Some(keys) = repetition.keys(self.blocks)
+        {
+            let results: Vec<_> =
+                keys.iter().map(|key| repetition.at(key, &condition, self.blocks).evaluate()).collect();
+            if let Some(index) = results.iter().position(|result| result.as_ref().is_some_and(|known| *known != true)) {
+                let message = format!("{message} (in its instance `[{}]`)", keys[index].evaluate().unwrap_or_default());
+                return self.findings.push(Finding { block, message, unknown: None });
+            }
+            if results.iter().all(Option::is_some) {
+                return;
+            }
+        }
+        self.findings.push(Finding { block, message: message.to_string(), unknown: Some(condition) });
+    }
+}
+
+impl Reference<'_> {
+    /// Like [`Block::get`], for this instance.
+    pub fn get(&self, path: &str) -> Expr<Any> {
+        let value = self.block.get(path);
+        match self.block.repetition() {
+            Some(repetition) => Expr::of(repetition.at(&self.key.0, &value.0, self.blocks)),
+            None => value,
+        }
     }
 }
 

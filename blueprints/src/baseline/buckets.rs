@@ -1,21 +1,15 @@
 //! Buckets are private.
 
-use std::collections::HashSet;
+use terrane::{Review, prelude::*};
 
-use terrane::{Block, Review, prelude::*};
-
-use super::values::{Identity, has_any, is_any, is_on};
+use super::{
+    coverage::Buckets,
+    values::{has_any, is_any, is_on, variants},
+};
 
 const BLOCKS: [&str; 4] = ["block_public_acls", "block_public_policy", "ignore_public_acls", "restrict_public_buckets"];
 const PUBLIC_ACLS: [&str; 3] = ["authenticated-read", "public-read", "public-read-write"];
 const EVERYONE: [&str; 2] = ["allAuthenticatedUsers", "allUsers"];
-
-/// The S3 buckets of a stack, and those that some other block has been seen to refer to.
-#[derive(Default)]
-pub struct Buckets<'a> {
-    pub all: Vec<&'a Block>,
-    covered: HashSet<Identity>,
-}
 
 pub fn private(review: &mut Review<'_>) {
     let mut buckets = Buckets::default();
@@ -43,30 +37,15 @@ pub fn private(review: &mut Review<'_>) {
             }
             // A member that synth cannot see is some account's own attribute, and the bucket refuses a public one.
             "google_storage_bucket_iam_binding" | "google_storage_bucket_iam_member" => {
-                let is_public = |name| has_any(&block.get(name), &EVERYONE).known().is_some_and(|known| known == true);
-                review.require(
-                    block,
-                    !["member", "members"].into_iter().any(is_public),
-                    "it grants access to everyone",
-                );
+                let mut members =
+                    ["member", "members"].into_iter().flat_map(|name| variants(review, block, block.get(name)));
+                let is_public =
+                    members.any(|value| has_any(&value, &EVERYONE).known().is_some_and(|known| known == true));
+                review.require(block, !is_public, "it grants access to everyone");
             }
             _ => {}
         }
     }
     buckets
         .require_covered(review, "it has no `aws_s3_bucket_public_access_block`; add one, or use the `Bucket` block");
-}
-
-impl<'a> Buckets<'a> {
-    pub fn cover(&mut self, review: &Review<'a>, block: &Block) {
-        self.covered.extend(Identity::of(review, &block.get("bucket")));
-    }
-
-    pub fn require_covered(self, review: &mut Review<'a>, message: &str) {
-        for bucket in self.all {
-            let is_covered = self.covered.contains(&Identity::block(bucket))
-                || Identity::of(review, &bucket.get("bucket")).is_some_and(|name| self.covered.contains(&name));
-            review.require(bucket, is_covered, message);
-        }
-    }
 }

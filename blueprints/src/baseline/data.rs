@@ -2,7 +2,7 @@
 
 use terrane::{Block, Review, prelude::*};
 
-use super::values::{each, is_any, is_off, is_on, is_set, literal, some};
+use super::values::{each, is_any, is_given, is_off, is_on, is_repeated, is_set, literal, some, variants};
 
 const LONE_CACHE: &str = "a Redis cluster of its own has no encryption; use an `aws_elasticache_replication_group`";
 
@@ -10,31 +10,34 @@ pub fn encrypted(review: &mut Review<'_>) {
     for &block in review.resources() {
         match block.type_name() {
             // A copy is encrypted if its source is.
-            "aws_db_instance" | "aws_docdb_cluster" | "aws_rds_cluster" if !is_copy(block) => {
-                require_on(review, block, "storage_encrypted");
+            "aws_db_instance" | "aws_docdb_cluster" | "aws_rds_cluster" => {
+                require_on_unless(review, block, "storage_encrypted", is_copy(review, block));
             }
-            "aws_ebs_volume" if !is_set(&block.get("snapshot_id")) => require_on(review, block, "encrypted"),
+            "aws_ebs_volume" => require_on_unless(review, block, "encrypted", has(review, block, "snapshot_id")),
             "aws_efs_file_system" => require_on(review, block, "encrypted"),
-            "aws_elasticache_cluster" if is_lone_redis(block) => review.deny(block, LONE_CACHE),
-            "aws_elasticache_replication_group" if !is_copy(block) => {
-                require_on(review, block, "at_rest_encryption_enabled");
+            "aws_elasticache_cluster" => review.require(block, !is_lone_redis(review, block), LONE_CACHE),
+            "aws_elasticache_replication_group" => {
+                require_on_unless(review, block, "at_rest_encryption_enabled", is_copy(review, block));
             }
             "aws_instance" => {
                 if is_set(&block.get("root_block_device")) || !is_set(&block.get("launch_template")) {
                     require_on(review, block, "root_block_device.encrypted");
                 }
-                let message = "set `encrypted` to true in each `ebs_block_device`";
-                review.require(block, each(&block.get("ebs_block_device"), is_encrypted), message);
+                let are_encrypted = each(&block.get("ebs_block_device"), |disk| is_encrypted(review, block, disk));
+                review.require(block, are_encrypted, "set `encrypted` to true in each `ebs_block_device`");
             }
             "aws_launch_template" => {
-                let disks = |mapping: &Expr<Any>| each(&mapping.attribute("ebs"), is_encrypted);
-                let message = "set `encrypted` to true in each `block_device_mappings.ebs`";
-                review.require(block, each(&block.get("block_device_mappings"), disks), message);
+                let disks =
+                    |mapping: &Expr<Any>| each(&mapping.attribute("ebs"), |disk| is_encrypted(review, block, disk));
+                let are_encrypted = each(&block.get("block_device_mappings"), disks);
+                review.require(block, are_encrypted, "set `encrypted` to true in each `block_device_mappings.ebs`");
             }
             "aws_redshift_cluster" => require_not_off(review, block, "encrypted"),
             // With a key of its own, a queue's state says that SQS's is off.
-            "aws_sqs_queue" if !is_set(&block.get("kms_master_key_id")) => {
-                require_not_off(review, block, "sqs_managed_sse_enabled");
+            "aws_sqs_queue" => {
+                let is_safe =
+                    either(has(review, block, "kms_master_key_id"), !is_off(&block.get("sqs_managed_sse_enabled")));
+                review.require(block, is_safe, "remove `sqs_managed_sse_enabled`, or set it to true");
             }
             _ => {}
         }
@@ -45,19 +48,23 @@ pub fn tls(review: &mut Review<'_>) {
     for &block in review.resources() {
         match block.type_name() {
             "aws_db_parameter_group" | "aws_rds_cluster_parameter_group" => {
-                let is_safe = !sets(block, "rds.force_ssl", &["0", "false", "off"]);
+                let is_safe = !sets(&block.get("parameter"), "rds.force_ssl", &["0", "false", "off"]);
                 review.require(block, is_safe, "set the parameter `rds.force_ssl` to 1");
             }
             "aws_db_instance" => require_forced_tls(review, block, "parameter_group_name"),
             "aws_rds_cluster" => require_forced_tls(review, block, "db_cluster_parameter_group_name"),
-            "aws_elasticache_cluster" if is_lone_redis(block) => {
-                require_on(review, block, "transit_encryption_enabled")
+            "aws_elasticache_cluster" => {
+                require_on_unless(review, block, "transit_encryption_enabled", !is_lone_redis(review, block));
             }
             "aws_docdb_cluster_parameter_group" => {
-                review.require(block, !sets(block, "tls", &["disabled"]), "set the parameter `tls` to \"tls1.2+\"");
+                review.require(
+                    block,
+                    !sets(&block.get("parameter"), "tls", &["disabled"]),
+                    "set the parameter `tls` to \"tls1.2+\"",
+                );
             }
-            "aws_elasticache_replication_group" if !is_copy(block) => {
-                require_on(review, block, "transit_encryption_enabled")
+            "aws_elasticache_replication_group" => {
+                require_on_unless(review, block, "transit_encryption_enabled", is_copy(review, block));
             }
             "google_sql_database_instance" if is_set(&block.get("settings")) => {
                 let modes = ["ENCRYPTED_ONLY", "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"];
@@ -90,9 +97,10 @@ pub fn no_stored_secrets(review: &mut Review<'_>) {
                 refuse("secret_binary", "give it in base64 to `secret_string_wo`");
             }
             // `value` is computed, so a module's plan may leave it open even where `value_wo` is used.
-            "aws_ssm_parameter" if is_set(&block.get("value")) && !is_set(&block.get("value_wo_version")) => {
-                let is_secret = is_any(&block.get("type"), &["SecureString"]);
-                review.require(block, !is_secret, "the `value` of a `SecureString` is kept in state; use `value_wo`");
+            "aws_ssm_parameter" if is_set(&block.get("value")) => {
+                let is_safe =
+                    either(has(review, block, "value_wo_version"), !is_any(&block.get("type"), &["SecureString"]));
+                review.require(block, is_safe, "the `value` of a `SecureString` is kept in state; use `value_wo`");
             }
             "google_secret_manager_secret_version" => refuse("secret_data", OWN_FORM),
             "google_sql_database_instance" => refuse("root_password", OWN_FORM),
@@ -106,77 +114,106 @@ pub fn production(review: &mut Review<'_>) {
         return;
     }
     for &block in review.resources() {
-        let is_replica = |source: &str| is_set(&block.get(source));
-        match block.type_name() {
-            "aws_db_instance" if !is_replica("replicate_source_db") => {
-                require_protection(review, block);
-                require_on(review, block, "multi_az");
+        let on = |argument: &str| (is_on(&block.get(argument)), format!("set `{argument}` to true"));
+        let without = |argument: &str| (!is_on(&block.get(argument)), format!("remove `{argument}`"));
+        let protection = || vec![on("deletion_protection"), without("skip_final_snapshot")];
+        let (is_replica, rules) = match block.type_name() {
+            "aws_db_instance" => {
                 // Unlike a cluster, an instance has no backups unless it asks.
-                let has_backups = !is_any(&block.get("backup_retention_period"), &["0", "null"]);
-                review.require(block, has_backups, "set `backup_retention_period` to at least 1");
+                let days = block.get("backup_retention_period");
+                let has_backups = !either(days.is_null(), is_any(&days, &["0"]));
+                let own = vec![on("multi_az"), (has_backups, "set `backup_retention_period` to at least 1".to_owned())];
+                (has(review, block, "replicate_source_db"), [protection(), own].concat())
             }
-            "aws_docdb_cluster" | "aws_rds_cluster" => require_protection(review, block),
-            "aws_s3_bucket" | "google_storage_bucket" => {
-                review.require(block, !is_on(&block.get("force_destroy")), "remove `force_destroy`");
-            }
-            "google_sql_database_instance" if is_set(&block.get("settings")) && !is_replica("master_instance_name") => {
-                require_not_off(review, block, "deletion_protection");
-                require_on(review, block, "settings.backup_configuration.enabled");
+            "aws_docdb_cluster" | "aws_rds_cluster" => (Expr::new(false), protection()),
+            "aws_s3_bucket" | "google_storage_bucket" => (Expr::new(false), vec![without("force_destroy")]),
+            "google_sql_database_instance" if is_set(&block.get("settings")) => {
                 let has_standby = is_any(&block.get("settings.availability_type"), &["REGIONAL"]);
-                review.require(block, has_standby, "set `settings.availability_type` to \"REGIONAL\"");
+                let rules = vec![
+                    (
+                        !is_off(&block.get("deletion_protection")),
+                        "remove `deletion_protection`, or set it to true".to_owned(),
+                    ),
+                    on("settings.backup_configuration.enabled"),
+                    (has_standby, "set `settings.availability_type` to \"REGIONAL\"".to_owned()),
+                ];
+                (has(review, block, "master_instance_name"), rules)
             }
-            _ => {}
+            _ => continue,
+        };
+        for (holds, message) in rules {
+            review.require(block, either(is_replica.clone(), holds), message);
         }
     }
 }
 
-fn require_protection<'a>(review: &mut Review<'a>, block: &'a Block) {
-    require_on(review, block, "deletion_protection");
-    review.require(block, !is_on(&block.get("skip_final_snapshot")), "remove `skip_final_snapshot`");
+fn require_on<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str) {
+    require_on_unless(review, block, argument, Expr::new(false));
 }
 
-fn require_on<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str) {
-    review.require(block, is_on(&block.get(argument)), format_args!("set `{argument}` to true"));
+fn require_on_unless<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str, is_excused: Expr<bool>) {
+    review.require(block, either(is_excused, is_on(&block.get(argument))), format_args!("set `{argument}` to true"));
 }
 
 fn require_not_off<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str) {
     review.require(block, !is_off(&block.get(argument)), format_args!("remove `{argument}`, or set it to true"));
 }
 
-fn is_copy(block: &Block) -> bool {
-    let sources =
-        ["global_replication_group_id", "replicate_source_db", "restore_to_point_in_time", "snapshot_identifier"];
-    sources.iter().any(|source| is_set(&block.get(source)))
+/// `a || b`, without an `a` that is known to be false, which would only clutter a precondition.
+fn either(a: Expr<bool>, b: Expr<bool>) -> Expr<bool> {
+    if a.known().is_some_and(|known| known == false) { b } else { a.or(b) }
 }
 
-fn is_encrypted(disk: &Expr<Any>) -> Expr<bool> {
-    is_on(&disk.attribute("encrypted")).or(is_set(&disk.attribute("snapshot_id")))
+fn has(review: &Review<'_>, block: &Block, argument: &str) -> Expr<bool> {
+    is_given(review, block, &block.get(argument))
 }
 
-fn is_lone_redis(cluster: &Block) -> bool {
-    !is_set(&cluster.get("replication_group_id"))
-        && literal(&cluster.get("engine")).is_some_and(|engine| engine != "memcached")
+fn is_copy(review: &Review<'_>, block: &Block) -> Expr<bool> {
+    let restores = block.get("restore_to_point_in_time");
+    let is_restored =
+        if is_repeated(block) { some(&restores, |_| Expr::new(true)) } else { Expr::new(is_set(&restores)) };
+    let sources = ["global_replication_group_id", "replicate_source_db", "snapshot_identifier"];
+    sources.iter().fold(is_restored, |so_far, source| either(has(review, block, source), so_far))
 }
 
-/// Whether a parameter group gives `name` one of `values`.
-fn sets(group: &Block, name: &str, values: &[&str]) -> Expr<bool> {
-    some(&group.get("parameter"), |parameter| {
+fn is_encrypted(review: &Review<'_>, block: &Block, disk: &Expr<Any>) -> Expr<bool> {
+    either(is_given(review, block, &disk.attribute("snapshot_id")), is_on(&disk.attribute("encrypted")))
+}
+
+fn is_lone_redis(review: &Review<'_>, cluster: &Block) -> Expr<bool> {
+    let engine = cluster.get("engine");
+    let is_redis = match literal(&engine) {
+        Some(engine) => Expr::new(engine != "memcached"),
+        None if is_repeated(cluster) => is_any(&engine, &["redis", "valkey"]),
+        None => Expr::new(false),
+    };
+    is_redis.and(!has(review, cluster, "replication_group_id"))
+}
+
+/// Whether a group's `parameters` give `name` one of `values`.
+fn sets(parameters: &Expr<Any>, name: &str, values: &[&str]) -> Expr<bool> {
+    some(parameters, |parameter| {
         is_any(&parameter.attribute("name"), &[name]).and(is_any(&parameter.attribute("value"), values))
     })
 }
 
 /// An older PostgreSQL takes plain connections unless the parameter group at `argument` says otherwise.
 fn require_forced_tls<'a>(review: &mut Review<'a>, server: &'a Block, argument: &str) {
-    let strict_from = match literal(&server.get("engine")).as_deref() {
-        Some("postgres") => 15,
-        Some("aurora-postgresql") => 17,
-        _ => return,
-    };
-    let major = literal(&server.get("engine_version")).and_then(|text| text.split('.').next()?.parse::<u32>().ok());
-    if major.is_some_and(|major| major < strict_from) {
-        let group = review.referent(&server.get(argument));
-        let is_forced = group.map_or(Expr::new(false), |group| sets(group, "rds.force_ssl", &["1"]));
-        let message = format!("before version {strict_from} it needs a parameter group with `rds.force_ssl` at 1");
-        review.require(server, is_forced, message);
+    let [engine, version, group] = ["engine", "engine_version", argument].map(|name| server.get(name));
+    for instance in variants(review, server, Expr::new([("engine", engine), ("version", version), ("group", group)])) {
+        let strict_from = match literal(&instance.attribute("engine")).as_deref() {
+            Some("postgres") => 15,
+            Some("aurora-postgresql") => 17,
+            _ => continue,
+        };
+        let major =
+            literal(&instance.attribute("version")).and_then(|text| text.split('.').next()?.parse::<u32>().ok());
+        if major.is_some_and(|major| major < strict_from) {
+            let group = review.reference(&instance.attribute("group"));
+            let is_forced =
+                group.map_or(Expr::new(false), |group| sets(&group.get("parameter"), "rds.force_ssl", &["1"]));
+            let message = format!("before version {strict_from} it needs a parameter group with `rds.force_ssl` at 1");
+            review.require(server, is_forced, message);
+        }
     }
 }

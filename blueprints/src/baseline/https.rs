@@ -3,8 +3,8 @@
 use terrane::{Block, Review, prelude::*};
 
 use super::{
-    buckets::Buckets,
-    values::{each, has_any, is_any, is_set, literal, members, statements},
+    coverage::Buckets,
+    values::{each, has_any, is_any, is_given, is_set, literal, members, statements},
 };
 
 const ALL_ACTIONS: [&str; 2] = ["*", "s3:*"];
@@ -19,10 +19,12 @@ pub fn https_only(review: &mut Review<'_>) {
                 buckets.cover(review, block);
                 require_denial(review, block);
             }
-            "aws_alb_listener" | "aws_lb_listener" => require_refusal(review, block, block, "default_action"),
+            "aws_alb_listener" | "aws_lb_listener" => {
+                require_refusal(review, block, &|name| block.get(name), "default_action")
+            }
             "aws_alb_listener_rule" | "aws_lb_listener_rule" => {
-                if let Some(listener) = review.referent(&block.get("listener_arn")) {
-                    require_refusal(review, block, listener, "action");
+                if let Some(listener) = review.reference(&block.get("listener_arn")) {
+                    require_refusal(review, block, &|name| listener.get(name), "action");
                 }
             }
             "aws_cloudfront_distribution" => {
@@ -41,13 +43,14 @@ pub fn https_only(review: &mut Review<'_>) {
     );
 }
 
-/// If `listener` takes plain HTTP, the `actions` of `block` must pass none of it on.
-fn require_refusal<'a>(review: &mut Review<'a>, block: &'a Block, listener: &Block, actions: &str) {
+/// If the listener whose arguments `listener` gives takes plain HTTP, the `actions` of `block` must pass none of it on.
+fn require_refusal<'a>(review: &mut Review<'a>, block: &'a Block, listener: &dyn Fn(&str) -> Expr<Any>, actions: &str) {
     // The provider gives a listener with a certificate HTTPS, and a gateway's, which has no port, nothing.
-    let has_port = is_set(&listener.get("port"));
-    let unstated = if has_port && !is_set(&listener.get("certificate_arn")) { "http" } else { "other" };
-    let protocol = Some(listener.get("protocol")).filter(is_set);
-    let protocol = protocol.map_or(Expr::new(unstated), |protocol| protocol.cast::<String>().or_if_null(unstated));
+    let [has_port, has_certificate] = ["port", "certificate_arn"].map(|name| is_given(review, block, &listener(name)));
+    let unstated = has_port.and(!has_certificate).select("http", "other");
+    let unstated = literal(&unstated.untyped()).map_or(unstated, Expr::new);
+    let protocol = Some(listener("protocol")).filter(is_set);
+    let protocol = protocol.map_or(unstated.clone(), |protocol| protocol.cast::<String>().or_if_null(unstated));
     let refuses = |action: &Expr<Any>| is_any(&action.attribute("type"), &["fixed-response", "redirect"]);
     let is_safe = func::lower(protocol).ne("http").or(each(&block.get(actions), refuses));
     review.require(block, is_safe, "it serves plain HTTP; use HTTPS, or make its action a redirect");

@@ -4,6 +4,7 @@
 
 mod admin;
 mod buckets;
+mod coverage;
 mod data;
 mod https;
 mod names;

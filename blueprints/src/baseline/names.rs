@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
 use terrane::{Any, Block, Expr, Review};
 
-use super::values::{Identity, literal};
+use super::values::{Identity, instances, literal, members, variants};
 
 struct Rule {
     argument: &'static str,
@@ -95,9 +94,9 @@ fn rule(type_name: &str) -> Option<Rule> {
 pub fn limits(review: &mut Review<'_>) {
     for &block in review.resources() {
         let Some(rule) = rule(block.type_name()) else { continue };
-        let value = block.get(rule.argument);
-        let Some(name) = literal(&value).or_else(|| with_random_suffix(review, &value)) else { continue };
-        if let Some(problem) = rule.problem(block.type_name(), &name) {
+        let names = variants(review, block, block.get(rule.argument));
+        let mut names = names.iter().filter_map(|value| literal(value).or_else(|| with_random_suffix(review, value)));
+        if let Some((problem, name)) = names.find_map(|name| Some((rule.problem(block.type_name(), &name)?, name))) {
             let remedy =
                 "A conventional name, `<env>-<service>-<name>`, is replaced by `<name> = \"…\"` in `[terrane.names]`";
             review.deny(block, format!("its name, `{name}`, {problem}. {remedy}"));
@@ -109,34 +108,43 @@ pub fn unique(review: &mut Review<'_>) {
     let mut named = Vec::new();
     for &block in review.resources() {
         let Some(rule) = rule(block.type_name()) else { continue };
-        named.extend(literal(&block.get(rule.argument)).map(|name| ((name, block.type_name()), block, rule)));
+        // Two blocks whose instances synth cannot count are often alternatives, of which only one exists.
+        for (index, name) in instances(review, block, block.get(rule.argument)).into_iter().flatten().enumerate() {
+            named.extend(literal(&name).map(|name| ((name, block.type_name()), block, index, rule.within)));
+        }
     }
     named.sort_by(|a, b| a.0.cmp(&b.0));
     for alike in named.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
         let mut seen = HashMap::new();
-        for ((name, _), block, rule) in alike {
-            // Two blocks with a `count` are often alternatives, of which only one exists.
-            let is_one =
-                ["count", "for_each"].iter().all(|repeat| block.meta_argument(repeat).known() == Some(Value::Null));
-            let Some(place) = place(review, block, rule).filter(|_| is_one) else { continue };
-            let first: &Block = seen.entry(place).or_insert(*block);
-            if !std::ptr::eq(first, *block) {
-                let other = first.address();
-                review.deny(block, format!("`{other}` is also called `{name}`; give one of them another `name`"));
-            }
+        for of_block in alike.chunk_by(|a, b| std::ptr::eq(a.1, b.1)) {
+            let ((name, _), block, _, within) = &of_block[0];
+            let places = places(review, block, *within);
+            let mut places = of_block.iter().filter_map(|(_, _, index, _)| places.get(*index)?.clone());
+            let Some(other) = places.find_map(|place| seen.insert(place, *block)) else { continue };
+            let message = match std::ptr::eq(other, *block) {
+                true => format!("two of its instances are called `{name}`; put the instance's key in the name"),
+                false => format!("`{}` is also called `{name}`; give one of them another `name`", other.address()),
+            };
+            review.deny(block, message);
         }
     }
 }
 
-/// All that says where the block's name must be unique, if synth can tell.
-fn place(review: &Review<'_>, block: &Block, rule: &Rule) -> Option<Vec<Identity>> {
-    let arguments = ["location", "project", "region"].into_iter().chain(rule.within).map(|name| block.get(name));
-    arguments.chain([block.meta_argument("provider")]).map(|value| Identity::of(review, &value)).collect()
+/// For each instance, all that says where its name must be unique, if synth can tell.
+fn places(review: &Review<'_>, block: &Block, within: Option<&str>) -> Vec<Option<Vec<(Identity, String)>>> {
+    let arguments = ["location", "project", "region"].into_iter().chain(within).map(|name| block.get(name));
+    let arguments: Vec<_> = arguments.chain([block.meta_argument("provider")]).collect();
+    let identity = |value: &Expr<Any>| {
+        let (identity, key) = Identity::of(review, value)?;
+        Some((identity, key.known()?.to_string()))
+    };
+    let place = |arguments: Expr<Any>| members(&arguments)?.iter().map(identity).collect();
+    instances(review, block, arguments).into_iter().flatten().map(place).collect()
 }
 
 /// A name that is a `random_id` with a prefix, with zeros for its digits.
 fn with_random_suffix(review: &Review<'_>, value: &Expr<Any>) -> Option<String> {
-    let id = review.referent(value).filter(|block| block.type_name() == "random_id")?;
+    let id = review.reference(value).filter(|id| id.block.type_name() == "random_id")?;
     let bytes = id.get("byte_length").known()?.as_u64()?.min(512);
     Some(literal(&id.get("prefix"))? + &"00".repeat(bytes as usize))
 }

@@ -3,23 +3,30 @@
 use std::cell::RefCell;
 
 use serde_json::Value;
-use terrane::{Block, Review, prelude::*};
+use terrane::{Block, BlockKind, Reference, Review, prelude::*};
 
-/// What an argument points at.
-#[derive(PartialEq, Eq, Hash)]
+/// What an argument points at, apart from the key of an instance.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Identity {
     Literal(String),
-    /// The place in memory of a block of the stack.
-    Block(usize),
+    /// The place in memory of a block of the stack, and one of its attributes.
+    Block(usize, String),
 }
 
 impl Identity {
-    pub fn of(review: &Review<'_>, value: &Expr<Any>) -> Option<Self> {
-        value.known().map(|known| Self::Literal(known.to_string())).or_else(|| review.referent(value).map(Self::block))
+    /// The identity of `value`, and the key of the instance that it is read from, or null.
+    pub fn of(review: &Review<'_>, value: &Expr<Any>) -> Option<(Self, Expr<Any>)> {
+        if let Some(known) = value.known() {
+            return Some((Self::Literal(known.to_string()), Expr::new(Null)));
+        }
+        let Reference { block, key, attribute, .. } = review.reference(value)?;
+        // The attributes of a cloud's resource are its several names. Those of anything else may be unrelated.
+        let is_one_thing = block.kind() == BlockKind::Resource && block.type_name() != "terraform_data";
+        Some((Self::Block(std::ptr::from_ref(block).addr(), if is_one_thing { String::new() } else { attribute }), key))
     }
 
     pub fn block(block: &Block) -> Self {
-        Self::Block(std::ptr::from_ref(block).addr())
+        Self::Block(std::ptr::from_ref(block).addr(), String::new())
     }
 }
 
@@ -43,6 +50,34 @@ pub fn is_off(value: &Expr<Any>) -> Expr<bool> {
 /// Whether an argument may have a value. In state, and so in later plans, providers turn null into `""` or `[]`.
 pub fn is_set(value: &Expr<Any>) -> bool {
     value.known().is_none_or(|known| !(known.is_null() || known == "" || known.as_array().is_some_and(Vec::is_empty)))
+}
+
+/// Whether `value`, an argument of `block`, has a value. Where that excuses the block from a rule, [`is_set`] is not
+/// enough: a variable may be null, and so may one instance's value.
+pub fn is_given(review: &Review<'_>, block: &Block, value: &Expr<Any>) -> Expr<bool> {
+    let may_be_null = || match review.referent(value) {
+        Some(other) => matches!(other.kind(), BlockKind::Variable | BlockKind::Local),
+        None => is_repeated(block) && func::length(value).known().is_none(),
+    };
+    if value.known().is_some() || value.is_null().known().is_some() || !may_be_null() {
+        return Expr::new(is_set(value));
+    }
+    (!value.is_null()).and(value.cast::<String>().ne(""))
+}
+
+pub fn is_repeated(block: &Block) -> bool {
+    block.instance_key().known().is_none()
+}
+
+/// What `value`, made from the arguments of `block`, is in each instance. Nothing if synth cannot count them.
+pub fn instances(review: &Review<'_>, block: &Block, value: impl IntoExpr<Any>) -> Option<Vec<Expr<Any>>> {
+    members(&review.per_instance(block, value).untyped())
+}
+
+/// The same, but only `value` itself if it is the same in all, or synth cannot count them.
+pub fn variants(review: &Review<'_>, block: &Block, value: Expr<Any>) -> Vec<Expr<Any>> {
+    let varies = is_repeated(block) && value.known().is_none();
+    varies.then(|| instances(review, block, &value)).flatten().unwrap_or_else(|| vec![value])
 }
 
 pub fn literal(value: &Expr<Any>) -> Option<String> {

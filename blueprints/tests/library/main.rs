@@ -3,6 +3,7 @@
 mod baseline;
 mod blocks;
 mod inputs;
+mod instances;
 mod live_tree;
 mod protection;
 mod reference;

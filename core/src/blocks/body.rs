@@ -89,6 +89,10 @@ impl Body {
         }
     }
 
+    pub(crate) fn get(&self, name: &str) -> Option<&Node> {
+        self.fields.iter().rfind(|field| field.name == name).map(|field| &field.value)
+    }
+
     pub(crate) fn has(&self, name: &str) -> bool {
         self.fields.iter().any(|field| field.name == name) || self.groups.iter().any(|group| group.name == name)
     }

@@ -9,6 +9,7 @@ mod instances;
 mod meta;
 mod provider;
 mod provisioner;
+mod repetition;
 mod resource;
 mod terraform_data;
 mod untyped;

@@ -10,6 +10,7 @@ pub(crate) mod node;
 mod operators;
 mod record;
 mod sets;
+mod substitute;
 mod types;
 
 use std::{fmt, marker::PhantomData, ops::Deref};

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use terrane::prelude::*;
+use terrane_aws as aws;
 use terrane_blueprints::aws::{Cdn, Domain};
 use terrane_rig::{ENGINES, Engine};
 
@@ -97,4 +98,43 @@ fn the_engines_decide_what_synth_cannot() {
     let engine = start("terraform", "staging/dev/cdn");
     project.write("out/staging/dev/cdn/main.tftest.hcl", &TEST.replace("mock_provider \"google\" {}", ""));
     assert_has(&engine.fail(&["test"]), &["TLS needs a domain"]);
+}
+
+fn buckets_from_variables(stack: &Stack) -> Result<()> {
+    let [all, some] = ["all", "some"].map(|id| stack.add(id, Variable::<Set<String>>::new()));
+    let private = |bucket: Expr<String>| {
+        let block = aws::S3BucketPublicAccessBlock::builder().bucket(bucket).block_public_acls(true);
+        block.block_public_policy(true).ignore_public_acls(true).restrict_public_buckets(true).build()
+    };
+    let bucket = || aws::S3Bucket::builder().build();
+    let [chosen, whole] =
+        ["chosen", "whole"].map(|id| stack.add(id, for_each(&all, |_| bucket()).waive("https-only", "Tested apart")));
+    stack.add("chosen_private", for_each(&some, |key| private(chosen.get(key).id())));
+    stack.add("whole_private", for_each(whole, |(_, bucket)| private(bucket.id())));
+    let counted = stack.add("counted", count(func::length(all), |_| bucket()).waive("https-only", "Tested apart"));
+    stack.add("counted_private", count(func::length(some), |index| private(counted.get(index).id())));
+
+    let snapshot = stack.add("snapshot", Variable::<String>::new());
+    let disk =
+        |disk: terrane::Arguments| disk.set("availability_zone", "a").set("size", 1).set("snapshot_id", snapshot);
+    stack.add("disk", Untyped::resource("aws_ebs_volume", disk));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn the_engines_judge_each_instance_that_synth_cannot_list() {
+    let (project, stack) = (Project::company(), "staging/dev/raw");
+    project.synth(crate::project::app().stack(stack, buckets_from_variables), &[stack]);
+    project.write(&format!("out/{stack}/main.tftest.hcl"), &TEST.replace("mock_provider \"google\" {}", ""));
+    for program in ENGINES {
+        let engine = Engine::new(program, project.stack(stack));
+        engine.run(&["init", "-backend=false"]);
+        let all = r#"-var=all=["a","b"]"#;
+        assert_has(&engine.run(&["test", all, r#"-var=some=["a","b"]"#, "-var=snapshot=snap-1"]), &["1 passed"]);
+        let refusal = engine.fail(&["test", all, r#"-var=some=["a"]"#, "-var=snapshot="]);
+        for (policy, count) in [("private-buckets", 2), ("encrypted-storage", 1)] {
+            assert_eq!(refusal.matches(&format!("\nPolicy {policy}:")).count(), count, "{policy} in {refusal}");
+        }
+    }
 }

@@ -1,0 +1,79 @@
+//! Which S3 buckets have a block that protects them, instance by instance.
+
+use std::collections::{BTreeSet, HashMap};
+
+use terrane::{Block, Review, prelude::*};
+
+use super::values::{Identity, instances, is_repeated, literal};
+
+/// The S3 buckets of a stack, and those that some other block has been seen to refer to.
+#[derive(Default)]
+pub(super) struct Buckets<'a> {
+    pub all: Vec<&'a Block>,
+    covered: HashMap<Identity, Keys>,
+    /// The literal names among them.
+    names: BTreeSet<String>,
+}
+
+/// The keys of one block's covered instances, as text. That of a block with no key is empty.
+#[derive(Default)]
+struct Keys {
+    known: BTreeSet<String>,
+    computed: Vec<Expr<List<String>>>,
+}
+
+impl<'a> Buckets<'a> {
+    pub fn cover(&mut self, review: &Review<'a>, block: &Block) {
+        let bucket = block.get("bucket");
+        let Some(buckets) = instances(review, block, &bucket) else {
+            if let Some((identity, key)) = Identity::of(review, &bucket) {
+                let keys = review.per_instance(block, as_text(&key)).untyped().cast();
+                self.covered.entry(identity).or_default().computed.push(keys);
+            }
+            return;
+        };
+        for bucket in buckets {
+            let Some((identity, key)) = Identity::of(review, &bucket) else { continue };
+            let (keys, key) = (self.covered.entry(identity).or_default(), as_text(&key));
+            match literal(&key.untyped()) {
+                Some(key) => _ = keys.known.insert(key),
+                None => keys.computed.push(Expr::new([key])),
+            }
+            self.names.extend(literal(&bucket));
+        }
+    }
+
+    pub fn require_covered(self, review: &mut Review<'a>, message: &str) {
+        for &bucket in &self.all {
+            let name = bucket.get("bucket");
+            let ways = [Some((Identity::block(bucket), bucket.instance_key())), Identity::of(review, &name)];
+            let mut tests = Vec::new();
+            for (identity, key) in ways.into_iter().flatten() {
+                tests.extend(self.covered.get(&identity).map(|keys| keys.contain(&as_text(&key))));
+            }
+            if is_repeated(bucket) && name.known().is_none() && !self.names.is_empty() {
+                tests.push(func::contains(&self.names, name.cast::<String>()));
+            }
+            review.require(bucket, func::anytrue(tests), message);
+        }
+    }
+}
+
+impl Keys {
+    fn contain(&self, key: &Expr<String>) -> Expr<bool> {
+        let known = match literal(&key.untyped()) {
+            Some(key) => Expr::new(self.known.contains(&key)),
+            None if self.known.is_empty() => Expr::new(false),
+            None => func::contains(&self.known, key),
+        };
+        self.computed.iter().fold(known, |so_far, keys| so_far.or(func::contains(keys, key)))
+    }
+}
+
+fn as_text(key: &Expr<Any>) -> Expr<String> {
+    match key.known() {
+        Some(serde_json::Value::Null) => Expr::new(""),
+        Some(keys) if keys.is_array() => Expr::new(keys.to_string()),
+        _ => func::tostring(key),
+    }
+}
