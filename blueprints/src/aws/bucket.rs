@@ -4,7 +4,13 @@ use terrane::prelude::*;
 use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
-use super::{EncryptionKeyRef, Grantee, LogBucketRef, hardened::Encryption, key, policy::allow};
+use super::{
+    EncryptionKeyRef, Grantee, LogBucketRef,
+    cross_account::{self, Access, ResourcePolicy},
+    hardened::Encryption,
+    key,
+    policy::allow,
+};
 use crate::{Sharing, unique_name};
 
 const READ: &str = "s3:GetObject";
@@ -21,7 +27,7 @@ type Statement = Box<dyn Fn(&Expr<String>) -> Json>;
 /// # Enforced
 ///
 /// - Public access is blocked, ACLs are off, and plain HTTP is denied.
-/// - Objects are encrypted with KMS and versioned. Unfinished uploads go after 7 days.
+/// - Objects are encrypted and versioned. Unfinished uploads go after 7 days.
 /// - Only in development can it be destroyed with objects in it. In production no plan may destroy it.
 ///
 /// # Proof
@@ -39,7 +45,8 @@ pub struct Bucket {
     /// The last part of its name, before the random suffix. Unset, `bucket`.
     #[builder(default = "bucket".to_owned(), setter(into))]
     pub name: String,
-    /// The key for its objects. Unset, the one that AWS manages for S3.
+    /// The key for its objects. Unset, the KMS key that AWS manages for S3, or S3's own keys if a role in another
+    /// account has a grant.
     #[builder(default, setter(transform = |key: &EncryptionKeyRef| Some(key.clone())))]
     pub key: Option<EncryptionKeyRef>,
     /// Where requests to it are logged. Unset, they are not.
@@ -118,12 +125,12 @@ impl BucketRef {
     }
 
     #[track_caller]
-    fn grant(&self, grantee: &impl Grantee, intent: &str, statements: Vec<Json>, key_actions: &[&str]) {
-        grantee.role().grant(
-            &self.scope,
-            intent,
-            key::with_key_use(statements, &self.shared.key_arns, "s3", key_actions),
-        );
+    fn grant(&self, grantee: &impl Grantee, intent: &str, statements: Vec<Json>, key_actions: &'static [&'static str]) {
+        let all = key::with_key_use(statements.clone(), &self.shared.key_arns, "s3", key_actions);
+        grantee.role().grant(&self.scope, intent, all);
+        let (resource, keys) = (self.arn(), self.shared.key_arns.clone());
+        let access = Access { resource, policy: ResourcePolicy::Bucket, statements, keys, key_actions };
+        cross_account::admit(&self.scope, grantee.role(), access);
     }
 
     fn listing(&self) -> Json {

@@ -5,7 +5,8 @@ use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
 use super::{
-    Bucket, BucketRef, Domain, Grantee, LogBucketRef, bucket::DELETE, domain, hardened::Encryption, policy::allow,
+    Bucket, BucketRef, Domain, Grantee, LogBucketRef, bucket::DELETE, cross_account, domain, hardened::Encryption,
+    policy::allow,
 };
 use crate::{TierDefaults, unique_name};
 
@@ -143,6 +144,7 @@ impl CdnRef {
         let invalidate =
             allow(["cloudfront:CreateInvalidation", "cloudfront:GetInvalidation"], [self.distribution.arn()]);
         grantee.role().grant(&self.scope, "publish", [self.bucket.on_objects(&[DELETE]), invalidate]);
+        cross_account::refuse(&self.scope, grantee.role(), self.distribution.arn(), "publishing to a CDN");
     }
 }
 

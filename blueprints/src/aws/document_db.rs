@@ -122,7 +122,7 @@ impl DocumentDbRef {
 
     /// The administrator's `username` and `password`, as JSON. Since they rotate, read them when connecting.
     pub fn credentials(&self) -> ManagedSecretRef {
-        ManagedSecretRef { scope: self.scope.clone(), shared: self.shared.credentials.clone() }
+        ManagedSecretRef::of_database(&self.scope, &self.shared.credentials)
     }
 
     /// Lets `peer` connect, by opening both security groups.

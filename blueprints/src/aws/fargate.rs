@@ -230,6 +230,7 @@ impl Fargate<'_> {
             vec![starter.add_policy("image_and_logs", image_and_logs), starter.add_policy("own_secrets", own_secrets)];
         for (name, secret) in self.container.secrets.iter().filter(|(name, _)| is_variable(name)) {
             permissions.push(starter.add_policy(&id_of(&["secret", name]), secret.read_statements()));
+            secret.admit(&starter);
         }
         (starter, permissions)
     }

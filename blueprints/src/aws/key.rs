@@ -81,14 +81,7 @@ pub(crate) fn with_key_use(
     service: &str,
     actions: &[&str],
 ) -> Expr<Any> {
-    let statement = |keys: Expr<Any>| {
-        json_expr!({
-            "Effect": "Allow",
-            "Action": actions,
-            "Resource": keys,
-            "Condition": { "StringLike": { "kms:ViaService": format!("{service}.*.amazonaws.com") } },
-        })
-    };
+    let statement = |keys| key_use(keys, service, actions);
     match func::length(keys).known() {
         Some(length) if length == 0 => {}
         Some(_) => statements.push(statement(keys.untyped())),
@@ -96,4 +89,14 @@ pub(crate) fn with_key_use(
         None => return func::concat(statements, keys.map(|key| statement(key.untyped()))).untyped(),
     }
     Expr::new(statements)
+}
+
+/// The statement that allows `actions` on `keys` through `service` alone.
+pub(super) fn key_use(keys: Expr<Any>, service: &str, actions: &[&str]) -> Json {
+    json_expr!({
+        "Effect": "Allow",
+        "Action": actions,
+        "Resource": keys,
+        "Condition": { "StringLike": { "kms:ViaService": format!("{service}.*.amazonaws.com") } },
+    })
 }

@@ -4,7 +4,7 @@ use terrane::prelude::*;
 use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
-use super::{EncryptionKeyRef, Grantee, key, policy::allow};
+use super::{EncryptionKeyRef, Grantee, cross_account, key, policy::allow};
 use crate::TierDefaults;
 
 /// The only periods that CloudWatch Logs accepts.
@@ -87,6 +87,7 @@ impl LogGroupRef {
     #[track_caller]
     pub fn grant_write(&self, grantee: &impl Grantee) {
         grantee.role().grant(&self.scope, "write", self.with_writing(Vec::new()));
+        cross_account::refuse(&self.scope, grantee.role(), self.arn(), "writing to a log group");
     }
 
     /// `statements`, and those that it takes to write logs.

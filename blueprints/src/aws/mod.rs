@@ -1,7 +1,9 @@
 //! Blocks and stacks for AWS. `use terrane_blueprints::aws::*` brings all that a service needs.
 
+mod accounts;
 mod bucket;
 mod cdn;
+mod cross_account;
 mod data_store;
 mod document_db;
 mod domain;

@@ -5,7 +5,7 @@ use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
 use super::{
-    Grantee, LogGroup, ManagedSecretRef, Network, Peer, Role, Subnets, Trust,
+    Grantee, LogGroup, ManagedSecretRef, Network, Peer, Role, Subnets, Trust, cross_account,
     data_store::{ADMINISTRATOR, BACKUP_WINDOW, MAINTENANCE_WINDOW, Placement, final_snapshot, place},
     key, lookup,
     policy::allow,
@@ -177,7 +177,7 @@ impl PostgresRef {
 
     /// The administrator's `username` and `password`, as JSON. Since they rotate, read them when connecting.
     pub fn credentials(&self) -> ManagedSecretRef {
-        ManagedSecretRef { scope: self.scope.clone(), shared: self.shared.credentials.clone() }
+        ManagedSecretRef::of_database(&self.scope, &self.shared.credentials)
     }
 
     /// Lets `peer` connect, by opening both security groups.
@@ -191,5 +191,6 @@ impl PostgresRef {
     pub fn grant_login(&self, grantee: &impl Grantee, user: &str) {
         let login = allow(["rds-db:connect"], [format_expr!("{}/{user}", self.shared.users_arn)]);
         grantee.role().grant(&self.scope, &id_of(&["login", user]), [login]);
+        cross_account::refuse(&self.scope, grantee.role(), self.host(), "logging in to a database");
     }
 }

@@ -4,7 +4,12 @@ use terrane::prelude::*;
 use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
-use super::{EncryptionKeyRef, Grantee, key, policy::allow};
+use super::{
+    EncryptionKeyRef, Grantee,
+    cross_account::{self, Access, ResourcePolicy, Statements},
+    key,
+    policy::allow,
+};
 use crate::{Sharing, TierDefaults};
 
 const DAY: u32 = 24 * 60 * 60;
@@ -49,6 +54,7 @@ pub struct Queue {
 pub struct QueueRef {
     scope: Scope,
     shared: SharedQueue,
+    admitted: Statements,
 }
 
 #[derive(Clone, Contract)]
@@ -65,7 +71,7 @@ impl Component for Queue {
 
     fn add_to(self, scope: &Scope) -> QueueRef {
         let shared = Sharing::resolve(self.sharing.as_ref(), scope, &self.name, || self.create(scope));
-        QueueRef { scope: scope.clone(), shared }
+        QueueRef { scope: scope.clone(), shared, admitted: Statements::default() }
     }
 }
 
@@ -135,19 +141,23 @@ impl QueueRef {
     /// Lets `grantee` send messages.
     #[track_caller]
     pub fn grant_send(&self, grantee: &impl Grantee) {
-        let statements = self.statements(&["sqs:SendMessage"], &["kms:Decrypt", "kms:GenerateDataKey"]);
-        grantee.role().grant(&self.scope, "send", statements);
+        self.grant(grantee, "send", &["sqs:SendMessage"], &["kms:Decrypt", "kms:GenerateDataKey"]);
     }
 
     /// Lets `grantee` receive and delete messages.
     #[track_caller]
     pub fn grant_consume(&self, grantee: &impl Grantee) {
         let actions = ["sqs:ChangeMessageVisibility", "sqs:DeleteMessage", "sqs:ReceiveMessage"];
-        grantee.role().grant(&self.scope, "consume", self.statements(&actions, &["kms:Decrypt"]));
+        self.grant(grantee, "consume", &actions, &["kms:Decrypt"]);
     }
 
-    fn statements(&self, actions: &[&str], key_actions: &[&str]) -> Expr<Any> {
+    #[track_caller]
+    fn grant(&self, grantee: &impl Grantee, intent: &str, actions: &[&str], key_actions: &'static [&'static str]) {
         let actions = ["sqs:GetQueueAttributes", "sqs:GetQueueUrl"].iter().chain(actions);
-        key::with_key_use(vec![allow(actions, [self.arn()])], &self.shared.key_arns, "sqs", key_actions)
+        let (statements, keys) = (vec![allow(actions, [self.arn()])], self.shared.key_arns.clone());
+        grantee.role().grant(&self.scope, intent, key::with_key_use(statements.clone(), &keys, "sqs", key_actions));
+        let policy = ResourcePolicy::Queue { url: self.url(), so_far: self.admitted.clone() };
+        let access = Access { resource: self.arn(), policy, statements, keys, key_actions };
+        cross_account::admit(&self.scope, grantee.role(), access);
     }
 }

@@ -5,7 +5,7 @@ use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
 use super::{
-    Grantee, Network, Peer, Subnets,
+    Grantee, Network, Peer, Subnets, cross_account,
     data_store::{BACKUP_WINDOW, MAINTENANCE_WINDOW, Placement, final_snapshot, place},
     policy::allow,
     security_group::Port,
@@ -135,5 +135,6 @@ impl RedisRef {
     #[track_caller]
     pub fn grant_login(&self, grantee: &impl Grantee) {
         grantee.role().grant(&self.scope, "login", [allow(["elasticache:Connect"], &self.shared.login_arns)]);
+        cross_account::refuse(&self.scope, grantee.role(), self.shared.host.clone(), "logging in to a cache");
     }
 }

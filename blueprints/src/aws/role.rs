@@ -176,7 +176,8 @@ impl RoleRef {
     pub fn attach_aws_policy(&self, id: &str, name: &str) -> aws::IamRolePolicyAttachment {
         let scope = self.scope.scope(id);
         let arn = format_expr!("arn:{}:iam::aws:policy/{name}", lookup::partition(&scope));
-        scope.add("attachment", aws::IamRolePolicyAttachment::builder().role(self.name()).policy_arn(arn).build())
+        let attachment = aws::IamRolePolicyAttachment::builder().role(self.name()).policy_arn(arn);
+        scope.add("attachment", attachment.build().same_provider_as(&self.name()))
     }
 
     /// Adds a grant to the `scope` of a resource. Its id has the role's name, so moving the role leaves it alone.
@@ -189,7 +190,7 @@ impl RoleRef {
     fn inline_policy(&self, scope: &Scope, id: &str, intent: &str, statements: Expr<Any>) -> aws::IamRolePolicy {
         // Two inline policies of one name would overwrite each other without an error, so the provider ends the name.
         let policy = aws::IamRolePolicy::builder().name_prefix(format!("{intent}-")).role(self.name());
-        scope.add(id, policy.policy(document(statements)).build())
+        scope.add(id, policy.policy(document(statements)).build().same_provider_as(&self.name()))
     }
 }
 

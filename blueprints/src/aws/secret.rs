@@ -5,7 +5,12 @@ use terrane_aws as aws;
 use terrane_random as random;
 use typed_builder::TypedBuilder;
 
-use super::{EncryptionKeyRef, Grantee, key, policy::allow};
+use super::{
+    EncryptionKeyRef, Grantee, RoleRef,
+    cross_account::{self, Access, ResourcePolicy, Statements},
+    key,
+    policy::allow,
+};
 use crate::{Sharing, TierDefaults};
 
 const READ: [&str; 2] = ["secretsmanager:DescribeSecret", "secretsmanager:GetSecretValue"];
@@ -49,8 +54,18 @@ pub struct ManagedSecret {
 /// A secret, dedicated or shared. It holds the ARN and never the value.
 #[derive(Clone)]
 pub struct ManagedSecretRef {
-    pub(super) scope: Scope,
-    pub(super) shared: SharedSecret,
+    scope: Scope,
+    shared: SharedSecret,
+    origin: Origin,
+}
+
+/// What made a secret, and so who writes its policy.
+#[derive(Clone)]
+enum Origin {
+    /// A [`ManagedSecret`], with the statements for other accounts' roles.
+    Block(Statements),
+    Database,
+    Other,
 }
 
 #[derive(Clone, Contract)]
@@ -64,7 +79,7 @@ impl Component for ManagedSecret {
 
     fn add_to(self, scope: &Scope) -> ManagedSecretRef {
         let shared = Sharing::resolve(self.sharing.as_ref(), scope, &self.name, || self.create(scope));
-        ManagedSecretRef { scope: scope.clone(), shared }
+        ManagedSecretRef { scope: scope.clone(), shared, origin: Origin::Block(Statements::default()) }
     }
 }
 
@@ -94,7 +109,15 @@ impl ManagedSecret {
 impl ManagedSecretRef {
     /// A secret that something else has made, with its key unless that is AWS's own. Its grants are added to `scope`.
     pub fn existing(scope: &Scope, arn: impl IntoExpr<String>, key: Option<&EncryptionKeyRef>) -> Self {
-        Self { scope: scope.clone(), shared: SharedSecret { arn: arn.into_expr(), key_arns: key::arns(key) } }
+        Self {
+            scope: scope.clone(),
+            shared: SharedSecret { arn: arn.into_expr(), key_arns: key::arns(key) },
+            origin: Origin::Other,
+        }
+    }
+
+    pub(super) fn of_database(scope: &Scope, secret: &SharedSecret) -> Self {
+        Self { scope: scope.clone(), shared: secret.clone(), origin: Origin::Database }
     }
 
     /// Its ARN.
@@ -106,6 +129,26 @@ impl ManagedSecretRef {
     #[track_caller]
     pub fn grant_read(&self, grantee: &impl Grantee) {
         grantee.role().grant(&self.scope, "read", self.read_statements());
+        self.admit(grantee.role());
+    }
+
+    /// The secret's side of a grant to `role`.
+    #[track_caller]
+    pub(super) fn admit(&self, role: &RoleRef) {
+        match &self.origin {
+            Origin::Block(so_far) => {
+                let access = Access {
+                    resource: self.arn(),
+                    policy: ResourcePolicy::Secret { so_far: so_far.clone() },
+                    statements: vec![allow(READ, ["*"])],
+                    keys: self.shared.key_arns.clone(),
+                    key_actions: &["kms:Decrypt"],
+                };
+                cross_account::admit(&self.scope, role, access);
+            }
+            Origin::Database => cross_account::refuse(&self.scope, role, self.arn(), "a database's password"),
+            Origin::Other => {}
+        }
     }
 
     pub(super) fn read_statements(&self) -> Expr<Any> {

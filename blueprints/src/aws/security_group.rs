@@ -6,7 +6,7 @@ use terrane::prelude::*;
 use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
-use super::Network;
+use super::{Network, accounts};
 
 /// A security group for something of your own, such as a VM or a function, to give to `db.allow_from(…)`.
 ///
@@ -116,7 +116,9 @@ impl Port {
             self.ingress().description(format!("From {name}")).referenced_security_group_id(&peer.id).build(),
         );
         let out = self.egress(&peer.id).description(format!("From {name}"));
-        scope.add("out", out.referenced_security_group_id(&self.group_id).build());
+        scope.add("out", out.referenced_security_group_id(&self.group_id).build().same_provider_as(&peer.id));
+        let (own, peer) = (self.group_id.clone(), peer.id());
+        scope.finally(move |scope| connect_across_providers(scope, &own, &peer));
     }
 
     pub fn ingress(&self) -> <aws::VpcSecurityGroupIngressRule as terrane::ResourceType>::Builder {
@@ -127,5 +129,29 @@ impl Port {
     fn egress(&self, from: &Expr<String>) -> <aws::VpcSecurityGroupEgressRule as terrane::ResourceType>::Builder {
         let rule = aws::VpcSecurityGroupEgressRule::builder().security_group_id(from);
         rule.ip_protocol("tcp").from_port(&self.number).to_port(&self.number)
+    }
+}
+
+/// Completes the rules `in` and `out` of `scope`, if the groups `own` and `peer` have different provider configurations.
+fn connect_across_providers(scope: &Scope, own: &Expr<String>, peer: &Expr<String>) {
+    let Some(configurations) = accounts::configurations(scope, own, peer) else { return };
+    if let [Some(a), Some(b)] = configurations.each_ref().map(|provider| provider.get("region").known())
+        && a.is_string()
+        && b.is_string()
+        && a != b
+    {
+        scope.fail(format!(
+            "a security group in {a} cannot name one in {b}; allow the peer's range of addresses instead"
+        ));
+    }
+    if let [Some(own_account), Some(peer_account)] = configurations.each_ref().map(accounts::account)
+        && own_account != peer_account
+    {
+        scope.edit::<aws::VpcSecurityGroupIngressRule>("in", |rule| {
+            rule.referenced_security_group_id(format_expr!("{peer_account}/{peer}")).build()
+        });
+        scope.edit::<aws::VpcSecurityGroupEgressRule>("out", |rule| {
+            rule.referenced_security_group_id(format_expr!("{own_account}/{own}")).build()
+        });
     }
 }

@@ -10,7 +10,7 @@ mod https;
 mod names;
 mod network;
 mod pinning;
-mod values;
+pub(crate) mod values;
 
 use terrane::Policy;
 

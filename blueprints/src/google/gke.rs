@@ -105,6 +105,6 @@ impl GkeRef {
         // The id says which pods, unless they are the usual ones: named as the account is, in the stack's namespace.
         let is_usual = namespace == self.scope.service() && service_account == account.name;
         let pods = if is_usual { "pods".to_owned() } else { id_of(&["pods", namespace, service_account]) };
-        self.scope.add(&account.grant_id(&pods), grant.build());
+        self.scope.add(&account.grant_id(&pods), grant.build().same_provider_as(&account.email()));
     }
 }

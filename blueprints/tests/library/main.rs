@@ -1,5 +1,6 @@
 //! The blocks and the baseline, synthesised in memory. `examples/tests` gives them to the real engines.
 
+mod accounts;
 mod baseline;
 mod blocks;
 mod inputs;

@@ -80,6 +80,8 @@ pub(crate) struct Meta {
     pub import: Option<Field>,
     /// Earlier ids or addresses, each with the call that declared it.
     pub moved_from: Vec<(String, Caller)>,
+    /// An attribute of the block whose provider configuration it shares.
+    pub same_provider_as: Option<Node>,
     /// Whether it was made by [`Untyped`](crate::Untyped).
     pub is_untyped: bool,
     /// What `raw_argument` set outside the builder's own arguments, so that an edit can set just that.
@@ -230,6 +232,7 @@ impl Block {
         meta.lifecycle.extend(new.lifecycle);
         meta.bindings.extend(new.bindings);
         meta.moved_from.extend(new.moved_from);
+        meta.same_provider_as = new.same_provider_as.or(meta.same_provider_as.take());
         meta.import = new.import.or(meta.import.take());
         if let (Some(call), Some(new)) = (&mut meta.call, new.call) {
             call.passed.extend(new.passed);

@@ -66,6 +66,15 @@ impl<T: ResourceType> Resource<T> {
         self
     }
 
+    /// Uses the provider configuration of the block that `attribute` belongs to, in place of its own scope's. This is
+    /// for what is part of that block but is added elsewhere, such as a role's policy.
+    ///
+    /// If `attribute` is from no block of the same provider, as an imported value is, the scope's still holds.
+    pub fn same_provider_as<A>(mut self, attribute: &Expr<A>) -> Self {
+        self.block.meta.same_provider_as = Some(attribute.0.clone());
+        self
+    }
+
     /// Stops the plan with `message` unless `condition` holds before the block is read or changed.
     pub fn precondition(mut self, condition: impl IntoExpr<bool>, message: impl IntoExpr<String>) -> Self {
         self.block.meta.lifecycle.assert("precondition", condition.into_expr(), message.into_expr());

@@ -43,6 +43,14 @@ impl<P: ProviderType> Component for ProviderConfig<P> {
     }
 }
 
+impl Block {
+    pub(crate) fn is_default_configuration(&self, provider: &ProviderInfo) -> bool {
+        self.kind == BlockKind::Provider
+            && self.name.is_empty()
+            && self.provider.is_some_and(|own| own.source == provider.source)
+    }
+}
+
 impl ProviderInfo {
     /// The last part of its source address.
     pub(crate) fn name(&self) -> &'static str {

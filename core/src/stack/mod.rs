@@ -3,6 +3,7 @@
 mod component;
 mod contracts;
 pub(crate) mod finish;
+mod inspection;
 mod literals;
 mod moves;
 pub(crate) mod providers;

@@ -53,8 +53,15 @@ impl Contents {
         rules.push((rule, call));
     }
 
-    /// The alias that `block` names itself, or else that of the innermost scope that gives its provider one.
+    /// The alias that `block` names itself, or that of the block that it follows, or else that of the innermost scope
+    /// that gives its provider one.
     pub(super) fn alias_of<'a>(&'a self, block: &'a Block) -> Option<(Option<&'static ProviderInfo>, &'a Node)> {
+        let followed = |block: &&'a Block| {
+            let attribute = block.meta.same_provider_as.as_ref().filter(|_| block.meta.field("provider").is_none())?;
+            self.block_of(attribute).filter(|other| block.provider.is_some_and(|own| other.uses(own)))
+        };
+        // Edits could make blocks follow each other in a circle.
+        let block = std::iter::successors(Some(block), followed).take(self.blocks.len()).last()?;
         if let Some(own) = block.meta.field("provider") {
             return Some((block.provider, own));
         }
@@ -68,11 +75,11 @@ impl Contents {
 
 /// Hands the provider aliases and dependencies of scopes down to their blocks. Module calls take their own aliases.
 pub(super) fn apply(contents: &mut Contents) {
-    if contents.rules.is_empty() {
-        return;
-    }
     for index in 0..contents.blocks.len() {
         let block = &contents.blocks[index];
+        if contents.rules.is_empty() && block.meta.same_provider_as.is_none() {
+            continue;
+        }
         let inherits = block.kind.has_type() && block.meta.field("provider").is_none();
         let alias = inherits.then(|| contents.alias_of(block)).flatten().map(|(info, alias)| (info, alias.clone()));
         let block = &mut contents.blocks[index];

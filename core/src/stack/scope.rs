@@ -39,6 +39,7 @@ struct Shared {
     fleet: Arc<Fleet>,
     slot: usize,
     contents: RefCell<Contents>,
+    last_steps: RefCell<Vec<Box<dyn FnOnce()>>>,
 }
 
 /// Everything that has been added to a stack.
@@ -68,7 +69,12 @@ struct Id {
 
 impl Stack {
     pub(crate) fn new(fleet: &Arc<Fleet>, slot: usize) -> Self {
-        let shared = Rc::new(Shared { fleet: fleet.clone(), slot, contents: RefCell::default() });
+        let shared = Rc::new(Shared {
+            fleet: fleet.clone(),
+            slot,
+            contents: RefCell::default(),
+            last_steps: RefCell::default(),
+        });
         Self(Scope { shared, id: Arc::default(), source: None })
     }
 
@@ -77,8 +83,11 @@ impl Stack {
         Error::at(self.slot().place_of(key), message)
     }
 
-    /// Takes everything that was added.
+    /// Runs what was given to [`Scope::finally`], and takes everything that was added.
     pub(crate) fn into_contents(self) -> Contents {
+        while !self.shared.last_steps.borrow().is_empty() {
+            self.shared.last_steps.take().into_iter().for_each(|step| step());
+        }
         self.shared.contents.take()
     }
 }
@@ -157,6 +166,13 @@ impl Scope {
     pub fn edit<T: ResourceType>(&self, path: &str, change: impl FnOnce(T::Builder) -> Resource<T>) {
         let reference = self.reference(path, Block::is::<T>, T::INFO.type_name, Location::caller());
         self.merge(&reference, change(T::editor()).block, Location::caller());
+    }
+
+    /// Runs `step` once the blueprint and its extensions have added everything, before tags and policies.
+    #[track_caller]
+    pub fn finally(&self, step: impl FnOnce(&Scope) + 'static) {
+        let scope = self.at(self.id.clone(), Location::caller());
+        self.shared.last_steps.borrow_mut().push(Box::new(move || step(&scope)));
     }
 
     /// Moves what is in state at the Terraform address `from` to a resource or one of its instances.

@@ -2,7 +2,7 @@
 
 use super::Contents;
 use crate::{
-    Any, Block, BlockKind, Error, Expr, List, Map,
+    Any, Block, Error, Expr, List, Map,
     bindings::{ProviderInfo, TagRules, Tags},
     blocks::block::update,
     expr::node::{Field, Item, Kind, Node},
@@ -42,11 +42,7 @@ pub(super) fn apply(Contents { blocks, errors, .. }: &mut Contents, convention: 
 /// The default tags of a provider's configuration that have one of the `conventional` keys. They are repeated on each
 /// block, since the provider does not give its defaults to every type.
 fn defaults_among(conventional: &Node, blocks: &[Block], provider: &ProviderInfo, alias: Option<usize>) -> Node {
-    let is_default = |block: &&Block| {
-        block.kind == BlockKind::Provider
-            && block.name.is_empty()
-            && block.provider.is_some_and(|own| own.source == provider.source)
-    };
+    let is_default = |block: &&Block| block.is_default_configuration(provider);
     let configuration = alias.map_or_else(|| blocks.iter().find(is_default), |index| blocks.get(index));
     let defaults = configuration.map_or(Node::Null, |block| block.get(provider.tags.defaults).0);
     let defaults = defaults.evaluate().map_or(defaults, |known| Node::from_json(&known));

@@ -1,5 +1,6 @@
 //! The example company, from its live tree to the real engines.
 
+mod accounts;
 mod ansible;
 mod emulator;
 mod environment;
