@@ -40,6 +40,7 @@ pub(super) type Statements = Rc<RefCell<Vec<Json>>>;
 pub(super) fn admit(scope: &Scope, role: &RoleRef, access: Access) {
     let role = role.arn();
     scope.finally(move |scope| {
+        refuse_if_shared_across_accounts(scope, &role, &access.resource);
         let accounts = Accounts::of(scope, &role, &access.resource);
         if accounts != Accounts::Same {
             access.open_resource(scope, &role, accounts);
@@ -53,6 +54,7 @@ pub(super) fn admit(scope: &Scope, role: &RoleRef, access: Access) {
 pub(super) fn refuse(scope: &Scope, role: &RoleRef, resource: Expr<String>, what: &'static str) {
     let role = role.arn();
     scope.finally(move |scope| {
+        refuse_if_shared_across_accounts(scope, &role, &resource);
         if Accounts::of(scope, &role, &resource) == Accounts::Differ {
             scope.fail(format!(
                 "{what} cannot be granted to a role in another account; grant it to a role in its own account, and \
@@ -60,6 +62,21 @@ pub(super) fn refuse(scope: &Scope, role: &RoleRef, resource: Expr<String>, what
             ));
         }
     });
+}
+
+/// Only the stack that makes a resource can write its policy.
+fn refuse_if_shared_across_accounts(scope: &Scope, role: &Expr<String>, resource: &Expr<String>) {
+    let Some(producer) = scope.producer_of(resource).filter(|_| scope.alias_of(role).is_none()) else { return };
+    let allowed = [&**scope, producer].map(|site| site.provider_setting("aws", "allowed_account_ids")?.as_array());
+    if let [Some(own), Some(other)] = allowed
+        && !own.iter().any(|account| other.contains(account))
+    {
+        scope.fail(format!(
+            "this is shared from `{}`, which is in another account, so the grant would give no access; share from a \
+             stack of this account, or remove `shared_from`",
+            producer.path()
+        ));
+    }
 }
 
 impl Access {

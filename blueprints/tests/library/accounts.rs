@@ -153,3 +153,22 @@ fn impersonation_is_granted_in_the_service_accounts_project() {
     });
     assert_eq!(stack.unwrap().resources("google_service_account_iam_member")[0]["provider"], "google.other");
 }
+
+#[test]
+fn a_grant_on_what_another_accounts_stack_shares_is_refused() {
+    let shared_from = |account: &str| {
+        let settings = |account| json!({ "terrane": { "providers": { "aws": { "allowed_account_ids": [account] } } } });
+        let service = |sharing: Sharing| {
+            move |stack: &Stack| {
+                stack.add("jobs", Queue::builder().sharing(&sharing).build()).grant_send(&stack.add("role", role()));
+                Ok(())
+            }
+        };
+        let app = App::new().settings("acme", json!({ "terrane": { "tier": "staging" } }));
+        let app = app.settings("acme/dev", settings(account)).settings("acme/qa", settings("111111111111"));
+        let app = app.stack("acme/dev/app", service(Sharing::default()));
+        app.stack("acme/qa/app", service(Sharing::shared_from("dev/app"))).preview("acme/qa/app")
+    };
+    shared_from("111111111111").unwrap();
+    assert_fails(shared_from("222222222222"), &["shared from `acme/dev/app`, which is in another account", file!()]);
+}

@@ -34,6 +34,14 @@ fn tls_cannot_be_turned_off() {
 }
 
 #[test]
+fn a_second_command_does_not_drop_the_first() {
+    let stack = build("production", |stack, network| {
+        stack.add("api", HttpService::builder().network(network).image("app").command(["a"]).command(["b"]).build());
+    });
+    assert_fails(stack, &["`command` is set twice", file!()]);
+}
+
+#[test]
 fn bad_storage_and_networks_are_refused() {
     refused! {
         |_| Vpc::builder().cidr(cidr("10.0.0.0/24")) => "from a /16 to a /21";

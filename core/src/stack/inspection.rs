@@ -1,6 +1,6 @@
 //! Lets a component look at what has been added, so that it can wire two things whose providers differ.
 
-use super::{Contents, Scope, providers::Requirements};
+use super::{Contents, Scope, Site, providers::Requirements};
 use crate::{
     Block, BlockKind, Expr,
     expr::node::{Kind, Node},
@@ -35,6 +35,14 @@ impl Scope {
         // What is wrong with the live tree's settings is reported when the stack is finished.
         providers.configure(&mut blocks, self.slot(), &mut Vec::new());
         blocks.into_iter().find(|block| block.kind == BlockKind::Provider)
+    }
+
+    /// The stack of this project that `value` is imported from, if it is.
+    pub fn producer_of<T>(&self, value: &Expr<T>) -> Option<&Site> {
+        let (contents, fleet) = (self.contents(), self.fleet());
+        let state = contents.block_of(&value.0)?;
+        let import = contents.imports.iter().find(|import| std::ptr::eq(&contents.blocks[import.block], state))?;
+        Some(&fleet.slots[fleet.find(&import.entry.stack)?].site)
     }
 }
 
