@@ -3,11 +3,12 @@
 use heck::ToSnakeCase;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Data, DeriveInput, Field, Fields, LitStr, ext::IdentExt, spanned::Spanned};
+use syn::{Attribute, Data, DeriveInput, Field, Fields, LitStr, ext::IdentExt, spanned::Spanned};
 
 pub fn record(input: &DeriveInput) -> syn::Result<TokenStream> {
     let name = &input.ident;
     let fields = fields(input)?;
+    refuse_misplaced_attributes(input, fields)?;
     let (record_type, read, write) = match fields {
         Fields::Unnamed(tuple) if tuple.unnamed.len() == 1 => {
             let record = as_record(&tuple.unnamed[0]);
@@ -76,6 +77,22 @@ fn fields(input: &DeriveInput) -> syn::Result<&Fields> {
         Data::Struct(data) if input.generics.params.is_empty() => Ok(&data.fields),
         _ => Err(syn::Error::new(input.ident.span(), "only a struct without generics can be a record or contract")),
     }
+}
+
+fn refuse_misplaced_attributes(input: &DeriveInput, fields: &Fields) -> syn::Result<()> {
+    let refuse = |attributes: &[Attribute], name: &str, place: &str| {
+        let found = attributes.iter().find(|attribute| attribute.path().is_ident(name));
+        let message = format!("`#[{name}(…)]` has no effect here; put it on {place}");
+        found.map_or(Ok(()), |attribute| Err(syn::Error::new_spanned(attribute, message)))
+    };
+    refuse(&input.attrs, "record", "a named field")?;
+    for field in fields {
+        refuse(&field.attrs, "contract", "the struct")?;
+        if field.ident.is_none() {
+            refuse(&field.attrs, "record", "a named field")?;
+        }
+    }
+    Ok(())
 }
 
 fn key(field: &Field) -> String {

@@ -20,7 +20,7 @@ pub fn document(outline: &[&str], values: &[Expr<Any>]) -> Json {
             b']' => Node::list(nodes.split_off(starts.pop().unwrap_or(0))),
             b'}' => {
                 let mut members = nodes.drain(starts.pop().unwrap_or(0)..);
-                Node::map(std::iter::from_fn(|| members.next().zip(members.next())).collect())
+                entries(std::iter::from_fn(|| members.next().zip(members.next())).collect())
             }
             b'\'' => Node::text(&part[1..]),
             b'?' => values.next().map_or(Node::Null, |value| value.0.clone()),
@@ -29,6 +29,15 @@ pub fn document(outline: &[&str], values: &[Expr<Any>]) -> Json {
         nodes.push(node);
     }
     Json::new(Expr::<Any>::of(nodes.pop().unwrap_or(Node::Null)))
+}
+
+/// An object in braces. A key that is written twice, such as an operator of a policy's condition, would lose a value.
+fn entries(entries: Vec<(Node, Node)>) -> Node {
+    let keys = || entries.iter().filter_map(|(key, _)| key.as_text());
+    match keys().enumerate().find(|(index, key)| keys().take(*index).any(|earlier| earlier == *key)) {
+        Some((_, key)) => Node::invalid(format!("a `json_expr!` has the key `{key}` twice; join the two values")),
+        None => Node::map(entries),
+    }
 }
 
 /// A record, from the names of its fields and their values.

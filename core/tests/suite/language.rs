@@ -153,6 +153,7 @@ fn mistakes_that_types_cannot_catch_are_refused() {
         stack.add("trigger", data(1).replace_triggered_by(size).ignore_changes(|own| func::upper(own.id())));
         stack.add("hidden", Untyped::resource("aws_vpc", |vpc| vpc.block("dynamic", |block| block)));
         stack.add("count", Variable::<bool>::new());
+        stack.add("keys", data(json_expr!({ "StringEquals": { "a": 1 }, "StringEquals": { "b": 2 } })));
         stack.edit::<aws::IamRole>("nul", |role| role.build());
         Ok(())
     });
@@ -166,6 +167,7 @@ fn mistakes_that_types_cannot_catch_are_refused() {
             "put any other value in a `TerraformData`",
             "`ignore_changes` of `terraform_data.trigger`",
             "a variable named `count`",
+            "has the key `StringEquals` twice",
             "policies could not see into a `dynamic` block",
             "there is no `aws_iam_role` at `nul`",
             "did you mean `null`?",
