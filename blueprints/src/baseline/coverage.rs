@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use terrane::{Block, Review, prelude::*};
 
-use super::values::{Identity, instances, is_repeated, literal};
+use super::values::{Identity, instances, literal};
 
 /// The S3 buckets of a stack, and those that some other block has been seen to refer to.
 #[derive(Default)]
@@ -45,13 +45,17 @@ impl<'a> Buckets<'a> {
 
     pub fn require_covered(self, review: &mut Review<'a>, message: &str) {
         for &bucket in &self.all {
+            let own = self.covered.get(&Identity::block(bucket));
+            if own.is_some_and(|keys| keys.known.contains("")) && bucket.is_single() {
+                continue;
+            }
             let name = bucket.get("bucket");
             let ways = [Some((Identity::block(bucket), bucket.instance_key())), Identity::of(review, &name)];
             let mut tests = Vec::new();
             for (identity, key) in ways.into_iter().flatten() {
                 tests.extend(self.covered.get(&identity).map(|keys| keys.contain(&as_text(&key))));
             }
-            if is_repeated(bucket) && name.known().is_none() && !self.names.is_empty() {
+            if !bucket.is_single() && name.known().is_none() && !self.names.is_empty() {
                 tests.push(func::contains(&self.names, name.cast::<String>()));
             }
             review.require(bucket, func::anytrue(tests), message);

@@ -2,7 +2,7 @@
 
 use terrane::{Block, Review, prelude::*};
 
-use super::values::{each, is_any, is_given, is_off, is_on, is_repeated, is_set, literal, some, variants};
+use super::values::{each, is_any, is_given, is_off, is_on, is_set, literal, some, variants};
 
 const LONE_CACHE: &str = "a Redis cluster of its own has no encryption; use an `aws_elasticache_replication_group`";
 
@@ -11,13 +11,13 @@ pub fn encrypted(review: &mut Review<'_>) {
         match block.type_name() {
             // A copy is encrypted if its source is.
             "aws_db_instance" | "aws_docdb_cluster" | "aws_rds_cluster" => {
-                require_on_unless(review, block, "storage_encrypted", is_copy(review, block));
+                require_on_unless(review, block, "storage_encrypted", &is_copy(review, block));
             }
-            "aws_ebs_volume" => require_on_unless(review, block, "encrypted", has(review, block, "snapshot_id")),
+            "aws_ebs_volume" => require_on_unless(review, block, "encrypted", &has(review, block, "snapshot_id")),
             "aws_efs_file_system" => require_on(review, block, "encrypted"),
             "aws_elasticache_cluster" => review.require(block, !is_lone_redis(review, block), LONE_CACHE),
             "aws_elasticache_replication_group" => {
-                require_on_unless(review, block, "at_rest_encryption_enabled", is_copy(review, block));
+                require_on_unless(review, block, "at_rest_encryption_enabled", &is_copy(review, block));
             }
             "aws_instance" => {
                 if is_set(&block.get("root_block_device")) || !is_set(&block.get("launch_template")) {
@@ -32,12 +32,15 @@ pub fn encrypted(review: &mut Review<'_>) {
                 let are_encrypted = each(&block.get("block_device_mappings"), disks);
                 review.require(block, are_encrypted, "set `encrypted` to true in each `block_device_mappings.ebs`");
             }
-            "aws_redshift_cluster" => require_not_off(review, block, "encrypted"),
+            "aws_redshift_cluster" => require_not_off_unless(review, block, "encrypted", &Expr::new(false)),
             // With a key of its own, a queue's state says that SQS's is off.
             "aws_sqs_queue" => {
-                let is_safe =
-                    either(has(review, block, "kms_master_key_id"), !is_off(&block.get("sqs_managed_sse_enabled")));
-                review.require(block, is_safe, "remove `sqs_managed_sse_enabled`, or set it to true");
+                require_not_off_unless(
+                    review,
+                    block,
+                    "sqs_managed_sse_enabled",
+                    &has(review, block, "kms_master_key_id"),
+                );
             }
             _ => {}
         }
@@ -54,7 +57,7 @@ pub fn tls(review: &mut Review<'_>) {
             "aws_db_instance" => require_forced_tls(review, block, "parameter_group_name"),
             "aws_rds_cluster" => require_forced_tls(review, block, "db_cluster_parameter_group_name"),
             "aws_elasticache_cluster" => {
-                require_on_unless(review, block, "transit_encryption_enabled", !is_lone_redis(review, block));
+                require_on_unless(review, block, "transit_encryption_enabled", &!is_lone_redis(review, block));
             }
             "aws_docdb_cluster_parameter_group" => {
                 review.require(
@@ -64,7 +67,7 @@ pub fn tls(review: &mut Review<'_>) {
                 );
             }
             "aws_elasticache_replication_group" => {
-                require_on_unless(review, block, "transit_encryption_enabled", is_copy(review, block));
+                require_on_unless(review, block, "transit_encryption_enabled", &is_copy(review, block));
             }
             "google_sql_database_instance" if is_set(&block.get("settings")) => {
                 let modes = ["ENCRYPTED_ONLY", "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"];
@@ -99,7 +102,7 @@ pub fn no_stored_secrets(review: &mut Review<'_>) {
             // `value` is computed, so a module's plan may leave it open even where `value_wo` is used.
             "aws_ssm_parameter" if is_set(&block.get("value")) => {
                 let is_safe =
-                    either(has(review, block, "value_wo_version"), !is_any(&block.get("type"), &["SecureString"]));
+                    either(&has(review, block, "value_wo_version"), !is_any(&block.get("type"), &["SecureString"]));
                 review.require(block, is_safe, "the `value` of a `SecureString` is kept in state; use `value_wo`");
             }
             "google_secret_manager_secret_version" => refuse("secret_data", OWN_FORM),
@@ -114,54 +117,57 @@ pub fn production(review: &mut Review<'_>) {
         return;
     }
     for &block in review.resources() {
-        let on = |argument: &str| (is_on(&block.get(argument)), format!("set `{argument}` to true"));
-        let without = |argument: &str| (!is_on(&block.get(argument)), format!("remove `{argument}`"));
-        let protection = || vec![on("deletion_protection"), without("skip_final_snapshot")];
-        let (is_replica, rules) = match block.type_name() {
+        match block.type_name() {
             "aws_db_instance" => {
+                let is_replica = has(review, block, "replicate_source_db");
+                require_protection(review, block, &is_replica);
+                require_on_unless(review, block, "multi_az", &is_replica);
                 // Unlike a cluster, an instance has no backups unless it asks.
                 let days = block.get("backup_retention_period");
-                let has_backups = !either(days.is_null(), is_any(&days, &["0"]));
-                let own = vec![on("multi_az"), (has_backups, "set `backup_retention_period` to at least 1".to_owned())];
-                (has(review, block, "replicate_source_db"), [protection(), own].concat())
+                let has_backups = !either(&days.is_null(), is_any(&days, &["0"]));
+                review.require(block, either(&is_replica, has_backups), "set `backup_retention_period` to at least 1");
             }
-            "aws_docdb_cluster" | "aws_rds_cluster" => (Expr::new(false), protection()),
-            "aws_s3_bucket" | "google_storage_bucket" => (Expr::new(false), vec![without("force_destroy")]),
+            "aws_docdb_cluster" | "aws_rds_cluster" => require_protection(review, block, &Expr::new(false)),
+            "aws_s3_bucket" | "google_storage_bucket" => {
+                review.require(block, !is_on(&block.get("force_destroy")), "remove `force_destroy`");
+            }
             "google_sql_database_instance" if is_set(&block.get("settings")) => {
-                let has_standby = is_any(&block.get("settings.availability_type"), &["REGIONAL"]);
-                let rules = vec![
-                    (
-                        !is_off(&block.get("deletion_protection")),
-                        "remove `deletion_protection`, or set it to true".to_owned(),
-                    ),
-                    on("settings.backup_configuration.enabled"),
-                    (has_standby, "set `settings.availability_type` to \"REGIONAL\"".to_owned()),
-                ];
-                (has(review, block, "master_instance_name"), rules)
+                let is_replica = has(review, block, "master_instance_name");
+                require_not_off_unless(review, block, "deletion_protection", &is_replica);
+                require_on_unless(review, block, "settings.backup_configuration.enabled", &is_replica);
+                let has_standby = either(&is_replica, is_any(&block.get("settings.availability_type"), &["REGIONAL"]));
+                review.require(block, has_standby, "set `settings.availability_type` to \"REGIONAL\"");
             }
-            _ => continue,
-        };
-        for (holds, message) in rules {
-            review.require(block, either(is_replica.clone(), holds), message);
+            _ => {}
         }
     }
 }
 
-fn require_on<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str) {
-    require_on_unless(review, block, argument, Expr::new(false));
+fn require_protection<'a>(review: &mut Review<'a>, block: &'a Block, is_excused: &Expr<bool>) {
+    require_on_unless(review, block, "deletion_protection", is_excused);
+    review.require(
+        block,
+        either(is_excused, !is_on(&block.get("skip_final_snapshot"))),
+        "remove `skip_final_snapshot`",
+    );
 }
 
-fn require_on_unless<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str, is_excused: Expr<bool>) {
+fn require_on<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str) {
+    require_on_unless(review, block, argument, &Expr::new(false));
+}
+
+fn require_on_unless<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str, is_excused: &Expr<bool>) {
     review.require(block, either(is_excused, is_on(&block.get(argument))), format_args!("set `{argument}` to true"));
 }
 
-fn require_not_off<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str) {
-    review.require(block, !is_off(&block.get(argument)), format_args!("remove `{argument}`, or set it to true"));
+fn require_not_off_unless<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str, is_excused: &Expr<bool>) {
+    let is_safe = either(is_excused, !is_off(&block.get(argument)));
+    review.require(block, is_safe, format_args!("remove `{argument}`, or set it to true"));
 }
 
 /// `a || b`, without an `a` that is known to be false, which would only clutter a precondition.
-fn either(a: Expr<bool>, b: Expr<bool>) -> Expr<bool> {
-    if a.known().is_some_and(|known| known == false) { b } else { a.or(b) }
+fn either(a: &Expr<bool>, b: Expr<bool>) -> Expr<bool> {
+    if matches!(a.known(), Some(serde_json::Value::Bool(false))) { b } else { a.or(b) }
 }
 
 fn has(review: &Review<'_>, block: &Block, argument: &str) -> Expr<bool> {
@@ -171,20 +177,20 @@ fn has(review: &Review<'_>, block: &Block, argument: &str) -> Expr<bool> {
 fn is_copy(review: &Review<'_>, block: &Block) -> Expr<bool> {
     let restores = block.get("restore_to_point_in_time");
     let is_restored =
-        if is_repeated(block) { some(&restores, |_| Expr::new(true)) } else { Expr::new(is_set(&restores)) };
+        if !block.is_single() { some(&restores, |_| Expr::new(true)) } else { Expr::new(is_set(&restores)) };
     let sources = ["global_replication_group_id", "replicate_source_db", "snapshot_identifier"];
-    sources.iter().fold(is_restored, |so_far, source| either(has(review, block, source), so_far))
+    sources.iter().fold(is_restored, |so_far, source| either(&has(review, block, source), so_far))
 }
 
 fn is_encrypted(review: &Review<'_>, block: &Block, disk: &Expr<Any>) -> Expr<bool> {
-    either(is_given(review, block, &disk.attribute("snapshot_id")), is_on(&disk.attribute("encrypted")))
+    either(&is_given(review, block, &disk.attribute("snapshot_id")), is_on(&disk.attribute("encrypted")))
 }
 
 fn is_lone_redis(review: &Review<'_>, cluster: &Block) -> Expr<bool> {
     let engine = cluster.get("engine");
     let is_redis = match literal(&engine) {
         Some(engine) => Expr::new(engine != "memcached"),
-        None if is_repeated(cluster) => is_any(&engine, &["redis", "valkey"]),
+        None if !cluster.is_single() => is_any(&engine, &["redis", "valkey"]),
         None => Expr::new(false),
     };
     is_redis.and(!has(review, cluster, "replication_group_id"))

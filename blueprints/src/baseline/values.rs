@@ -57,7 +57,7 @@ pub fn is_set(value: &Expr<Any>) -> bool {
 pub fn is_given(review: &Review<'_>, block: &Block, value: &Expr<Any>) -> Expr<bool> {
     let may_be_null = || match review.referent(value) {
         Some(other) => matches!(other.kind(), BlockKind::Variable | BlockKind::Local),
-        None => is_repeated(block) && func::length(value).known().is_none(),
+        None => !block.is_single() && func::length(value).known().is_none(),
     };
     if value.known().is_some() || value.is_null().known().is_some() || !may_be_null() {
         return Expr::new(is_set(value));
@@ -65,18 +65,18 @@ pub fn is_given(review: &Review<'_>, block: &Block, value: &Expr<Any>) -> Expr<b
     (!value.is_null()).and(value.cast::<String>().ne(""))
 }
 
-pub fn is_repeated(block: &Block) -> bool {
-    block.instance_key().known().is_none()
-}
-
 /// What `value`, made from the arguments of `block`, is in each instance. Nothing if synth cannot count them.
 pub fn instances(review: &Review<'_>, block: &Block, value: impl IntoExpr<Any>) -> Option<Vec<Expr<Any>>> {
-    members(&review.per_instance(block, value).untyped())
+    if block.is_single() {
+        Some(vec![value.into_expr()])
+    } else {
+        members(&review.per_instance(block, value).untyped())
+    }
 }
 
 /// The same, but only `value` itself if it is the same in all, or synth cannot count them.
 pub fn variants(review: &Review<'_>, block: &Block, value: Expr<Any>) -> Vec<Expr<Any>> {
-    let varies = is_repeated(block) && value.known().is_none();
+    let varies = !block.is_single() && value.known().is_none();
     varies.then(|| instances(review, block, &value)).flatten().unwrap_or_else(|| vec![value])
 }
 

@@ -27,6 +27,11 @@ impl Block {
         Expr::of(self.instance_binding().map_or(Node::Null, Binding::key))
     }
 
+    /// Whether it always has exactly one instance: it has no `count`, `for_each` or `enabled`.
+    pub fn is_single(&self) -> bool {
+        self.repetition().is_none() && self.meta.lifecycle.get("enabled").is_none()
+    }
+
     pub(crate) fn repetition(&self) -> Option<Repetition<'_>> {
         // An escape hatch sets either as a plain argument.
         let given = |name| self.meta.field(name).or_else(|| Some(&Field::find(&self.arguments, name)?.value));

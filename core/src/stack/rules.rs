@@ -75,9 +75,11 @@ impl Contents {
 
 /// Hands the provider aliases and dependencies of scopes down to their blocks. Module calls take their own aliases.
 pub(super) fn apply(contents: &mut Contents) {
+    let is_handed_down = |(rule, _): &(Rule, _)| matches!(rule, Rule::Provider(..) | Rule::DependsOn(_));
+    let has_rules = contents.rules.values().flatten().any(is_handed_down);
     for index in 0..contents.blocks.len() {
         let block = &contents.blocks[index];
-        if contents.rules.is_empty() && block.meta.same_provider_as.is_none() {
+        if !has_rules && block.meta.same_provider_as.is_none() {
             continue;
         }
         let inherits = block.kind.has_type() && block.meta.field("provider").is_none();

@@ -45,6 +45,9 @@ fn defaults_among(conventional: &Node, blocks: &[Block], provider: &ProviderInfo
     let is_default = |block: &&Block| block.is_default_configuration(provider);
     let configuration = alias.map_or_else(|| blocks.iter().find(is_default), |index| blocks.get(index));
     let defaults = configuration.map_or(Node::Null, |block| block.get(provider.tags.defaults).0);
+    if defaults.is_null() {
+        return defaults;
+    }
     let defaults = defaults.evaluate().map_or(defaults, |known| Node::from_json(&known));
     filter(&defaults, &lower_keys(conventional), true)
 }
@@ -55,11 +58,11 @@ fn overlay(weak: &Node, strong: &Node) -> Node {
         return weak.clone();
     }
     match (weak.kind(), strong.kind()) {
+        (_, Some(Kind::Object(strong))) if strong.is_empty() => weak.clone(),
         (Some(Kind::Object(weak)), Some(Kind::Object(strong))) => {
             let is_free = |tag: &&Field| !strong.iter().any(|own| own.name.eq_ignore_ascii_case(&tag.name));
             Node::object(weak.iter().filter(is_free).chain(strong).cloned().collect())
         }
-        (_, Some(Kind::Object(strong))) if strong.is_empty() => weak.clone(),
         _ => Node::call("merge", vec![filter(weak, &lower_keys(strong), false), strong.clone()]),
     }
 }
@@ -110,7 +113,6 @@ fn lower_keys(map: &Node) -> Node {
 /// The entries of `map` whose key in lower case is among `keys`, or is not, as `wanted` says.
 fn filter(map: &Node, keys: &Node, wanted: bool) -> Node {
     match (map.kind(), keys.evaluate()) {
-        _ if map.is_null() => Node::Null,
         (Some(Kind::Object(fields)), Some(serde_json::Value::Array(keys))) => {
             let is_kept = |field: &&Field| keys.contains(&field.name.to_lowercase().into()) == wanted;
             Node::object(fields.iter().filter(is_kept).cloned().collect())
