@@ -20,9 +20,8 @@ pub fn encrypted(review: &mut Review<'_>) {
                 require_on_unless(review, block, "at_rest_encryption_enabled", &is_copy(review, block));
             }
             "aws_instance" => {
-                if is_set(&block.get("root_block_device")) || !is_set(&block.get("launch_template")) {
-                    require_on(review, block, "root_block_device.encrypted");
-                }
+                let is_templated = has_blocks(block, "launch_template").and(!has_blocks(block, "root_block_device"));
+                require_on_unless(review, block, "root_block_device.encrypted", &is_templated);
                 let are_encrypted = each(&block.get("ebs_block_device"), |disk| is_encrypted(review, block, disk));
                 review.require(block, are_encrypted, "set `encrypted` to true in each `ebs_block_device`");
             }
@@ -174,10 +173,14 @@ fn has(review: &Review<'_>, block: &Block, argument: &str) -> Expr<bool> {
     is_given(review, block, &block.get(argument))
 }
 
+/// Like [`has`], for a type of nested block.
+fn has_blocks(block: &Block, name: &str) -> Expr<bool> {
+    let blocks = block.get(name);
+    if block.is_single() { Expr::new(is_set(&blocks)) } else { some(&blocks, |_| Expr::new(true)) }
+}
+
 fn is_copy(review: &Review<'_>, block: &Block) -> Expr<bool> {
-    let restores = block.get("restore_to_point_in_time");
-    let is_restored =
-        if !block.is_single() { some(&restores, |_| Expr::new(true)) } else { Expr::new(is_set(&restores)) };
+    let is_restored = has_blocks(block, "restore_to_point_in_time");
     let sources = ["global_replication_group_id", "replicate_source_db", "snapshot_identifier"];
     sources.iter().fold(is_restored, |so_far, source| either(&has(review, block, source), so_far))
 }

@@ -4,7 +4,7 @@ use terrane::{Block, Review, prelude::*};
 
 use super::{
     coverage::Buckets,
-    values::{each, has_any, is_any, is_given, is_set, literal, members, statements},
+    values::{each, has_any, is_any, is_given, is_set, literal, members, statements, variants},
 };
 
 const ALL_ACTIONS: [&str; 2] = ["*", "s3:*"];
@@ -58,8 +58,10 @@ fn require_refusal<'a>(review: &mut Review<'a>, block: &'a Block, listener: &dyn
 
 fn require_denial<'a>(review: &mut Review<'a>, block: &'a Block) {
     let policy = block.get("policy");
-    let denies = match statements(&policy) {
-        Some(statements) => func::anytrue(statements.iter().map(|statement| denies_plain_http(review, statement))),
+    let denies =
+        |statements: Vec<Expr<Any>>| func::anytrue(statements.iter().map(|one| denies_plain_http(review, one)));
+    let denies = match variants(review, block, policy.clone()).iter().map(statements).collect::<Option<Vec<_>>>() {
+        Some(policies) => func::alltrue(policies.into_iter().map(denies)),
         None => raw_expr!(
             r#"anytrue([for s in flatten([jsondecode({policy}).Statement]) : alltrue([s.Effect == "Deny", can(regex("(?i)aws:SecureTransport\\W+false", jsonencode(s))), contains(flatten([try(s.Principal.AWS, s.Principal, "")]), "*"), length(setintersection(flatten([try(s.Action, [])]), ["*", "s3:*"])) > 0, anytrue([for r in flatten([try(s.Resource, [])]) : can(regex("^[^/]*/?[*]$", r))])])])"#
         )

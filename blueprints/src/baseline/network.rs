@@ -68,7 +68,7 @@ fn allows_private_port(rule: &Expr<Any>) -> Expr<bool> {
         }
     };
     let ports = rule.attribute("ports");
-    let covers = if is_set(&ports) { some(&ports, is_private) } else { Expr::new(true) };
+    let covers = some(&ports, is_private).or(each(&ports, |_| Expr::new(false)));
     is_any(&rule.attribute("protocol"), &["6", "all", "tcp"]).and(covers)
 }
 

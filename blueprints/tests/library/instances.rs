@@ -148,3 +148,24 @@ fn a_rule_is_judged_by_its_own_instance_of_a_listener() {
     with("secure").unwrap();
     assert_fails(with("plain"), &["`aws_lb_listener_rule.rule` breaks policy `https-only`"]);
 }
+
+#[test]
+fn each_instances_bucket_policy_covers_every_object() {
+    let with = |second: &'static str| {
+        build("production", move |stack, _| {
+            let policies = for_each([("a", "arn:aws:s3:::a/*"), ("b", second)], |(key, objects)| {
+                let policy = json_expr!({ "Statement": [{
+                    "Effect": "Deny",
+                    "Principal": "*",
+                    "Action": "s3:*",
+                    "Resource": objects,
+                    "Condition": { "Bool": { "aws:SecureTransport": "false" } },
+                }] });
+                aws::S3BucketPolicy::builder().bucket(key).policy(policy).build()
+            });
+            stack.add("policy", policies);
+        })
+    };
+    with("arn:aws:s3:::b/*").unwrap();
+    assert_fails(with("arn:aws:s3:::b/private/*"), &["`aws_s3_bucket_policy.policy` breaks policy `https-only`"]);
+}

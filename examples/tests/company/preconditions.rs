@@ -117,6 +117,13 @@ fn buckets_from_variables(stack: &Stack) -> Result<()> {
     let snapshot = stack.add("snapshot", Variable::<String>::new());
     let disk =
         |disk: terrane::Arguments| disk.set("availability_zone", "a").set("size", 1).set("snapshot_id", snapshot);
+    let firewall = |ports: Expr<List<String>>| {
+        let firewall =
+            terrane_google::ComputeFirewall::builder().name("web").network("vpc").source_ranges(["0.0.0.0/0"]);
+        firewall.allow(|allow| allow.protocol("tcp").ports(ports)).build()
+    };
+    let ports = stack.add("ports", Variable::<Map<List<String>>>::new());
+    stack.add("firewall", for_each(ports, |(_, ports)| firewall(ports)));
     stack.add("disk", Untyped::resource("aws_ebs_volume", disk));
     Ok(())
 }
@@ -126,14 +133,18 @@ fn buckets_from_variables(stack: &Stack) -> Result<()> {
 fn the_engines_judge_each_instance_that_synth_cannot_list() {
     let (project, stack) = (Project::company(), "staging/dev/raw");
     project.synth(crate::project::app().stack(stack, buckets_from_variables), &[stack]);
-    project.write(&format!("out/{stack}/main.tftest.hcl"), &TEST.replace("mock_provider \"google\" {}", ""));
+    project.write(&format!("out/{stack}/main.tftest.hcl"), TEST);
     for program in ENGINES {
         let engine = Engine::new(program, project.stack(stack));
         engine.run(&["init", "-backend=false"]);
         let all = r#"-var=all=["a","b"]"#;
-        assert_has(&engine.run(&["test", all, r#"-var=some=["a","b"]"#, "-var=snapshot=snap-1"]), &["1 passed"]);
-        let refusal = engine.fail(&["test", all, r#"-var=some=["a"]"#, "-var=snapshot="]);
-        for (policy, count) in [("private-buckets", 2), ("encrypted-storage", 1)] {
+        assert_has(
+            &engine.run(&["test", all, r#"-var=some=["a","b"]"#, "-var=snapshot=snap-1", r#"-var=ports={a=["443"]}"#]),
+            &["1 passed"],
+        );
+        let refusal =
+            engine.fail(&["test", all, r#"-var=some=["a"]"#, "-var=snapshot=", r#"-var=ports={a=["443"],b=[]}"#]);
+        for (policy, count) in [("private-buckets", 2), ("encrypted-storage", 1), ("private-network", 1)] {
             assert_eq!(refusal.matches(&format!("\nPolicy {policy}:")).count(), count, "{policy} in {refusal}");
         }
     }
