@@ -52,6 +52,9 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
     for transform in &app.transforms {
         contents.blocks.iter_mut().for_each(|block| transform(block, site));
     }
+    if site.config.tagging && !app.transforms.is_empty() {
+        tags::yield_to_transforms(&mut contents.blocks, &(app.tagging)(site));
+    }
     slot.folder().inspect(|folder| folder.configure(&mut contents, slot));
     if site.config.retired {
         retire(&mut contents);

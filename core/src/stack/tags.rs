@@ -39,6 +39,25 @@ pub(super) fn apply(Contents { blocks, errors, .. }: &mut Contents, convention: 
     }
 }
 
+/// Drops each conventional tag beside which a transform has put the same key in another case.
+pub(super) fn yield_to_transforms(blocks: &mut [Block], convention: &[(String, String)]) {
+    for block in blocks {
+        let (Some(provider), Tags::Map(path) | Tags::MapInNewBlock(path)) = (block.provider, *block.tags) else {
+            continue;
+        };
+        let tags = block.get(path).0;
+        let Some(Kind::Object(tags)) = tags.kind() else { continue };
+        let is_replaced = |tag: &Field| {
+            let mut conventional = convention.iter().map(|(key, value)| provider.tags.legal_tag(key, value));
+            tags.iter().any(|other| other.name != tag.name && other.name.eq_ignore_ascii_case(&tag.name))
+                && conventional.any(|own| own.name == tag.name && own.value.as_text() == tag.value.as_text())
+        };
+        if tags.iter().any(is_replaced) {
+            block.set(path, &Node::object(tags.iter().filter(|tag| !is_replaced(tag)).cloned().collect()));
+        }
+    }
+}
+
 /// The default tags of a provider's configuration that have one of the `conventional` keys. They are repeated on each
 /// block, since the provider does not give its defaults to every type.
 fn defaults_among(conventional: &Node, blocks: &[Block], provider: &ProviderInfo, alias: Option<usize>) -> Node {

@@ -300,6 +300,21 @@ fn the_users_tag_wins_whatever_its_case_or_source() {
 }
 
 #[test]
+fn a_tag_from_a_transform_wins_too() {
+    let app = App::new().transform(|block, _| {
+        if block.type_name() == "aws_vpc" {
+            block.raw_argument("tags.Name", "mine");
+        }
+    });
+    let app = app.stack("acme/dev/app", |stack: &Stack| {
+        stack.add("vpc", aws::Vpc::builder().build());
+        Ok(())
+    });
+    let expected = json!({ "Name": "mine", "app": "app", "env": "dev", "org": "acme", "provisioner": "terraform" });
+    assert_eq!(app.preview("acme/dev/app").unwrap().resource("aws_vpc.vpc")["tags"], expected);
+}
+
+#[test]
 fn an_alias_and_a_dependency_reach_every_block_of_a_component() {
     struct Mixed(aws::Provider);
 
