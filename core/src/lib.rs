@@ -64,7 +64,7 @@ pub use live::Secret;
 #[doc(hidden)]
 pub use live::without_credentials;
 pub use manifest::Tier;
-pub use policy::{Policy, Review};
+pub use policy::{Policy, Reference, Review};
 pub use selector::Selector;
 pub use stack::{Blueprint, Component, Scope, Scoped, Site, Stack};
 pub use synth::Summary;

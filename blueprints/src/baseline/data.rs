@@ -2,7 +2,7 @@
 
 use terrane::{Block, Review, prelude::*};
 
-use super::values::{each, is_any, is_off, is_on, is_set, literal, some};
+use super::values::{each, is_any, is_given, is_off, is_on, is_set, literal, some, variants};
 
 const LONE_CACHE: &str = "a Redis cluster of its own has no encryption; use an `aws_elasticache_replication_group`";
 
@@ -10,31 +10,36 @@ pub fn encrypted(review: &mut Review<'_>) {
     for &block in review.resources() {
         match block.type_name() {
             // A copy is encrypted if its source is.
-            "aws_db_instance" | "aws_docdb_cluster" | "aws_rds_cluster" if !is_copy(block) => {
-                require_on(review, block, "storage_encrypted");
+            "aws_db_instance" | "aws_docdb_cluster" | "aws_rds_cluster" => {
+                require_on_unless(review, block, "storage_encrypted", &is_copy(review, block));
             }
-            "aws_ebs_volume" if !is_set(&block.get("snapshot_id")) => require_on(review, block, "encrypted"),
+            "aws_ebs_volume" => require_on_unless(review, block, "encrypted", &has(review, block, "snapshot_id")),
             "aws_efs_file_system" => require_on(review, block, "encrypted"),
-            "aws_elasticache_cluster" if is_lone_redis(block) => review.deny(block, LONE_CACHE),
-            "aws_elasticache_replication_group" if !is_copy(block) => {
-                require_on(review, block, "at_rest_encryption_enabled");
+            "aws_elasticache_cluster" => review.require(block, !is_lone_redis(review, block), LONE_CACHE),
+            "aws_elasticache_replication_group" => {
+                require_on_unless(review, block, "at_rest_encryption_enabled", &is_copy(review, block));
             }
             "aws_instance" => {
-                if is_set(&block.get("root_block_device")) || !is_set(&block.get("launch_template")) {
-                    require_on(review, block, "root_block_device.encrypted");
-                }
-                let message = "set `encrypted` to true in each `ebs_block_device`";
-                review.require(block, each(&block.get("ebs_block_device"), is_encrypted), message);
+                let is_templated = has_blocks(block, "launch_template").and(!has_blocks(block, "root_block_device"));
+                require_on_unless(review, block, "root_block_device.encrypted", &is_templated);
+                let are_encrypted = each(&block.get("ebs_block_device"), |disk| is_encrypted(review, block, disk));
+                review.require(block, are_encrypted, "set `encrypted` to true in each `ebs_block_device`");
             }
             "aws_launch_template" => {
-                let disks = |mapping: &Expr<Any>| each(&mapping.attribute("ebs"), is_encrypted);
-                let message = "set `encrypted` to true in each `block_device_mappings.ebs`";
-                review.require(block, each(&block.get("block_device_mappings"), disks), message);
+                let disks =
+                    |mapping: &Expr<Any>| each(&mapping.attribute("ebs"), |disk| is_encrypted(review, block, disk));
+                let are_encrypted = each(&block.get("block_device_mappings"), disks);
+                review.require(block, are_encrypted, "set `encrypted` to true in each `block_device_mappings.ebs`");
             }
-            "aws_redshift_cluster" => require_not_off(review, block, "encrypted"),
+            "aws_redshift_cluster" => require_not_off_unless(review, block, "encrypted", &Expr::new(false)),
             // With a key of its own, a queue's state says that SQS's is off.
-            "aws_sqs_queue" if !is_set(&block.get("kms_master_key_id")) => {
-                require_not_off(review, block, "sqs_managed_sse_enabled");
+            "aws_sqs_queue" => {
+                require_not_off_unless(
+                    review,
+                    block,
+                    "sqs_managed_sse_enabled",
+                    &has(review, block, "kms_master_key_id"),
+                );
             }
             _ => {}
         }
@@ -45,19 +50,23 @@ pub fn tls(review: &mut Review<'_>) {
     for &block in review.resources() {
         match block.type_name() {
             "aws_db_parameter_group" | "aws_rds_cluster_parameter_group" => {
-                let is_safe = !sets(block, "rds.force_ssl", &["0", "false", "off"]);
+                let is_safe = !sets(&block.get("parameter"), "rds.force_ssl", &["0", "false", "off"]);
                 review.require(block, is_safe, "set the parameter `rds.force_ssl` to 1");
             }
             "aws_db_instance" => require_forced_tls(review, block, "parameter_group_name"),
             "aws_rds_cluster" => require_forced_tls(review, block, "db_cluster_parameter_group_name"),
-            "aws_elasticache_cluster" if is_lone_redis(block) => {
-                require_on(review, block, "transit_encryption_enabled")
+            "aws_elasticache_cluster" => {
+                require_on_unless(review, block, "transit_encryption_enabled", &!is_lone_redis(review, block));
             }
             "aws_docdb_cluster_parameter_group" => {
-                review.require(block, !sets(block, "tls", &["disabled"]), "set the parameter `tls` to \"tls1.2+\"");
+                review.require(
+                    block,
+                    !sets(&block.get("parameter"), "tls", &["disabled"]),
+                    "set the parameter `tls` to \"tls1.2+\"",
+                );
             }
-            "aws_elasticache_replication_group" if !is_copy(block) => {
-                require_on(review, block, "transit_encryption_enabled")
+            "aws_elasticache_replication_group" => {
+                require_on_unless(review, block, "transit_encryption_enabled", &is_copy(review, block));
             }
             "google_sql_database_instance" if is_set(&block.get("settings")) => {
                 let modes = ["ENCRYPTED_ONLY", "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"];
@@ -90,9 +99,10 @@ pub fn no_stored_secrets(review: &mut Review<'_>) {
                 refuse("secret_binary", "give it in base64 to `secret_string_wo`");
             }
             // `value` is computed, so a module's plan may leave it open even where `value_wo` is used.
-            "aws_ssm_parameter" if is_set(&block.get("value")) && !is_set(&block.get("value_wo_version")) => {
-                let is_secret = is_any(&block.get("type"), &["SecureString"]);
-                review.require(block, !is_secret, "the `value` of a `SecureString` is kept in state; use `value_wo`");
+            "aws_ssm_parameter" if is_set(&block.get("value")) => {
+                let is_safe =
+                    either(&has(review, block, "value_wo_version"), !is_any(&block.get("type"), &["SecureString"]));
+                review.require(block, is_safe, "the `value` of a `SecureString` is kept in state; use `value_wo`");
             }
             "google_secret_manager_secret_version" => refuse("secret_data", OWN_FORM),
             "google_sql_database_instance" => refuse("root_password", OWN_FORM),
@@ -106,23 +116,25 @@ pub fn production(review: &mut Review<'_>) {
         return;
     }
     for &block in review.resources() {
-        let is_replica = |source: &str| is_set(&block.get(source));
         match block.type_name() {
-            "aws_db_instance" if !is_replica("replicate_source_db") => {
-                require_protection(review, block);
-                require_on(review, block, "multi_az");
+            "aws_db_instance" => {
+                let is_replica = has(review, block, "replicate_source_db");
+                require_protection(review, block, &is_replica);
+                require_on_unless(review, block, "multi_az", &is_replica);
                 // Unlike a cluster, an instance has no backups unless it asks.
-                let has_backups = !is_any(&block.get("backup_retention_period"), &["0", "null"]);
-                review.require(block, has_backups, "set `backup_retention_period` to at least 1");
+                let days = block.get("backup_retention_period");
+                let has_backups = !either(&days.is_null(), is_any(&days, &["0"]));
+                review.require(block, either(&is_replica, has_backups), "set `backup_retention_period` to at least 1");
             }
-            "aws_docdb_cluster" | "aws_rds_cluster" => require_protection(review, block),
+            "aws_docdb_cluster" | "aws_rds_cluster" => require_protection(review, block, &Expr::new(false)),
             "aws_s3_bucket" | "google_storage_bucket" => {
                 review.require(block, !is_on(&block.get("force_destroy")), "remove `force_destroy`");
             }
-            "google_sql_database_instance" if is_set(&block.get("settings")) && !is_replica("master_instance_name") => {
-                require_not_off(review, block, "deletion_protection");
-                require_on(review, block, "settings.backup_configuration.enabled");
-                let has_standby = is_any(&block.get("settings.availability_type"), &["REGIONAL"]);
+            "google_sql_database_instance" if is_set(&block.get("settings")) => {
+                let is_replica = has(review, block, "master_instance_name");
+                require_not_off_unless(review, block, "deletion_protection", &is_replica);
+                require_on_unless(review, block, "settings.backup_configuration.enabled", &is_replica);
+                let has_standby = either(&is_replica, is_any(&block.get("settings.availability_type"), &["REGIONAL"]));
                 review.require(block, has_standby, "set `settings.availability_type` to \"REGIONAL\"");
             }
             _ => {}
@@ -130,53 +142,87 @@ pub fn production(review: &mut Review<'_>) {
     }
 }
 
-fn require_protection<'a>(review: &mut Review<'a>, block: &'a Block) {
-    require_on(review, block, "deletion_protection");
-    review.require(block, !is_on(&block.get("skip_final_snapshot")), "remove `skip_final_snapshot`");
+fn require_protection<'a>(review: &mut Review<'a>, block: &'a Block, is_excused: &Expr<bool>) {
+    require_on_unless(review, block, "deletion_protection", is_excused);
+    review.require(
+        block,
+        either(is_excused, !is_on(&block.get("skip_final_snapshot"))),
+        "remove `skip_final_snapshot`",
+    );
 }
 
 fn require_on<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str) {
-    review.require(block, is_on(&block.get(argument)), format_args!("set `{argument}` to true"));
+    require_on_unless(review, block, argument, &Expr::new(false));
 }
 
-fn require_not_off<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str) {
-    review.require(block, !is_off(&block.get(argument)), format_args!("remove `{argument}`, or set it to true"));
+fn require_on_unless<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str, is_excused: &Expr<bool>) {
+    review.require(block, either(is_excused, is_on(&block.get(argument))), format_args!("set `{argument}` to true"));
 }
 
-fn is_copy(block: &Block) -> bool {
-    let sources =
-        ["global_replication_group_id", "replicate_source_db", "restore_to_point_in_time", "snapshot_identifier"];
-    sources.iter().any(|source| is_set(&block.get(source)))
+fn require_not_off_unless<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str, is_excused: &Expr<bool>) {
+    let is_safe = either(is_excused, !is_off(&block.get(argument)));
+    review.require(block, is_safe, format_args!("remove `{argument}`, or set it to true"));
 }
 
-fn is_encrypted(disk: &Expr<Any>) -> Expr<bool> {
-    is_on(&disk.attribute("encrypted")).or(is_set(&disk.attribute("snapshot_id")))
+/// `a || b`, without an `a` that is known to be false, which would only clutter a precondition.
+fn either(a: &Expr<bool>, b: Expr<bool>) -> Expr<bool> {
+    if matches!(a.known(), Some(serde_json::Value::Bool(false))) { b } else { a.or(b) }
 }
 
-fn is_lone_redis(cluster: &Block) -> bool {
-    !is_set(&cluster.get("replication_group_id"))
-        && literal(&cluster.get("engine")).is_some_and(|engine| engine != "memcached")
+fn has(review: &Review<'_>, block: &Block, argument: &str) -> Expr<bool> {
+    is_given(review, block, &block.get(argument))
 }
 
-/// Whether a parameter group gives `name` one of `values`.
-fn sets(group: &Block, name: &str, values: &[&str]) -> Expr<bool> {
-    some(&group.get("parameter"), |parameter| {
+/// Like [`has`], for a type of nested block.
+fn has_blocks(block: &Block, name: &str) -> Expr<bool> {
+    let blocks = block.get(name);
+    if block.is_single() { Expr::new(is_set(&blocks)) } else { some(&blocks, |_| Expr::new(true)) }
+}
+
+fn is_copy(review: &Review<'_>, block: &Block) -> Expr<bool> {
+    let is_restored = has_blocks(block, "restore_to_point_in_time");
+    let sources = ["global_replication_group_id", "replicate_source_db", "snapshot_identifier"];
+    sources.iter().fold(is_restored, |so_far, source| either(&has(review, block, source), so_far))
+}
+
+fn is_encrypted(review: &Review<'_>, block: &Block, disk: &Expr<Any>) -> Expr<bool> {
+    either(&is_given(review, block, &disk.attribute("snapshot_id")), is_on(&disk.attribute("encrypted")))
+}
+
+fn is_lone_redis(review: &Review<'_>, cluster: &Block) -> Expr<bool> {
+    let engine = cluster.get("engine");
+    let is_redis = match literal(&engine) {
+        Some(engine) => Expr::new(engine != "memcached"),
+        None if !cluster.is_single() => is_any(&engine, &["redis", "valkey"]),
+        None => Expr::new(false),
+    };
+    is_redis.and(!has(review, cluster, "replication_group_id"))
+}
+
+/// Whether a group's `parameters` give `name` one of `values`.
+fn sets(parameters: &Expr<Any>, name: &str, values: &[&str]) -> Expr<bool> {
+    some(parameters, |parameter| {
         is_any(&parameter.attribute("name"), &[name]).and(is_any(&parameter.attribute("value"), values))
     })
 }
 
 /// An older PostgreSQL takes plain connections unless the parameter group at `argument` says otherwise.
 fn require_forced_tls<'a>(review: &mut Review<'a>, server: &'a Block, argument: &str) {
-    let strict_from = match literal(&server.get("engine")).as_deref() {
-        Some("postgres") => 15,
-        Some("aurora-postgresql") => 17,
-        _ => return,
-    };
-    let major = literal(&server.get("engine_version")).and_then(|text| text.split('.').next()?.parse::<u32>().ok());
-    if major.is_some_and(|major| major < strict_from) {
-        let group = review.referent(&server.get(argument));
-        let is_forced = group.map_or(Expr::new(false), |group| sets(group, "rds.force_ssl", &["1"]));
-        let message = format!("before version {strict_from} it needs a parameter group with `rds.force_ssl` at 1");
-        review.require(server, is_forced, message);
+    let [engine, version, group] = ["engine", "engine_version", argument].map(|name| server.get(name));
+    for instance in variants(review, server, Expr::new([("engine", engine), ("version", version), ("group", group)])) {
+        let strict_from = match literal(&instance.attribute("engine")).as_deref() {
+            Some("postgres") => 15,
+            Some("aurora-postgresql") => 17,
+            _ => continue,
+        };
+        let major =
+            literal(&instance.attribute("version")).and_then(|text| text.split('.').next()?.parse::<u32>().ok());
+        if major.is_some_and(|major| major < strict_from) {
+            let group = review.reference(&instance.attribute("group"));
+            let is_forced =
+                group.map_or(Expr::new(false), |group| sets(&group.get("parameter"), "rds.force_ssl", &["1"]));
+            let message = format!("before version {strict_from} it needs a parameter group with `rds.force_ssl` at 1");
+            review.require(server, is_forced, message);
+        }
     }
 }

@@ -4,12 +4,13 @@
 
 mod admin;
 mod buckets;
+mod coverage;
 mod data;
 mod https;
 mod names;
 mod network;
 mod pinning;
-mod values;
+pub(crate) mod values;
 
 use terrane::Policy;
 

@@ -1,8 +1,10 @@
 //! The blocks and the baseline, synthesised in memory. `examples/tests` gives them to the real engines.
 
+mod accounts;
 mod baseline;
 mod blocks;
 mod inputs;
+mod instances;
 mod live_tree;
 mod protection;
 mod reference;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Resource, ResourceType, address, body::Body};
 use crate::{
     Any, Error, Expr, IntoExpr,
-    bindings::{ProviderInfo, flag},
+    bindings::{ProviderInfo, Tags, flag},
     error::Caller,
     expr::node::{Binding, Field, Kind, Name, Node},
 };
@@ -52,8 +52,7 @@ pub struct Block {
     pub(crate) name: String,
     pub(crate) source: Source,
     pub(crate) provider: Option<&'static ProviderInfo>,
-    /// The path of the argument that takes tags, or nothing.
-    pub(crate) tags: &'static str,
+    pub(crate) tags: &'static Tags,
     /// Sorted by name.
     pub(crate) arguments: Vec<Field>,
     pub(crate) meta: Meta,
@@ -81,6 +80,12 @@ pub(crate) struct Meta {
     pub import: Option<Field>,
     /// Earlier ids or addresses, each with the call that declared it.
     pub moved_from: Vec<(String, Caller)>,
+    /// An attribute of the block whose provider configuration it shares.
+    pub same_provider_as: Option<Node>,
+    /// Whether it was made by [`Untyped`](crate::Untyped).
+    pub is_untyped: bool,
+    /// What `raw_argument` set outside the builder's own arguments, so that an edit can set just that.
+    pub raw_arguments: Vec<(String, Node)>,
     /// The check that a data source is written in.
     pub within: Option<usize>,
     /// Whether the block is left out, because its stack is retired.
@@ -144,8 +149,8 @@ impl Block {
 
     /// Changes the block if it is a `T`. Each argument or nested block type that `change` sets replaces the old one.
     pub fn edit<T: ResourceType>(&mut self, change: impl FnOnce(T::Builder) -> Resource<T>) {
-        if self.is::<T>() {
-            self.merge(change(T::editor()).block);
+        if let Some(change) = self.is::<T>().then(|| change(T::editor()).block).filter(|change| self.takes(change)) {
+            self.merge(change);
         }
     }
 
@@ -162,14 +167,23 @@ impl Block {
             name: String::new(),
             source: Source { call, outermost: call },
             provider: None,
-            tags: "",
+            tags: &Tags::None,
             arguments: arguments.into_fields(),
             meta: Meta::default(),
         }
     }
 
     pub(crate) fn is<T: ResourceType>(&self) -> bool {
-        self.kind == T::INFO.kind && self.type_name == T::INFO.type_name
+        match T::INFO.type_name {
+            // What a plan shows of modules and HCL was made without bindings too.
+            "" => self.meta.is_untyped || (self.meta.planned.is_some() && self.kind != BlockKind::Provider),
+            name => self.kind == T::INFO.kind && self.type_name == name,
+        }
+    }
+
+    /// Whether `change` is for this type of block. An untyped one that names no type is for any.
+    pub(crate) fn takes(&self, change: &Block) -> bool {
+        change.type_name.is_empty() || (self.kind == change.kind && self.type_name == change.type_name)
     }
 
     pub(crate) fn write_address(&self, out: &mut String) {
@@ -203,9 +217,12 @@ impl Block {
         }
     }
 
-    pub(crate) fn merge(&mut self, change: Block) {
+    pub(crate) fn merge(&mut self, mut change: Block) {
+        change.arguments.retain(|field| !change.meta.has_raw(&field.name));
         self.arguments.extend(change.arguments);
         Field::normalize(&mut self.arguments);
+        change.meta.raw_arguments.iter().for_each(|(path, value)| self.set(path, value));
+        self.provider = self.provider.or(change.provider);
         if !change.name.is_empty() {
             self.name = change.name;
         }
@@ -215,6 +232,7 @@ impl Block {
         meta.lifecycle.extend(new.lifecycle);
         meta.bindings.extend(new.bindings);
         meta.moved_from.extend(new.moved_from);
+        meta.same_provider_as = new.same_provider_as.or(meta.same_provider_as.take());
         meta.import = new.import.or(meta.import.take());
         if let (Some(call), Some(new)) = (&mut meta.call, new.call) {
             call.passed.extend(new.passed);
@@ -285,6 +303,11 @@ impl Source {
 }
 
 impl Meta {
+    /// Whether the argument `name` comes from `raw_argument` alone.
+    pub fn has_raw(&self, name: &str) -> bool {
+        self.raw_arguments.iter().any(|(path, _)| path.split('.').next() == Some(name))
+    }
+
     pub fn field(&self, name: &str) -> Option<&Node> {
         self.fields.iter().rev().find(|field| field.name == name).map(|field| &field.value)
     }
@@ -293,7 +316,7 @@ impl Meta {
 /// The field `name` of an object or of a list of one, or null.
 fn member(value: &Node, name: &str) -> Node {
     match value.kind() {
-        None | Some(Kind::Object(_)) => value.attribute(name.to_owned().into(), None),
+        None | Some(Kind::Object(_)) => value.attribute(name.to_owned().into(), Some(0)),
         Some(Kind::List(members)) if members.len() < 2 => members.first().map_or(Node::Null, |only| member(only, name)),
         _ => {
             let only = Node::call("one", vec![value.clone()]);

@@ -9,6 +9,8 @@ pub(crate) mod expansion;
 pub(crate) mod node;
 mod operators;
 mod record;
+mod sets;
+mod substitute;
 mod types;
 
 use std::{fmt, marker::PhantomData, ops::Deref};

@@ -39,6 +39,7 @@ struct Shared {
     fleet: Arc<Fleet>,
     slot: usize,
     contents: RefCell<Contents>,
+    last_steps: RefCell<Vec<Box<dyn FnOnce()>>>,
 }
 
 /// Everything that has been added to a stack.
@@ -68,7 +69,12 @@ struct Id {
 
 impl Stack {
     pub(crate) fn new(fleet: &Arc<Fleet>, slot: usize) -> Self {
-        let shared = Rc::new(Shared { fleet: fleet.clone(), slot, contents: RefCell::default() });
+        let shared = Rc::new(Shared {
+            fleet: fleet.clone(),
+            slot,
+            contents: RefCell::default(),
+            last_steps: RefCell::default(),
+        });
         Self(Scope { shared, id: Arc::default(), source: None })
     }
 
@@ -77,8 +83,11 @@ impl Stack {
         Error::at(self.slot().place_of(key), message)
     }
 
-    /// Takes everything that was added.
+    /// Runs what was given to [`Scope::finally`], and takes everything that was added.
     pub(crate) fn into_contents(self) -> Contents {
+        while !self.shared.last_steps.borrow().is_empty() {
+            self.shared.last_steps.take().into_iter().for_each(|step| step());
+        }
         self.shared.contents.take()
     }
 }
@@ -159,6 +168,13 @@ impl Scope {
         self.merge(&reference, change(T::editor()).block, Location::caller());
     }
 
+    /// Runs `step` once the blueprint and its extensions have added everything, before tags and policies.
+    #[track_caller]
+    pub fn finally(&self, step: impl FnOnce(&Scope) + 'static) {
+        let scope = self.at(self.id.clone(), Location::caller());
+        self.shared.last_steps.borrow_mut().push(Box::new(move || step(&scope)));
+    }
+
     /// Moves what is in state at the Terraform address `from` to a resource or one of its instances.
     ///
     /// This is for changes of instance key. For a change of id, use [`moved_from`](Component::moved_from).
@@ -187,10 +203,6 @@ impl Scope {
         }
         contents.blocks.push(block);
         reference
-    }
-
-    pub(crate) fn add_rule(&self, rule: Rule, call: Caller) {
-        self.contents().rules.entry(self.id.clone()).or_default().push((rule, call));
     }
 
     pub(crate) fn contents(&self) -> RefMut<'_, Contents> {
@@ -244,6 +256,7 @@ impl Scope {
             return reference.clone();
         }
         let candidates = contents.blocks.iter().filter(|block| is_wanted(block)).map(Block::id);
+        let wanted = if wanted.is_empty() { "Untyped" } else { wanted };
         let error = Error::at(call, format!("there is no `{wanted}` at `{path}`")).suggest(&id, candidates);
         drop(contents);
         self.report(error);
@@ -252,7 +265,12 @@ impl Scope {
 
     fn merge(&self, reference: &Node, change: Block, call: Caller) {
         if let Some(target) = reference.instance_of() {
-            let block = &mut self.contents().blocks[target.index];
+            let Contents { blocks, errors, .. } = &mut *self.contents();
+            let block = &mut blocks[target.index];
+            if !block.takes(&change) {
+                let error = Error::at(call, format!("`{}` is not a `{}`", block.address(), change.type_name));
+                return errors.push(error.help("finish the closure's own parameter with `.build()`"));
+            }
             block.merge(change);
             // What is wrong with the block now is most likely this change.
             block.source = Source { call, outermost: block.source.outermost };

@@ -123,7 +123,7 @@ impl<'a> Verifier<'a> {
         if field.is(WRITE_ONLY) && !value.is_null() {
             self.feature(Feature::WRITE_ONLY);
         }
-        if field.is(LITERAL) && !is_literal(value) {
+        if field.is(LITERAL) && !is_literal(value) && !matches!(value.kind(), Some(Kind::Invalid(_))) {
             self.fail("must be a literal", "Terraform evaluates no expression here; compute it in Rust");
         }
         if !field.is(BARE) {
@@ -261,13 +261,5 @@ fn root(node: &Node) -> Option<&Kind> {
 }
 
 fn is_literal(node: &Node) -> bool {
-    !node.contains(&|kind| {
-        !matches!(
-            kind,
-            Kind::List(_)
-                | Kind::Object(_)
-                | Kind::Public(_)
-                | Kind::Call(Function { name: "toset" | "tolist", .. }, _)
-        )
-    })
+    !node.contains(&|kind| !matches!(kind, Kind::List(_) | Kind::Object(_) | Kind::Public(_)))
 }

@@ -187,7 +187,7 @@ fn useless<'a, I: Iterator<Item = &'a str>>(
 }
 
 /// `is_seen` says that synth has looked at the state, and found resources.
-fn would_lose(lock: &Lock, Recorded { path, entry, place }: &Recorded, fleet: &Fleet, is_seen: bool) -> Error {
+fn would_lose(lock: &Lock, Recorded { path, entry, place, .. }: &Recorded, fleet: &Fleet, is_seen: bool) -> Error {
     let (state, holds) = (&entry.state, if is_seen { "holds" } else { "may hold" });
     let forget = format!(
         "if the state is empty or has been copied, run `terrane forget {path}`, which checks that; to leave its \

@@ -98,6 +98,18 @@ fn setters_take_plain_rust_values() {
 }
 
 #[test]
+fn a_set_in_a_list_argument_is_sorted_and_has_no_repeats() {
+    let json = json_of(|stack| {
+        let names = stack.add("names", Variable::<List<String>>::new());
+        stack.add("literal", random::Shuffle::builder().input(func::toset(["b", "a", "a"])).build());
+        stack.add("computed", random::Shuffle::builder().input(func::toset(names)).build());
+        Ok(())
+    });
+    assert_eq!(json["resource"]["random_shuffle"]["literal"]["input"], json!(["a", "b"]));
+    assert_eq!(json["resource"]["random_shuffle"]["computed"]["input"], "${toset(var.names)}");
+}
+
+#[test]
 fn templates_take_what_format_takes() {
     let json = json_of(|stack| {
         let (host, port) = (stack.add("host", Variable::<String>::new()), 80);
@@ -141,6 +153,7 @@ fn mistakes_that_types_cannot_catch_are_refused() {
         stack.add("trigger", data(1).replace_triggered_by(size).ignore_changes(|own| func::upper(own.id())));
         stack.add("hidden", Untyped::resource("aws_vpc", |vpc| vpc.block("dynamic", |block| block)));
         stack.add("count", Variable::<bool>::new());
+        stack.add("keys", data(json_expr!({ "StringEquals": { "a": 1 }, "StringEquals": { "b": 2 } })));
         stack.edit::<aws::IamRole>("nul", |role| role.build());
         Ok(())
     });
@@ -154,11 +167,41 @@ fn mistakes_that_types_cannot_catch_are_refused() {
             "put any other value in a `TerraformData`",
             "`ignore_changes` of `terraform_data.trigger`",
             "a variable named `count`",
+            "has the key `StringEquals` twice",
             "policies could not see into a `dynamic` block",
             "there is no `aws_iam_role` at `nul`",
             "did you mean `null`?",
         ],
     );
+}
+
+#[test]
+fn a_second_call_never_drops_the_members_of_the_first() {
+    let errors = errors_of(|stack| {
+        let (map, list) = (stack.add("map", Variable::<Map<String>>::new()), ["10.0.0.0/8"]);
+        stack.add("literal", aws::Vpc::builder().tags([("a", "1")]).tags([("b", "2")]).build());
+        stack.add("computed", aws::Vpc::builder().tags(&map).tags(&map).tags(Null).build());
+        let group = aws::SecurityGroup::builder().ingress(|rule| rule.cidr_blocks(list).cidr_blocks(list));
+        stack.add("nested", group.build());
+        stack.add("untyped", Untyped::resource("aws_vpc", |vpc| vpc.set("tags", [("a", "1")]).set("tags", &map)));
+        stack.add("run", data(1).provisioner(|_| Provisioner::local_exec("true").environment(&map).environment(&map)));
+        let [a, b] = ["a", "b"].map(|id| stack.add(id, aws::data::Vpc::builder().build()));
+        stack.add("check", Check::new().assert(true, "").owns(&a).owns(&b));
+        Ok(())
+    });
+    assert_eq!(errors.matches("is set twice").count(), 5, "{errors}");
+    assert_says(
+        &errors,
+        &["`tags` of `aws_vpc.literal`", "`cidr_blocks` is set twice", "only one data source", file!()],
+    );
+
+    let json = json_of(|stack| {
+        let queue = aws::SqsQueue::builder().name("first").name("last").tags(Empty).tags([("a", "1")]);
+        stack.add("queue", queue.build());
+        Ok(())
+    });
+    let queue = &json["resource"]["aws_sqs_queue"]["queue"];
+    assert_eq!([&queue["name"], &queue["tags"]["a"]], ["last", "1"]);
 }
 
 #[test]
@@ -223,9 +266,52 @@ fn tags_go_on_everything_that_takes_them_in_a_legal_form() {
     assert_eq!([own.get("name"), own.get("Name"), own.get("env")], [None, Some(&json!("mine")), Some(&json!("other"))]);
     assert_says(
         stack.resource("aws_vpc.computed")["tags"].as_str().unwrap(),
-        &["${merge({\"app\" = \"app\"", "var.extra)}"],
+        &["${merge(", "{\"app\" = \"app\"", "var.extra)}"],
     );
     assert_eq!(stack.json()["data"]["aws_vpc"]["lookup"], json!({}));
+}
+
+#[test]
+fn the_users_tag_wins_whatever_its_case_or_source() {
+    let preview = |terrane: Json| {
+        let app = App::new().stack("acme/dev/app", |stack: &Stack| {
+            let other = aws::Provider::builder().default_tags(|defaults| defaults.tags([("ENV", "aliased")]));
+            let other = stack.add("other", other.build());
+            stack.add("plain", aws::Vpc::builder().build());
+            stack.add("aliased", aws::Vpc::builder().build().provider(&other));
+            stack.add("local", aws::Vpc::builder().tags(stack.add("tags", Local::new([("Name", "mine")]))).build());
+            Ok(())
+        });
+        app.settings("acme", json_expr!({ "terrane": terrane })).preview("acme/dev/app")
+    };
+    let aws = json_expr!({ "default_tags": { "tags": { "org": "mine", "cost": "42" } } });
+    let stack = preview(json_expr!({ "tags": { "App": "shop" }, "providers": { "aws": aws } })).unwrap();
+    let tags = |id: &str| &stack.resource(&format!("aws_vpc.{id}"))["tags"];
+    let plain = json!({ "App": "shop", "env": "dev", "name": "dev-app", "org": "mine", "provisioner": "terraform" });
+    assert_eq!(tags("plain"), &plain);
+    let aliased =
+        json!({ "App": "shop", "ENV": "aliased", "name": "dev-app", "org": "acme", "provisioner": "terraform" });
+    assert_eq!(tags("aliased"), &aliased);
+    let local = r#"${merge({"App" = "shop", "env" = "dev", "org" = "mine", "provisioner" = "terraform"}, local.tags)}"#;
+    assert_eq!(tags("local"), local);
+
+    let errors = preview(json_expr!({ "tags": { "r&d": "1", "r-d": "2" } })).unwrap_err().to_string();
+    assert_says(&errors, &["the tag `r-d` becomes `r-d`", "give it another key"]);
+}
+
+#[test]
+fn a_tag_from_a_transform_wins_too() {
+    let app = App::new().transform(|block, _| {
+        if block.type_name() == "aws_vpc" {
+            block.raw_argument("tags.Name", "mine");
+        }
+    });
+    let app = app.stack("acme/dev/app", |stack: &Stack| {
+        stack.add("vpc", aws::Vpc::builder().build());
+        Ok(())
+    });
+    let expected = json!({ "Name": "mine", "app": "app", "env": "dev", "org": "acme", "provisioner": "terraform" });
+    assert_eq!(app.preview("acme/dev/app").unwrap().resource("aws_vpc.vpc")["tags"], expected);
 }
 
 #[test]
@@ -238,6 +324,7 @@ fn an_alias_and_a_dependency_reach_every_block_of_a_component() {
         fn add_to(self, scope: &Scope) {
             scope.add("vpc", aws::Vpc::builder().build());
             scope.add("own", aws::Vpc::builder().build().provider(&self.0));
+            scope.add("untyped", Untyped::resource("aws_vpc", |vpc| vpc));
             scope.add("pet", random::Pet::builder().build());
         }
     }
@@ -246,11 +333,41 @@ fn an_alias_and_a_dependency_reach_every_block_of_a_component() {
         let [us, eu] = ["us", "eu"].map(|id| stack.add(id, aws::Provider::builder().build()));
         let first = stack.add("first", data(1));
         stack.add("all", Mixed(eu).provider(&us).depends_on(&first));
+        stack.add("lookups", count(2, |_| aws::data::Vpc::builder().build()).depends_on(&first));
         Ok(())
     });
     let (vpcs, pet) = (&json["resource"]["aws_vpc"], &json["resource"]["random_pet"]["all__pet"]);
     assert_eq!([&vpcs["all__vpc"]["provider"], &vpcs["all__own"]["provider"]], ["aws.us", "aws.eu"]);
+    assert_eq!(vpcs["all__untyped"]["provider"], "aws.us");
     assert_eq!(pet, &json!({ "depends_on": ["terraform_data.first"] }));
+    assert_eq!(json["data"]["aws_vpc"]["lookups"]["depends_on"], pet["depends_on"]);
+}
+
+#[test]
+fn a_call_that_would_have_no_effect_is_refused() {
+    let errors = errors_of(|stack| {
+        let [us, eu] = ["us", "eu"].map(|id| stack.add(id, aws::Provider::builder().build()));
+        let first = stack.add("first", data(1));
+        stack.add("pair", Pair.provider(&us));
+        stack.add("twice", count(2, |_| aws::Vpc::builder().build()).provider(&us).provider(&eu));
+        stack.add("local", Local::new(1).depends_on(&first));
+        stack.add("output", Output::new(1).moved_from("old"));
+        stack.add("lookup", aws::data::Vpc::builder().build().moved_from("old"));
+        stack.add("adopted", Untyped::data("aws_vpc", |vpc| vpc).import_id("vpc-1"));
+        stack.add("same", Pair.moved_from("same"));
+        Ok(())
+    });
+    let expected = [
+        "nothing in `pair` uses the provider `aws`",
+        "`twice` has an alias of `aws` already",
+        "`local.local` cannot wait",
+        "`output.output` is not a resource",
+        "`data.aws_vpc.lookup` is not a resource",
+        "`data.aws_vpc.adopted` is not a resource",
+        "`same` is where it is now",
+    ];
+    assert_says(&errors, &expected);
+    assert_eq!(errors.matches(file!()).count(), expected.len(), "{errors}");
 }
 
 #[test]
