@@ -54,6 +54,11 @@ impl Config {
     }
 }
 
+/// `value` as JSON in which the engines take no text for a template.
+pub(super) fn as_literal(value: &Value) -> String {
+    value.to_string().replace("${", "$${").replace("%{", "%%{")
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

@@ -20,7 +20,7 @@ impl Workdir<'_> {
     /// Makes the folder ready for any command.
     pub fn init(&self) -> Result<()> {
         self.prepare(true)?;
-        self.write_protected()
+        self.write_marks(&Default::default())
     }
 
     /// Makes the folder ready for commands that need no state, and so no credentials.

@@ -1,22 +1,26 @@
 //! What Terrane notes in a state, as outputs, because the code that said it may be gone or out of date.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+};
 
 use anyhow::{Context, Result};
 use serde_json::json;
 use terrane_hcl::{Installed, Module};
 
-use super::Workdir;
+use super::{Workdir, config::as_literal};
 use crate::files;
 
 /// Lists the blocks that had `prevent_destroy` at the last apply.
 pub const PROTECTED: &str = "terrane_protected";
-/// Has the stack that `terrane move` took each address to. The next apply drops it.
+/// Has the stack that `terrane move` took each address to. An apply drops it once the remote has the new code.
 pub const MOVED: &str = "terrane_moved";
 pub const ALL: [&str; 2] = [PROTECTED, MOVED];
 
-/// In a stack's folder. It declares [`PROTECTED`].
-const FILE: &str = "terrane_protected.tf.json";
+/// In a stack's folder. It declares those outputs.
+const FILE: &str = "terrane_marks.tf.json";
 const SETTING: &str = "prevent_destroy";
 
 impl Workdir<'_> {
@@ -41,14 +45,14 @@ impl Workdir<'_> {
         Ok(protected)
     }
 
-    /// Has the next apply note them in the state.
-    pub(super) fn write_protected(&self) -> Result<()> {
-        match self.protected()? {
-            none if none.is_empty() => files::remove(&self.dir.join(FILE)),
-            all => {
-                let text = json!({ "output": { PROTECTED: { "value": all } } }).to_string();
-                files::write_if_changed(&self.dir.join(FILE), &text)
-            }
+    /// Has the next plan note them in the state, along with what has been `moved`.
+    pub fn write_marks(&self, moved: &BTreeMap<String, String>) -> Result<()> {
+        let protected = self.protected()?;
+        let protected = (!protected.is_empty()).then(|| (PROTECTED, json!({ "value": protected })));
+        let moved = (!moved.is_empty()).then(|| (MOVED, json!({ "value": moved })));
+        match BTreeMap::from_iter(protected.into_iter().chain(moved)) {
+            outputs if outputs.is_empty() => files::remove(&self.dir.join(FILE)),
+            outputs => files::write_if_changed(&self.dir.join(FILE), &as_literal(&json!({ "output": outputs }))),
         }
     }
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde_json::{Value, json, value::RawValue};
 use terrane::manifest::{Import, STACK_FILE};
 
-use super::{Config, Location, OnInterrupt, Workdir};
+use super::{Config, Location, OnInterrupt, Workdir, config::as_literal};
 use crate::files;
 
 /// The type of the data source that reads a state.
@@ -74,8 +74,7 @@ impl RemoteStates {
         if let Some(path) = arguments["config"]["path"].as_str().filter(|_| arguments["backend"] == "local") {
             block["config"]["path"] = json!(workdir.dir.join(path));
         }
-        // These are values, and must not be taken for templates.
-        let block = block.to_string().replace("${", "$${").replace("%{", "%%{").parse()?;
+        let block = as_literal(&block).parse()?;
         Ok(serde_json::to_value(&*self.outputs(workdir, &block)?)?)
     }
 

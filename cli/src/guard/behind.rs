@@ -9,7 +9,7 @@ use crate::{
     console,
     engine::provider_locks,
     fleet::{Fleet, Stacks},
-    git::{Remote, Repository},
+    git::{Branches, Remote, Repository},
     interrupt,
     outcome::{Outcome, Outcomes, Status},
     rescue, secrets,
@@ -26,6 +26,9 @@ pub struct CheckoutArgs {
     main_branch: Option<String>,
 }
 
+/// What the main branch may be called, if the remote has no default.
+const USUAL_NAMES: [&str; 2] = ["main", "master"];
+
 /// What a commit makes of a stack: its hash, nothing if it has no such stack, or why that cannot be told.
 type Version = Result<Option<String>, String>;
 
@@ -33,9 +36,9 @@ type Version = Result<Option<String>, String>;
 pub fn refusals(fleet: &Fleet, stacks: &Stacks, args: &CheckoutArgs) -> Result<Outcomes> {
     let Some(repository) = Repository::find(&fleet.project.working_dir)? else { return Ok(Outcomes::new()) };
     let Some(remote) = repository.remote()?.filter(|_| !stacks.is_empty()) else { return Ok(Outcomes::new()) };
-    let names = args.main_branch.as_deref().map_or(vec!["main", "master"], |named| vec![named]);
+    let named = args.main_branch.as_deref();
     let mut reasons = BTreeMap::new();
-    let asked = remote.branches(&[&names[..], &[rescue::BRANCHES]].concat());
+    let asked = remote.branches(&[&USUAL_NAMES[..], named.as_slice(), &[rescue::BRANCHES]].concat());
     let branches = match &asked {
         Ok(branches) => {
             reasons.extend(
@@ -53,9 +56,8 @@ pub fn refusals(fleet: &Fleet, stacks: &Stacks, args: &CheckoutArgs) -> Result<O
         }
     };
 
-    let default = branches.default.as_deref().filter(|_| args.main_branch.is_none());
-    let main = default.into_iter().chain(names).find_map(|name| branches.commits.get_key_value(name));
-    if let (None, Some(named), true) = (main, &args.main_branch, asked.is_ok()) {
+    let main = main_branch(branches, named);
+    if let (None, Some(named), true) = (main, named, asked.is_ok()) {
         anyhow::bail!("--main-branch: {} has no branch `{named}`", remote.name);
     }
     if let Some((branch, tip)) = main.filter(|_| !args.allow_behind) {
@@ -68,6 +70,23 @@ pub fn refusals(fleet: &Fleet, stacks: &Stacks, args: &CheckoutArgs) -> Result<O
         }
     }
     Ok(reasons.into_iter().map(|(stack, reason)| (stack, Outcome::because(Status::Refused, reason))).collect())
+}
+
+/// Whether the remote's main branch, as it was last fetched, has all the code that is checked out, or there is none.
+pub fn is_published(fleet: &Fleet) -> Result<bool> {
+    let Some(repository) = Repository::find(&fleet.project.working_dir)? else { return Ok(true) };
+    let Some(remote) = repository.remote()? else { return Ok(true) };
+    let branches = remote.fetched_branches()?;
+    let Some((_, tip)) = main_branch(&branches, None) else { return Ok(false) };
+    let Ok(fork) = repository.merge_base(tip) else { return Ok(false) };
+    Ok(repository.changed_since(&fork)?.len() == repository.untracked()?.len())
+}
+
+/// Its name and commit.
+fn main_branch<'a>(branches: &'a Branches, named: Option<&str>) -> Option<(&'a String, &'a String)> {
+    let names =
+        named.map_or_else(|| branches.default.as_deref().into_iter().chain(USUAL_NAMES).collect(), |named| vec![named]);
+    names.into_iter().find_map(|name| branches.commits.get_key_value(name))
 }
 
 /// What the commits up to `tip` that the checkout lacks do to each stack that they touch.

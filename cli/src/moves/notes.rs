@@ -78,7 +78,8 @@ fn moved(stack: &str, before: &State, moves: &[Move]) -> (&'static str, Option<V
     let is_refilled = |name: &str| moves.iter().any(|one| one.to.stack == stack && one.to.name == name);
     let leaving = across(moves).filter(|one| one.from.stack == stack && !is_refilled(&one.from.name));
     moved.extend(leaving.map(|one| (one.from.name.clone(), one.to.stack.clone())));
-    (marks::MOVED, (!moved.is_empty()).then(|| json!({ "value": moved, "type": ["map", "string"] })))
+    let r#type = json!(["object", BTreeMap::from_iter(moved.keys().map(|old| (old, "string")))]);
+    (marks::MOVED, (!moved.is_empty()).then(|| json!({ "value": moved, "type": r#type })))
 }
 
 fn across(moves: &[Move]) -> impl Iterator<Item = &Move> {

@@ -33,6 +33,13 @@ impl Marked {
         self.protected.as_ref().is_some_and(|action| action != "create") || self.moved.is_some()
     }
 
+    /// The part of the note of a move that the plan would drop and that still holds after it.
+    pub fn dropped_moves(&self, changes: &Changes, plan: &PlanJson) -> Result<BTreeMap<String, String>> {
+        let mut moved: BTreeMap<String, String> = before(plan, marks::MOVED)?;
+        moved.retain(|old, _| !changes.resources.iter().any(|change| moves::is_at_or_below(&change.address, old)));
+        Ok(if self.moved.is_some() && !changes.is_empty() { moved } else { BTreeMap::new() })
+    }
+
     pub fn add_to(&self, changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) -> Result<()> {
         self.add_protection(changes, plan, workdir)?;
         let moved: BTreeMap<String, String> = before(plan, marks::MOVED)?;

@@ -20,6 +20,7 @@ use crate::{
     },
     exit::refuse,
     fleet::Stacks,
+    guard::behind,
     moves,
     outcome::{self, Outcome, Outcomes, Status},
 };
@@ -236,15 +237,24 @@ impl<'a> Planner<'a> {
         let is_destroy = self.purpose == Purpose::Destroy;
         let args = Vec::from_iter(is_destroy.then_some("-destroy").or((!self.locks_state).then_some("-lock=false")));
         let file = saved::plan_file(self.engine.fleet, &workdir.stack);
-        let (mut changes, marked, diagnostics) = run_plan(workdir, &file, &args)?;
-
-        let must_explain = !is_destroy && !workdir.entry.retired && changes.destructive().next().is_some();
-        let is_needed = must_explain || marked.needs_values() || (!is_destroy && saved::may_read_inside(workdir)?);
-        let json = if is_needed { PlanJson::of(workdir, &file)? } else { PlanJson::default() };
-        if must_explain {
-            inspect::explain(&mut changes, &json, workdir);
+        let plan = || {
+            let (mut changes, marked, diagnostics) = run_plan(workdir, &file, &args)?;
+            let must_explain = !is_destroy && !workdir.entry.retired && changes.destructive().next().is_some();
+            let is_needed = must_explain || marked.needs_values() || (!is_destroy && saved::may_read_inside(workdir)?);
+            let json = if is_needed { PlanJson::of(workdir, &file)? } else { PlanJson::default() };
+            if must_explain {
+                inspect::explain(&mut changes, &json, workdir);
+            }
+            marked.add_to(&mut changes, &json, workdir)?;
+            anyhow::Ok((marked.dropped_moves(&changes, &json)?, (changes, json, diagnostics)))
+        };
+        let (moved, mut made) = plan()?;
+        // Until the remote has the code of a move, only the state can tell other checkouts of it.
+        if !moved.is_empty() && !is_destroy && !workdir.entry.retired && !behind::is_published(self.engine.fleet)? {
+            workdir.write_marks(&moved)?;
+            made = plan()?.1;
         }
-        marked.add_to(&mut changes, &json, workdir)?;
+        let (changes, json, diagnostics) = made;
         if workdir.entry.check_plan && !is_destroy {
             check_policies(workdir, &json.text)?;
         }

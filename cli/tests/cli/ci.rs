@@ -47,8 +47,8 @@ fn the_workflows_pass_actionlint_and_the_pipelines_are_yaml() {
 fn the_promotion_workflows_commands_apply_every_stack() {
     let mut project = staged_project();
     project.engine = "terraform".into();
-    std::fs::remove_file(project.path("stacks.lock")).unwrap();
     project.use_s3();
+    project.synth(0, "--abandon acme");
     project.run(&format!("ci github {FLAGS}"));
     project.script("bin/accept", "touch accepted.out");
     project.write("bin/terrane/stacks", &project.run("list --paths"));
@@ -77,15 +77,50 @@ fn the_promotion_workflows_commands_apply_every_stack() {
 }
 
 #[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_rerun_of_an_old_github_run_is_refused() {
+    let project = staged_project();
+    project.run(&format!("ci github {FLAGS}"));
+    project.push();
+    let extract = "import sys, yaml\nsteps = yaml.safe_load(open(sys.argv[1]))['jobs']['choose']['steps']\n\
+                   print(next(step['run'] for step in steps if step.get('id') == 'choose'))";
+    let mut python = Command::new(terrane_rig::tools().join("python/bin/python"));
+    let script =
+        terrane_rig::succeed(python.args(["-c", extract]).arg(project.path(".github/workflows/terrane-promote.yml")));
+    project.script("bin/gh", "");
+    project.script("bin/terrane", &format!("exec {TERRANE} \"$@\""));
+    project.write("bin/temp/terrane/stacks", "");
+    let commit = project.git("rev-parse HEAD");
+    let choose = || {
+        let mut bash = Command::new("bash");
+        bash.args(["-eo", "pipefail", "-c", &script]).current_dir(project.path(""));
+        bash.env("PATH", format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap()));
+        bash.envs([("BRANCH", "main"), ("GITHUB_REF", "refs/heads/main"), ("GITHUB_SHA", commit.trim())]);
+        bash.env("RUNNER_TEMP", project.path("bin/temp")).env("GITHUB_OUTPUT", project.path("chosen.out"));
+        bash.env("TERRANE_SYNTH", &*SYNTH).output().unwrap()
+    };
+    assert!(choose().status.success() && project.read("chosen.out").contains("apply-1=[{"));
+    project.push();
+    let rerun = choose();
+    assert!(!rerun.status.success() && terrane_rig::printed(&rerun).contains("has a newer commit"));
+}
+
+#[test]
 fn pipelines_follow_the_stages_and_the_graph() {
     let project = staged_project();
     project.run(&format!("ci github {FLAGS}"));
-    let order = "apply-1, apply-2, accept-2, plan-3, confirm-3, apply-3-wave-0";
+    let first = "apply-1, apply-2, accept-2, plan-3-wave-0, confirm-3-wave-0, apply-3-wave-0";
+    let order = format!("{first}, plan-3-wave-1, confirm-3-wave-1");
     let workflow = project.read(".github/workflows/terrane-promote.yml");
     assert_has(&workflow, &[&format!("  apply-3-wave-1:\n    needs: [choose, {order}]"), "group: terrane-promote"]);
     assert_has(&workflow, &[r#"run: "echo \"a: #b @JOBS@\"""#]);
-    assert_has(&workflow, &["environment: terrane-confirm-3", "name: reviewed-plan-3-"]);
+    assert_has(&workflow, &["environment: terrane-confirm-3", "name: reviewed-plan-3-wave-1-"]);
     assert_eq!(["pattern: reviewed-*", "--reviewed "].map(|text| workflow.matches(text).count()), [2, 2]);
+    assert_has(
+        &workflow,
+        &["TERRANE_KEY: ${{ secrets.TERRANE_KEY }}", "TERRANE_PUSH_UNSAVED_STATE", "contents: write"],
+    );
+    assert!(!project.read(".github/workflows/terrane-plan.yml").contains("TERRANE_KEY"));
     project.run(&format!("ci gitlab {FLAGS}"));
     let pipeline = project.read(".gitlab/terrane-promote.yml");
     assert_has(&pipeline, &[&format!("stages: [build, {order}, apply-3-wave-1]"), "parallel: 2", "when: manual"]);

@@ -64,6 +64,7 @@ fn nothing_gets_under_a_running_apply_even_once_terrane_is_killed() {
         child.wait().unwrap();
         drop(child);
         project.exits(REFUSED, "apply --yes");
+        assert_has(&project.exits(REFUSED, "plan --out look"), &["another run"]);
         project.write("go", "");
         wait_until(synth);
         assert_eq!(project.resources("app").len(), 3);
@@ -117,7 +118,7 @@ fn a_state_that_lost_track_of_resources_is_never_planned_against() {
 
         project.write(file, &state);
         project.write("terrane.out/acme/dev/app/errored.tfstate", &state);
-        assert_has(&project.exits(REFUSED, "plan"), &["state push"]);
+        assert_has(&project.exits(REFUSED, "plan"), &["terrane restore acme/dev/app"]);
         assert_eq!(project.read(".terrane/unsaved/acme/dev/app.tfstate"), state);
     });
 }

@@ -2,14 +2,22 @@
 #![cfg(unix)]
 
 mod adopted;
+mod approval;
+mod behind;
+mod broken;
 mod ci;
 mod get;
 mod interruption;
+mod lost;
+mod model;
 mod moving;
 mod project;
 mod promotion;
+mod protection;
+mod retiring;
 mod running;
 mod safety;
 mod secrets;
 mod seeing;
 mod terminal;
+mod upgrade;

@@ -99,6 +99,7 @@ fn a_move_that_is_killed_at_any_step_loses_nothing_and_can_be_finished() {
             "state push,1,after",
             "state push,2,after",
             "state push,3,after",
+            "state push,4,after",
         ]) {
             fs::remove_dir_all(project.path("terrane.state")).unwrap();
             project.write("terrane.state/acme/dev/big.tfstate", &big);
@@ -117,6 +118,61 @@ fn a_move_that_is_killed_at_any_step_loses_nothing_and_can_be_finished() {
                 assert_eq!((ids(project), project.resources("big").len()), (before.clone(), 1), "{step}");
             }
         }
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn other_checkouts_learn_of_a_move_from_the_states() {
+    on_each_engine(|project| {
+        project.share_state();
+        project.stack("big", "items.db = {}\nitems.rest = {}");
+        project.push();
+        project.run("apply --yes");
+        let other = project.cloned();
+        project.stack("big", "items.rest.input = 'new'");
+        project.stack("data", "items.db = {}");
+
+        // The source has its note, the destination has the resource, and then the backend fails.
+        let engine = project.engine.clone();
+        project.wrap_engine("[[ $* != 'state push'*after/acme/dev/big* ]] || exit 1");
+        project.exits(1, "move acme/dev/big:db acme/dev/data --yes");
+        assert_has(&other.exits(REFUSED, "apply --yes --allow-behind"), &["a move of terraform_data.db", "unfinished"]);
+        project.engine = engine;
+        project.run("move --resume");
+
+        // The new code is applied, and not pushed yet.
+        for _ in 0..2 {
+            assert_has(&other.exits(REFUSED, "apply --yes"), &["terraform_data.db has been moved to acme/dev/data"]);
+            project.run("apply --yes");
+        }
+        assert_eq!([project.names("big"), project.names("data")], ["rest", "db"]);
+        project.stack("big", "items.rest.input = 'newer'");
+        project.push();
+        project.run("apply --yes");
+        assert!(!project.read("terrane.state/acme/dev/big.tfstate").contains("terrane_moved"));
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_deletion_here_and_a_creation_there_is_called_a_move() {
+    on_each_engine(|project| {
+        project.stack("big", "items.db = {}");
+        project.run("apply --yes");
+        project.stack("big", "");
+        project.stack("data", "items.db = {}");
+        let command = "terrane move acme/dev/big:terraform_data.db acme/dev/data";
+        assert_has(&project.run("plan"), &["This looks like a move", command]);
+        assert_eq!(project.statuses(REFUSED, "apply --yes"), "big=refused data=refused");
+        project.run(&format!("{} --yes", command.trim_start_matches("terrane")));
+        assert_eq!(project.statuses(0, "plan"), "big=unchanged data=unchanged");
+
+        // And back.
+        project.stack("big", "items.db = {}");
+        project.stack("data", "");
+        project.run("move acme/dev/data:db acme/dev/big --yes");
+        assert_eq!(project.statuses(0, "apply --yes"), "big=unchanged data=unchanged");
     });
 }
 

@@ -16,6 +16,8 @@ use terrane_rig::{ENGINES, printed, succeed};
 
 pub const TERRANE: &str = env!("CARGO_BIN_EXE_terrane");
 pub const REFUSED: i32 = 4;
+/// The environment of machines that share a key.
+pub const KEY: &[(&str, &str)] = &[("TERRANE_KEY", "0123456789abcdef0123456789abcdef")];
 
 pub static SYNTH: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
@@ -111,7 +113,13 @@ impl Project {
     /// Runs a command that must exit with `code`, and returns all that it printed.
     #[track_caller]
     pub fn exits(&self, code: i32, line: &str) -> String {
-        let output = self.command(line).output().unwrap();
+        self.exits_with(&[], code, line)
+    }
+
+    /// The same, with more in its `environment`.
+    #[track_caller]
+    pub fn exits_with(&self, environment: &[(&str, &str)], code: i32, line: &str) -> String {
+        let output = self.command(line).envs(environment.iter().copied()).output().unwrap();
         assert_eq!(output.status.code(), Some(code), "terrane {line}\n{}", printed(&output));
         printed(&output)
     }
@@ -147,10 +155,61 @@ impl Project {
 
     pub fn commit(&self) {
         self.run("list");
-        let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
-        for args in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "Change", "--allow-empty"]] {
-            succeed(Command::new("git").current_dir(self.dir.path()).args(identity).args(args));
+        self.git("init -q -b main");
+        self.git("add -A");
+        self.git("commit -qm Change --allow-empty");
+    }
+
+    pub fn git_command(&self, line: &str) -> Command {
+        let mut command = Command::new("git");
+        command.args(["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]);
+        command.current_dir(self.dir.path()).args(shlex::split(line).unwrap());
+        command
+    }
+
+    #[track_caller]
+    pub fn git(&self, line: &str) -> String {
+        succeed(&mut self.git_command(line))
+    }
+
+    /// Commits, and pushes to a remote that is kept in `bin/`.
+    pub fn push(&self) {
+        self.commit();
+        if self.git("remote").is_empty() {
+            self.git("init -q --bare -b main bin/origin");
+            self.git(&format!("remote add origin {:?}", self.path("bin/origin")));
         }
+        self.git("push -qu origin HEAD");
+    }
+
+    /// Has all clones keep their local states in this project's folder.
+    pub fn share_state(&self) {
+        let prefix = self.path("terrane.state/");
+        self.write("live/_global.toml", &format!("terrane.backend.key_prefix = {prefix:?}"));
+    }
+
+    /// Another checkout of what has been pushed.
+    pub fn cloned(&self) -> Self {
+        let clone = Self { dir: TempDir::new().unwrap(), engine: self.engine.clone() };
+        clone.git(&format!("clone -q {} .", self.git("remote get-url origin")));
+        clone
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.path(path)).unwrap();
+    }
+
+    /// The names of the managed resources in a stack's local state.
+    pub fn names(&self, stack: &str) -> String {
+        Vec::from_iter(self.resources(stack).iter().map(|it| it.split('=').next().unwrap())).join(" ")
+    }
+
+    /// Runs synth itself, which must exit with `code`.
+    #[track_caller]
+    pub fn synth(&self, code: i32, line: &str) -> String {
+        let output = Command::new(&*SYNTH).current_dir(self.dir.path()).args(line.split_whitespace()).output().unwrap();
+        assert_eq!(output.status.code(), Some(code), "synth {line}\n{}", printed(&output));
+        printed(&output)
     }
 }
 
@@ -170,7 +229,7 @@ pub fn wait_until(condition: impl Fn() -> bool) {
     }
 }
 
-pub fn files_in(dir: &Path) -> impl Iterator<Item = PathBuf> {
+pub fn files_in(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = walkdir::WalkDir::new(dir).into_iter().flatten();
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
 }

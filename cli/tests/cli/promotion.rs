@@ -81,7 +81,9 @@ fn a_confirmed_stage_does_no_more_than_was_reviewed() {
         let promote = "promote --confirm dev --reviewed reviewed.out";
         assert_has(&project.exits(REFUSED, promote), &["reviewed.out has no record"]);
         project.run("plan --record reviewed.out");
-        assert_has(&project.run(promote), &["applied: it was waiting during the review", "2 applied"]);
+        assert_has(&project.exits(REFUSED, promote), &["it was waiting during the review", "1 applied, 1 refused"]);
+        project.run("plan --record reviewed.out");
+        assert_eq!(project.statuses(0, promote), "app=applied network=unchanged");
 
         project.stack("app", "items.db = {}\nitems.a = {}\nitems.b = {}\nreads = 'network'");
         project.commit();

@@ -126,7 +126,7 @@ fn a_retired_reader_protects_its_producer_from_any_environment_and_when_its_stat
         let command = "apply acme/dev --yes --allow-destroy-stack acme/dev/network";
         assert_has(&project.exits(REFUSED, command), &["acme/qa/app reads it"]);
 
-        project.wrap_engine("[[ $PWD != */qa/app || $1 != state ]] || exit 1");
+        project.write("terrane.state/acme/qa/app.tfstate", "unreadable");
         assert_has(&project.exits(REFUSED, command), &["the state of acme/qa/app cannot be read"]);
         assert_eq!(project.resources("network").len(), 1);
         // As in a pipeline, whose jobs have the credentials of one environment and the approvals of all.

@@ -150,3 +150,88 @@ fn an_empty_environment_variable_is_no_secret() {
         assert_has(&project.read("terrane.state/acme/dev/app.tfstate"), &["from-the-file"]);
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_key_or_a_file_that_no_stack_takes_is_an_error() {
+    on_each_engine(|project| {
+        project.stack("pay", "token = true");
+        project.write("live/_secrets.toml", "token = 'shared'");
+        project.write("live/acme/dev/pay.secrets.toml", "\ntokn = 'its own'");
+        for environment in [&[][..], &[("TF_VAR_token", "given")]] {
+            let text = project.exits_with(environment, 1, "apply --yes");
+            assert_has(&text, &["pay.secrets.toml:2", "`tokn`. Did you mean `token`?"]);
+        }
+        project.remove("live/acme/dev/pay.secrets.toml");
+        project.write("live/acme/dev/pya.secrets.toml", "token = 'its own'");
+        assert_has(&project.exits(1, "apply --yes"), &["pya.secrets.toml applies to no stack"]);
+        assert_eq!(project.names("pay"), "");
+    });
+}
+
+#[test]
+fn a_key_of_a_tfvars_file_that_no_folder_declares_is_an_error() {
+    let project = Project::new();
+    for (folder, variable) in [("a", "size"), ("b", "name")] {
+        project.write(&format!("{folder}/main.tf"), &format!("variable \"{variable}\" {{ default = 1 }}"));
+        let hcl = format!("terrane.hcl = {{ folder = '{folder}', files = ['shared.tfvars'] }}");
+        project.write(&format!("live/acme/dev/{folder}.toml"), &hcl);
+    }
+    project.write("shared.tfvars", "size = 2\nname = 2");
+    project.run("list");
+    project.write("a/terraform.tfvars", "\nname = 2");
+    assert_has(&project.exits(1, "list"), &["no variable `name`", "a/terraform.tfvars:2"]);
+    project.write("a/terraform.tfvars", "");
+    project.write("shared.tfvars", "sise = 2");
+    assert_has(&project.exits(1, "list"), &["did you mean `size`?", "shared.tfvars:1"]);
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_secret_with_a_default_is_a_secret_like_any_other() {
+    on_each_engine(|project| {
+        let variables =
+            "variable \"key\" {\n sensitive = true\n default = \"fallback\"\n}\nvariable \"size\" { default = 1 }";
+        let print = "provisioner \"local-exec\" { command = \"env | grep ^TF_VAR_\" }";
+        let resource = format!("resource \"terraform_data\" \"a\" {{\n input = var.key\n {print}\n}}");
+        project.write("hcl/main.tf", &format!("{variables}\n{resource}"));
+        project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
+        let state = || project.read("terrane.state/acme/dev/old.tfstate");
+
+        project.exits_with(&[("TF_VAR_key", "from-the-shell")], 0, "plan");
+        let text = project.exits_with(&[("TF_VAR_key", "another")], REFUSED, "apply --yes");
+        assert_has(&text, &["the value of `key` changed"]);
+        let text =
+            project.exits_with(&[("TF_VAR_key", "from-the-shell"), ("TF_VAR_size", "2")], REFUSED, "apply --yes");
+        assert_has(&text, &["the value of `size` changed"]);
+        project.exits_with(&[("TF_VAR_key", "from-the-shell")], 0, "apply --yes");
+        assert_has(&project.read(".terrane/logs/acme/dev/old/apply.log"), &["TF_VAR_key=(sensitive)"]);
+
+        // The provider has copied the earlier value to an attribute that is not marked.
+        project.write("live/_secrets.toml", "key = 'from-the-file'");
+        let text = project.run("apply --yes --details");
+        assert!(text.contains("output = \"(sensitive)\"") && !text.contains("from-the-"), "{text}");
+        assert_has(&state(), &["from-the-file"]);
+        project.remove("live/_secrets.toml");
+        project.exits_with(&[("TF_VAR_key", "")], 0, "apply --yes");
+        assert_has(&state(), &["fallback"]);
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn only_its_owner_can_read_a_local_state() {
+    on_each_engine(|project| {
+        for input in ["first", "second"] {
+            project.stack("app", &format!("items.a.input = '{input}'"));
+            project.stack("pinned", &format!("items.a.input = '{input}'\nterrane.backend.key = 'states/own.tfstate'"));
+            project.run("apply --yes");
+        }
+        project.run("exec acme/dev/app -- taint terraform_data.a");
+        let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+        for folder in ["terrane.state", "states"].map(|folder| project.path(folder)) {
+            assert_eq!(mode(&folder), 0o700);
+            assert_eq!(Vec::from_iter(files_in(&folder).map(|file| mode(&file))), [0o600; 2]);
+        }
+    });
+}

@@ -98,6 +98,35 @@ fn a_person_approves_each_deletion_on_a_terminal() {
 
 #[test]
 #[ignore = "needs real engines: run scripts/e2e"]
+fn only_the_plan_that_was_shown_at_the_prompt_is_applied() {
+    on_each_engine(|project| {
+        project.share_state();
+        project.stack("app", "items.a = {}");
+        project.push();
+        project.run("apply --yes");
+        let colleague = project.cloned();
+        colleague.stack("app", "items.a = {}\nitems.theirs = {}");
+        project.stack("app", "items.a = {}\nitems.mine = {}");
+
+        let mut terminal = Terminal::start(project, "apply");
+        terminal.wait_for(&["Apply 1 plan?"]);
+        colleague.run("apply --yes");
+        assert_has(&project.exits(REFUSED, "plan --out look"), &["another run"]);
+        // Nor does a plan count that gets there past the lock.
+        colleague.stack("app", "items.a = {}\nitems.mine = {}");
+        colleague.run("plan");
+        for file in [".terrane/plans/acme/dev/app.tfplan", ".terrane/plans/acme/dev/app.json"] {
+            fs::copy(colleague.path(file), project.path(file)).unwrap();
+        }
+        writeln!(terminal.device, "yes").unwrap();
+        let (code, screen) = terminal.finish();
+        assert!(code == REFUSED && screen.contains("the plan file was replaced"), "{screen}");
+        assert_eq!(project.names("app"), "a theirs");
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
 fn an_interrupt_at_a_prompt_leaves_no_plan_behind() {
     on_each_engine(|project| {
         project.stack("app", "items.a = {}");

@@ -1,0 +1,74 @@
+//! `prevent_destroy` holds after its block is gone.
+
+use crate::project::{REFUSED, assert_has, on_each_engine};
+
+const ALLOW: &str = "--yes --allow-destroy * --allow-destroy-stack acme/dev/app";
+const PROTECTS: &str = "which `prevent_destroy` protects";
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn protection_holds_on_every_route_until_lifting_it_is_applied() {
+    on_each_engine(|project| {
+        project.stack("app", "items.db.protected = true\nitems.other = {}");
+        assert!(!project.run("apply --yes").contains("protected"));
+        assert_eq!(project.statuses(0, "plan"), "app=unchanged");
+        assert!(!project.run("output").contains("terrane_"));
+        let before = project.resources("app");
+
+        for (settings, command) in [
+            ("items.other = {}", "apply"),
+            ("items.renamed.protected = true", "apply"),
+            ("items.db = { protected = false, replace = '2' }", "apply"),
+            ("items.new = { moved_from = 'db', replace = '2' }", "apply"),
+            ("terrane.retired = true", "apply"),
+            ("items.db.protected = false", "destroy"),
+            ("", "retire acme/dev/app"),
+        ] {
+            project.stack("app", settings);
+            assert_has(&project.exits(REFUSED, &format!("{command} {ALLOW}")), &[PROTECTS]);
+            assert_eq!(project.resources("app"), before, "{settings}");
+        }
+
+        project.stack("app", "items.db.protected = false\nitems.other = {}");
+        assert_has(&project.run("apply --yes"), &["lift the protection of terraform_data.db"]);
+        project.stack("app", "items.other = {}");
+        project.run(&format!("apply {ALLOW}"));
+        assert_eq!(project.names("app"), "other");
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn protection_goes_with_a_resource_that_is_renamed_or_moved() {
+    on_each_engine(|project| {
+        project.stack("big", "items.db.protected = true");
+        project.run("apply --yes");
+        project.stack("big", "items.store = { protected = true, moved_from = 'db' }");
+        assert!(!project.run("apply --yes").contains("protect"));
+        project.stack("big", "");
+        project.stack("app", "items.store.protected = true");
+        project.run("move acme/dev/big:store acme/dev/app --yes");
+        assert_eq!(project.statuses(0, "plan"), "app=unchanged big=unchanged");
+        project.stack("app", "");
+        assert_has(&project.exits(REFUSED, &format!("apply --replan {ALLOW}")), &[PROTECTS]);
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn protection_in_hcl_and_in_modules_holds_too() {
+    on_each_engine(|project| {
+        let resource = "resource \"terraform_data\" \"db\" {\n count = 1\n lifecycle { prevent_destroy = true }\n}\n";
+        let call = "module \"m\" {\n source = \"./inner\"\n for_each = toset([\"a.b\"])\n}\n";
+        let json = r#"{"resource": {"terraform_data": {"json": {"lifecycle": {"prevent_destroy": true}}}}}"#;
+        project.write("hcl/inner/main.tf", resource);
+        project.write("hcl/main.tf", &format!("{resource}{call}"));
+        project.write("hcl/more.tf.json", json);
+        project.write("live/acme/dev/app.toml", "terrane.hcl.folder = 'hcl'");
+        project.run("apply --yes");
+        project.remove("hcl/more.tf.json");
+        project.write("hcl/main.tf", "locals {}");
+        let all = "destroy module.m[\"a.b\"].terraform_data.db[0], terraform_data.db[0], terraform_data.json, which";
+        assert_has(&project.exits(REFUSED, &format!("apply {ALLOW}")), &[all]);
+    });
+}

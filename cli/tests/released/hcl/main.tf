@@ -1,0 +1,5 @@
+variable "size" {}
+
+resource "random_pet" "name" {
+  length = var.size
+}
