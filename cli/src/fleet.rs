@@ -85,11 +85,12 @@ impl Fleet {
     /// Fails, with synth's errors, if any of `stacks` has errors of its own.
     pub fn check_whole(&self, stacks: &Stacks) -> Result<()> {
         let mut errors = BTreeMap::<&str, Vec<&str>>::new();
-        for (stack, broken) in self.manifest.broken.iter().filter(|(stack, _)| stacks.contains(*stack)) {
+        for (stack, broken) in &self.manifest.broken {
             broken.errors.iter().for_each(|error| errors.entry(error).or_default().push(stack));
         }
+        errors.retain(|_, sharing| sharing.iter().any(|stack| stacks.contains(*stack)));
         for (error, stacks) in &errors {
-            console::note(format!("{error}\n  in: {}", text::some_of(stacks)));
+            console::note(format!("{error}\n  in {}", text::some_of(stacks)));
         }
         ensure!(errors.is_empty(), "synth failed");
         let others = self.manifest.broken.iter().filter(|(_, broken)| !broken.errors.is_empty());

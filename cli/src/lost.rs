@@ -37,10 +37,11 @@ pub fn forget(
     settle: impl Fn(&Workdir, &Old) -> Result<Outcome> + Sync,
 ) -> Result<Exit> {
     project.check_lock_may_change()?;
-    let abandon: Vec<_> = selectors.iter().map(|selector| format!("--abandon={selector}")).collect();
+    let abandon = selectors.iter().map(|selector| format!("--abandon={selector}"));
+    let abandon: Vec<_> = abandon.chain(["--partial".to_owned()]).collect();
     // The real output folder must not lead to a new place before the state is there.
     let out = tempfile::tempdir()?;
-    let pretending = Project { out: out.path().to_owned(), ..project.clone() };
+    let pretending = Project { out: out.path().join("first"), ..project.clone() };
     let fleet = Fleet::lock_after(&pretending, &[&abandon[..], &["--pretend".to_owned()]].concat())?;
     let lost: BTreeMap<_, _> = fleet.manifest.lost.iter().map(|Lost { stack, state }| (stack.clone(), state)).collect();
     ensure!(
@@ -56,7 +57,9 @@ pub fn forget(
         settle(workdir, &Old { location: lost[&workdir.stack], new, stack: &workdir.stack })
     });
     if outcome::exit(&outcomes) == Exit::Success {
-        project.synthesize(&[&abandon[..], &[fleet::KEEP_GOING.to_owned()]].concat())?;
+        // The first folder is still locked.
+        let again = Project { out: out.path().join("again"), ..project.clone() };
+        again.synthesize(&[&abandon[..], &[fleet::KEEP_GOING.to_owned()]].concat())?;
     }
     Report::of(&engine, &outcomes).deliver(&ReportArgs::default())
 }

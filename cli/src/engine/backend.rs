@@ -84,22 +84,21 @@ impl Workdir<'_> {
     }
 }
 
-/// Runs `write`, and sees to it that only its owner can read a local state. Engines keep a file's mode, and let
-/// anybody read one that they create.
-pub fn keeping_private<T>(backend: &Backend, write: impl FnOnce() -> Result<T>) -> Result<T> {
-    let Some(file) = backend.file() else { return write() };
-    let backup = PathBuf::from(format!("{}.backup", file.display()));
+/// Sees to it that only its owner can read a local state. Returns its file and that of its backup.
+pub(super) fn make_private(backend: &Backend) -> Result<Option<[PathBuf; 2]>> {
+    let Some(file) = backend.file() else { return Ok(None) };
     files::create_private_dir(file.parent().context("a state is in a folder")?)?;
-    let is_new = !file.exists() && !backup.exists();
-    if is_new {
+    let both = [file.clone(), format!("{}.backup", file.display()).into()];
+    both.iter().filter(|file| file.exists()).try_for_each(|file| files::restrict(file))?;
+    Ok(Some(both))
+}
+
+/// Runs `write`, and keeps a local state private. Engines keep a file's mode, and let anybody read one that they create.
+pub fn keeping_private<T>(backend: &Backend, write: impl FnOnce() -> Result<T>) -> Result<T> {
+    let Some([file, backup]) = make_private(backend)? else { return write() };
+    if !file.exists() && !backup.exists() {
         files::write_private(&file, "")?;
     }
-    let restrict =
-        || [&file, &backup].into_iter().filter(|file| file.exists()).try_for_each(|file| files::restrict(file));
-    restrict()?;
     let result = write();
-    if is_new && !backup.exists() && file.metadata().is_ok_and(|file| file.len() == 0) {
-        files::remove(&file)?;
-    }
-    restrict().and(result)
+    make_private(backend).and(result)
 }

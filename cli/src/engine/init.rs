@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use super::{
-    Config, Workdir,
+    Backend, Config, Workdir, backend,
     provider_locks::{FOLDER, LOCK_FILE, LockStore, Locks},
     workdir::Finished,
 };
@@ -19,6 +19,7 @@ const FINGERPRINT_FILE: &str = "terrane-init";
 impl Workdir<'_> {
     /// Makes the folder ready for any command.
     pub fn init(&self) -> Result<()> {
+        backend::make_private(&Backend::of_stack(&self.dir)?)?;
         self.prepare(true)?;
         self.write_marks(&Default::default())
     }

@@ -14,7 +14,7 @@ use super::notes;
 use crate::{
     console,
     engine::{self, Backend, Engine, OnInterrupt, State, Workdir},
-    exit::refuse,
+    exit::{Refusal, refuse},
     files,
     fleet::Fleet,
     plan,
@@ -112,11 +112,7 @@ impl Journal {
             } else if !self.is_started {
                 refuse!("the state of {stack} changed during the rehearsal. Nothing was moved: run the move again");
             } else if now.resources != after.resources {
-                refuse!(
-                    "the state of {stack} changed while the move was unfinished. The states as they were are in {}. \
-                     Run `terrane move --abandon`, then plan each stack of the move before any is applied",
-                    files::shown(&self.backups())
-                );
+                return Err(self.changed_meanwhile(stack));
             }
         }
 
@@ -126,6 +122,17 @@ impl Journal {
         pending.iter().try_for_each(|stack| plan::discard(fleet, stack))?;
         for stack in unannounced {
             push(engine, &stack, &self.announced(&stack)).with_context(|| stopped(&stack))?;
+        }
+        let sources = pending.iter().filter(|stack| self.announced(stack).exists()).cloned().collect();
+        for (stack, now) in
+            super::pull(engine, &sources).context("the move stopped. Run `terrane move --resume` to finish it")?
+        {
+            if now.resources != read(&self.before(&stack))?.resources {
+                return Err(self.changed_meanwhile(&stack));
+            }
+            // An engine stores a higher serial than the one that was pushed.
+            let after = notes::with_serial(&files::read_text(&self.after(&stack))?, now.serial + 1)?;
+            files::write_private(&self.after(&stack), after)?;
         }
         for stack in pending {
             push(engine, &stack, &self.after(&stack)).with_context(|| stopped(&stack))?;
@@ -145,6 +152,15 @@ impl Journal {
             }
         }
         files::remove(&engine.fleet.private(UNFINISHED_FILE))
+    }
+
+    fn changed_meanwhile(&self, stack: &str) -> anyhow::Error {
+        let backups = files::shown(&self.backups());
+        let reason = format!(
+            "the state of {stack} changed while the move was unfinished. The states as they were are in {backups}. \
+             Run `terrane move --abandon`, then plan each stack of the move before any is applied"
+        );
+        Refusal(reason).into()
     }
 
     fn before(&self, stack: &str) -> PathBuf {

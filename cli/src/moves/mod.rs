@@ -49,10 +49,9 @@ pub fn prepare(engine: &Engine, requests: &[Request]) -> Result<(Journal, Vec<Mo
         moved.with_context(|| format!("cannot move {from} to {to}"))?;
     }
     for (stack, before) in &states {
-        let (file, mut serial) = (journal.after(stack), before.serial + 1);
+        let (file, serial) = (journal.after(stack), before.serial + 1);
         if let Some(announced) = notes::announced(stack, before, &moves, serial)? {
             files::write_private(&journal.announced(stack), announced)?;
-            serial += 1;
         }
         files::write_private(&file, notes::finished(stack, &files::read_text(&file)?, &states, &moves, serial)?)?;
     }

@@ -65,6 +65,10 @@ pub fn is_announced(state: &State) -> bool {
     addresses.any(|address| moved.keys().any(|old| is_at_or_below(&address, old)))
 }
 
+pub fn with_serial(state: &str, serial: u64) -> Result<String> {
+    edited(state, serial, &[])
+}
+
 /// `state` without that note.
 pub fn withdrawn(state: &State) -> Result<String> {
     edited(&state.text, state.serial + 1, &[(marks::MOVED, None)])

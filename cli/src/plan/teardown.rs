@@ -9,7 +9,7 @@ use terrane::manifest::Tier;
 
 use super::ApprovalArgs;
 use crate::{
-    engine::{Config, Engine, Location},
+    engine::{Backend, Config, Engine, Location},
     fleet::{self, Fleet, Stacks},
     interrupt,
     outcome::{Outcome, Outcomes, Status},
@@ -54,9 +54,11 @@ impl Teardown {
                 .for_each(|location| _ = by_location.entry(location).or_default().insert(reader.clone()));
         }
         for (target, readers) in readers.iter_mut().filter(|(target, _)| full.contains(*target)) {
-            let location = Config::read(&fleet.dir(target))?.location();
-            readers
-                .extend(by_location.get(&location).into_iter().flatten().filter(|reader| *reader != target).cloned());
+            // A local state may be named by its whole path, too.
+            let (dir, backend) = (fleet.dir(target), Backend::of_stack(&fleet.dir(target))?);
+            for location in [Config::read(&dir)?.location(), Location::of(&backend.kind, &backend.arguments)] {
+                readers.extend(by_location.get(&location).into_iter().flatten().filter(|it| *it != target).cloned());
+            }
             // Credentials may reach one environment only. Whoever names the reader has given up what it holds.
             let counts = |reader: &&String| targets.contains(*reader) || !approvals.allows_emptying(reader);
             readers.extend(unreadable.keys().filter(counts).filter(|reader| may_read(fleet, reader, target)).cloned());

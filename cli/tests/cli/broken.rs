@@ -44,6 +44,16 @@ fn a_broken_environment_leaves_the_others_alone_and_a_lost_state_does_not() {
 }
 
 #[test]
+fn a_reader_that_asks_for_what_was_never_exported_does_not_stop_its_producer() {
+    let project = Project::new();
+    project.stack("network", "items.vpc = {}");
+    project.run("list");
+    project.stack("app", "reads = 'network'");
+    assert_has(&project.synth(0, "--keep-going"), &["left out acme/dev/app\n"]);
+    assert_eq!(project.run("list --paths --no-synth acme/dev/network"), "acme/dev/network\n");
+}
+
+#[test]
 fn what_cannot_be_synthesised_at_the_base_counts_as_changed() {
     let project = Project::new();
     project.write("bin/built/site.txt", "git ignores this");

@@ -11,7 +11,7 @@ fn protection_holds_on_every_route_until_lifting_it_is_applied() {
     on_each_engine(|project| {
         project.stack("app", "items.db.protected = true\nitems.other = {}");
         assert!(!project.run("apply --yes").contains("protected"));
-        assert_eq!(project.statuses(0, "plan"), "app=unchanged");
+        assert_eq!(project.statuses(0, "apply --yes"), "app=unchanged");
         assert!(!project.run("output").contains("terrane_"));
         let before = project.resources("app");
 

@@ -179,6 +179,7 @@ fn a_key_of_a_tfvars_file_that_no_folder_declares_is_an_error() {
     }
     project.write("shared.tfvars", "size = 2\nname = 2");
     project.run("list");
+    project.write("shared.tfvars", "size = 2");
     project.write("a/terraform.tfvars", "\nname = 2");
     assert_has(&project.exits(1, "list"), &["no variable `name`", "a/terraform.tfvars:2"]);
     project.write("a/terraform.tfvars", "");

@@ -31,6 +31,7 @@ Usage: synth [SELECTOR…] [OPTIONS]
 What `terrane forget`, `migrate` and `retire` ask of synth:
 
   --pretend          Leave the lock file alone, and list in the manifest the states that would be forgotten
+  --partial          With --keep-going, leave out other stacks that are gone or whose state would change place
   --retired STACK    Forget this stack, whose state is empty, and print what is left to delete
 
 What `terrane explain` and `terrane plan` ask of synth. These write nothing:
@@ -53,6 +54,7 @@ pub(crate) struct Options {
     pub abandon: Vec<Selector>,
     pub retired: Vec<String>,
     pub pretend: bool,
+    pub partial: bool,
     pub keep_going: bool,
     /// Whether the process ends with the synth.
     pub is_last: bool,
@@ -84,6 +86,7 @@ impl Options {
                 Arg::Long("forget") => options.forget.push(parser.value()?.parse()?),
                 Arg::Long("abandon") => options.abandon.push(parser.value()?.parse()?),
                 Arg::Long("retired") => options.retired.push(parser.value()?.string()?),
+                Arg::Long("partial") => options.partial = true,
                 Arg::Long("pretend") => options.pretend = true,
                 Arg::Long("keep-going") => options.keep_going = true,
                 Arg::Long("explain") => options.task = Task::Explain(parser.value()?.string()?),

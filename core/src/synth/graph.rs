@@ -4,7 +4,7 @@ use super::Fleet;
 use crate::{
     Error, Errors,
     error::Place,
-    manifest::{Import, StackEntry},
+    manifest::{Import, Manifest, StackEntry},
 };
 
 /// One stack's contracts, and the calls behind them in the same order. A stack that was not built has no calls.
@@ -15,7 +15,7 @@ pub(super) struct Ends<'a> {
 }
 
 /// `stacks` are by their slots' indices. One that is missing has an error of its own.
-pub(super) fn check(fleet: &Fleet, stacks: &[Option<Ends<'_>>], errors: &mut Errors) {
+pub(super) fn check(fleet: &Fleet, stacks: &[Option<Ends<'_>>], previous: &Manifest, errors: &mut Errors) {
     let path = |index: usize| fleet.slots[index].site.path();
     let imported = |index: usize, at: usize| {
         stacks[index].as_ref().and_then(|reader| reader.imports.get(at)).unwrap_or(&fleet.slots[index].place)
@@ -33,6 +33,10 @@ pub(super) fn check(fleet: &Fleet, stacks: &[Option<Ends<'_>>], errors: &mut Err
                 Some((_, call)) => error.see(call, "exported here"),
                 None => error.see(&fleet.slots[from].place, "that stack is declared here"),
             };
+            // The producer is at fault too, unless it is known not to have offered this before.
+            if previous.stacks.get(&import.stack).is_none_or(|before| mismatch(import, before).is_none()) {
+                errors.add(Some(path(from)), vec![error.clone()]);
+            }
             errors.add(Some(path(index)), vec![error]);
         }
     }

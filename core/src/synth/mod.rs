@@ -64,7 +64,7 @@ pub(crate) fn synthesize(app: App, options: &Options) -> Result<Summary, Errors>
         let earlier = || output.previous.stacks.get(slot.site.path()).filter(|_| !is_chosen(slot.site.path()));
         stack.as_ref().map(Built::ends).or_else(|| Some(Ends { entry: earlier()?, imports: &[], exports: &[] }))
     });
-    graph::check(&fleet, &ends.collect::<Vec<_>>(), &mut errors);
+    graph::check(&fleet, &ends.collect::<Vec<_>>(), &output.previous, &mut errors);
     check_provider_names(&fleet, &built, &mut errors);
     names::refuse_repeated(&fleet, &built, &mut errors);
     let Some(released) = released else { return Err(errors) };

@@ -55,7 +55,7 @@ pub(super) fn check(
         errors.extend(useless(selector, &unowned, &paths));
     }
 
-    let mut lost = Vec::new();
+    let (mut lost, mut unsettled) = (Vec::new(), Vec::new());
     for old in unowned {
         let is_chosen = |selectors: &[Selector]| selectors.iter().any(|selector| selector.matches(&old.path));
         let file = old.entry.state.strip_prefix(LOCAL_STATE).map(|file| fleet.paths.home.join(file));
@@ -65,11 +65,19 @@ pub(super) fn check(
             forgotten.push(Forgotten { state: old.entry.state.clone(), stack: old.path.clone(), retired: false });
             lost.push(Lost { stack: old.path.clone(), state: old.entry.state.clone() });
         } else {
-            errors.push(would_lose(lock, old, fleet, is_empty.filter(|_| is_chosen(&options.forget)).is_some()));
+            unsettled.push((&old.path, would_lose(lock, old, fleet, is_empty == Some(false))));
         }
     }
     forgotten.retain(|one| !owned.contains(&*one.state));
     forgotten.sort_by(|a, b| a.state.cmp(&b.state));
+    for (path, error) in unsettled {
+        if options.partial && !lock.is_missing() {
+            fleet.slots.retain(|slot| slot.site.path() != path);
+            fleet.report(path, vec![error], errors);
+        } else {
+            errors.push(error);
+        }
+    }
     Released { forgotten, lost }
 }
 
@@ -196,7 +204,10 @@ fn would_lose(lock: &Lock, Recorded { path, entry, place, .. }: &Recorded, fleet
     match fleet.find(path).map(|index| &fleet.slots[index]) {
         _ if lock.is_missing() => {
             let message = format!("the lock file is missing, and no stack has {state}, the state of `{path}`");
-            Error::at(place, message).help(format!("restore the file from version control; {forget}"))
+            Error::at(place, message).help(format!(
+                "restore the file from version control; or, to leave whatever that state holds unmanaged, run \
+                 `cargo run --bin synth -- --abandon {path}`"
+            ))
         }
         Some(slot) => {
             let to = &slot.state.location;

@@ -73,7 +73,7 @@ fn a_version_1_lock_file_keeps_opening() {
 #[test]
 fn a_damaged_or_newer_lock_file_is_not_replaced() {
     for (lock, expected) in
-        [("<<<<<<< HEAD\n", "keep the lines of both sides"), ("version = 2", "upgrade Terrane"), ("", "restore")]
+        [("<<<<<<< HEAD\n", "keep the lines of both sides"), ("version = 3", "upgrade Terrane"), ("", "restore")]
     {
         assert_says(&Project::of(&[("stacks.lock", lock)]).errors(app(&["acme/dev/a"])), &[expected, "stacks.lock:1"]);
     }
@@ -95,7 +95,7 @@ fn a_vanished_stack_fails_every_run_until_it_is_forgotten() {
     for _ in 0..2 {
         assert_says(
             &project.errors(app(&["acme/dev/a"])),
-            &["`acme/dev/b` is gone", "stacks.lock:6", "retired", "--forget acme/dev/b"],
+            &["`acme/dev/b` is gone", "stacks.lock:6", "terrane retire acme/dev/b", "terrane forget acme/dev/b"],
         );
     }
     assert!(project.try_synth(app(&["acme/dev/a"]), &["acme/dev/a"]).is_err());
@@ -158,4 +158,62 @@ fn a_provider_stays_configured_after_its_last_resource_and_in_retirement() {
     project.synth(App::new());
     assert_eq!(sections(), ["//", "provider", "terraform"]);
     assert!(project.manifest().stacks["acme/dev/a"].retired);
+}
+
+#[test]
+fn synth_forgets_only_a_state_that_it_sees_to_be_empty() {
+    let full = json!({ "version": 4, "resources": [{ "mode": "managed", "instances": [{}] }] }).to_string();
+    let s3 = "terrane.backend = { type = 's3', bucket = 'b' }";
+    for (file, text) in [
+        ("terrane.state/acme/dev/b.tfstate", &*full),
+        ("terrane.state/acme/dev/b.tfstate", r#"{"encrypted_data": "x"}"#),
+        ("live/_global.toml", s3),
+    ] {
+        let project = Project::of(&[(file, text)]);
+        project.synth(app(&["acme/dev/a", "acme/dev/b"]));
+        let synth = |arguments: &[&str]| project.try_synth(app(&["acme/dev/a"]), arguments);
+        assert_says(&synth(&["--forget", "acme/dev/b"]).unwrap_err(), &["terrane forget acme/dev/b", "--abandon"]);
+        assert_says(
+            &synth(&["--abandon", "acme", "--forget", "acme/qa"]).unwrap_err(),
+            &["no stack to forget matches"],
+        );
+        synth(&["--abandon", "acme/dev/b"]).unwrap();
+        synth(&["--locked"]).unwrap();
+    }
+}
+
+#[test]
+fn losing_a_policy_is_an_error_until_the_lock_file_says_so() {
+    let project = Project::new();
+    let with =
+        |names: &[&str]| names.iter().fold(app(&["acme/dev/a"]), |app, name| app.policy(Policy::new(name, |_| {})));
+    project.synth(with(&["private", "tagged"]));
+    assert_says(&project.try_synth(with(&["private", "tagged", "new"]), &["--locked"]).unwrap_err(), &["the policies"]);
+    assert_says(&project.errors(with(&["tagged"])), &["no longer has the policies `private`", "stacks.lock:3"]);
+    project.write("stacks.lock", project.read("stacks.lock").replace("\"private\", ", ""));
+    project.try_synth(with(&["tagged"]), &["--locked"]).unwrap();
+}
+
+#[test]
+fn one_cloud_name_is_not_given_to_two_stacks_of_one_account() {
+    let named = |stack: &Stack| {
+        stack.add("queue", aws::SqsQueue::builder().name(stack.name("jobs")).build());
+        Ok(())
+    };
+    let app = || App::new().stack("acme/dev/a", named).stack("acme/qa/a", named);
+    let project = Project::of(&[("live/_services/a.toml", "\nterrane.names.jobs = 'old-jobs'")]);
+    let pin = |environment: &str, accounts: &str| {
+        let settings = format!("terrane.providers.aws.allowed_account_ids = [{accounts}]");
+        project.write(&format!("live/acme/{environment}/_env.toml"), settings);
+    };
+    let says = ["`acme/dev/a` and `acme/qa/a` both name their `jobs` `old-jobs`", "a.toml:2"];
+    assert_says(&project.errors(app()), &says);
+    pin("dev", "'1'");
+    pin("qa", "'2', '1'");
+    assert_says(&project.errors(app()), &says);
+    pin("qa", "'2'");
+    project.synth(app());
+    pin("qa", "'1'");
+    project.write("live/acme/qa/a.toml", "terrane.repeated_names = ['jobs']");
+    project.synth(app());
 }

@@ -45,11 +45,11 @@ pub fn converge(program: &'static str, project: &Project, stack: &str) -> Engine
     engine
 }
 
-/// The steps of the manual's "The state bucket".
+/// The manual's "The state bucket", with the engine in place of `terrane apply` and `terrane migrate`.
 fn bootstrap_state(project: &Project) {
     const STACK: &str = "staging/global/state";
     project.write("live/staging/global/state.toml", "[terrane]\nunset = [\"terrane.backend\"]\n");
-    project.synth(emulator::on_moto(app()), &["--forget", STACK, STACK]);
+    project.synth(emulator::on_moto(app()), &["--abandon", STACK, STACK]);
     let engine = emulator::engine("terraform", project, STACK);
     engine.apply();
     // moto ignores the condition of the statement that denies plain HTTP, and would deny everything.
@@ -57,7 +57,7 @@ fn bootstrap_state(project: &Project) {
     request("s3", "/example-staging-state?policy=", &["-X", "DELETE"]);
 
     fs::remove_file(project.path("live/staging/global/state.toml")).unwrap();
-    project.synth(emulator::on_moto(app()), &["--forget", STACK, "staging"]);
+    project.synth(emulator::on_moto(app()), &["--abandon", STACK, "staging"]);
     engine.run(&["init", "-migrate-state", "-force-copy"]);
     let stored = request("s3", &format!("/example-staging-state/{STACK}.tfstate"), &[]);
     assert_has(&stored, &["state__bucket"]);
