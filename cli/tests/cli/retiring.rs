@@ -66,7 +66,7 @@ fn a_retired_stack_is_not_looked_for_in_another_account() {
         let (settings, exists) = elsewhere(project, "far", "");
         let apply = "apply --yes --allow-destroy-stack acme/dev/far";
         project.write("live/acme/dev/far.toml", "terrane.blueprint = 'elsewhere'\nterrane.retired = true");
-        assert_has(&project.exits(1, apply), &["`role` has no default", "a retired stack still needs its settings"]);
+        assert_has(&project.exits(1, apply), &["`role` has no default", "until the stack is destroyed"]);
         // With no blueprint, nothing says that there was a role.
         project.write("live/acme/dev/far.toml", "terrane.retired = true");
         assert_has(&project.exits(REFUSED, apply), &["drop aws_ssm_parameter.parameter (not found", "wrong account"]);

@@ -129,9 +129,7 @@ fn retire(contents: &mut Contents) {
         if matches!(block.kind, BlockKind::Resource | BlockKind::Module) {
             let error =
                 block.error(format!("the stack cannot be retired, since a provider needs `{}`", block.address()));
-            contents
-                .errors
-                .push(error.help("run `terrane destroy` on it, then remove it and run synth with `--forget`"));
+            contents.errors.push(error.help("take out `terrane.retired`, and run `terrane retire` on it"));
             continue;
         }
         block.meta.dropped = false;

@@ -29,7 +29,7 @@ pub(crate) fn build(fleet: &Arc<Fleet>, index: usize) -> Result<Finished, Vec<Er
     let slot = &fleet.slots[index];
     let build = || match fill(fleet, index) {
         Err(errors) if slot.site.config.retired => {
-            let why = "a retired stack still needs its settings, since its blueprint may configure providers with them";
+            let why = "keep its code and settings until the stack is destroyed, since they may configure providers";
             Err(errors.into_iter().map(|error| error.see(slot.place_of("terrane.retired"), why)).collect())
         }
         contents => finish(contents?, fleet, slot),

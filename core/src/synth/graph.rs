@@ -33,8 +33,9 @@ pub(super) fn check(fleet: &Fleet, stacks: &[Option<Ends<'_>>], previous: &Manif
                 Some((_, call)) => error.see(call, "exported here"),
                 None => error.see(&fleet.slots[from].place, "that stack is declared here"),
             };
-            // The producer is at fault too, unless it is known not to have offered this before.
-            if previous.stacks.get(&import.stack).is_none_or(|before| mismatch(import, before).is_none()) {
+            // Synth does not go on with the producer either, unless that is known never to have offered this.
+            let may_have_offered = previous.stacks.get(&import.stack).is_none_or(|old| mismatch(import, old).is_none());
+            if fleet.confined.is_some() && may_have_offered {
                 errors.add(Some(path(from)), vec![error.clone()]);
             }
             errors.add(Some(path(index)), vec![error]);

@@ -155,7 +155,7 @@ fn refuse_shared_states(fleet: &Fleet, errors: &mut Vec<Error>) {
 fn remembered(lock: &Lock, previous: &Manifest, fleet: &Fleet) -> Vec<Recorded> {
     let mut states = Vec::new();
     if previous.live == fleet.paths.live_from_out() {
-        let remote = previous.stacks.iter().filter(|(_, entry)| !entry.has_local_state());
+        let remote = previous.stacks.iter().filter(|(_, entry)| !entry.state.is_empty() && !entry.has_local_state());
         states.extend(remote.map(|(path, entry)| (path.clone(), entry.state.clone())));
     }
     let folder = fleet.paths.home.join(STATE_FOLDER);

@@ -136,20 +136,13 @@ impl Folder for HclFolder {
     }
 
     fn check(&self, contents: &mut Contents, fleet: &Fleet, slot: &Slot) {
-        let tree = match self.read() {
-            Ok(read) => &read.tree,
-            // Only a retired stack gets this far.
-            Err(error) => {
-                let help = "keep the folder until the stack is destroyed, since it may configure a provider";
-                return contents.errors.push(self.error(error, slot).help(help));
-            }
-        };
+        let Some(tree) = self.tree() else { return };
         contents.errors.extend(self.abandoned_state(tree.root(), fleet, slot));
         if slot.site.config.retired {
             let mut configurations = tree.modules.iter().flat_map(|module| module.configurations.values());
             if let Some(own) = configurations.find(|own| !own.arguments.is_empty()) {
                 let message = "the stack cannot be retired, since its resources need this provider block";
-                let help = "run `terrane destroy` on it, then remove it and run synth with `--forget`";
+                let help = "take out `terrane.retired`, and run `terrane retire` on it";
                 contents.errors.push(Error::at(self.place(&own.place), message).help(help));
             }
             return;
