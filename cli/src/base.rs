@@ -44,6 +44,14 @@ pub fn changed_stacks(current: &Fleet, reference: &str) -> Result<Stacks> {
     }
 }
 
+/// The files that reach a stack's plan without passing through synth. A provider lock counts if it `existed`, since a
+/// new one only records what the first run chose.
+pub fn inputs(fleet: &Fleet, stack: &str, existed: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let locks = provider_locks::files_of(fleet, stack).into_iter().filter(|file| existed(file));
+    let has_variables = !fleet.entry(stack).variables.is_empty();
+    locks.chain(secrets::files_of(&fleet.live, stack).into_iter().filter(|_| has_variables)).collect()
+}
+
 impl Base {
     /// Checks out `commit` in the private folder and runs synth there. Messages call it `reference`.
     pub fn synthesize(current: &Fleet, commit: &str, reference: &str) -> Result<Self> {
@@ -100,6 +108,7 @@ impl Base {
             synth,
             skip_synth: false,
             locked: false,
+            main_branch: None,
         };
         // Nothing is applied from here, so no state can be lost.
         let args = [fleet::KEEP_GOING, "--abandon", "**"].map(str::to_owned);
@@ -128,19 +137,13 @@ impl Base {
         current.paths().filter(changed).map(str::to_owned).collect()
     }
 
-    /// The changed files that reach a stack's plan without passing through synth.
+    /// Those of the stack's [`inputs`] that have changed.
     pub fn changed_inputs(&self, current: &Fleet, stack: &str) -> Vec<PathBuf> {
-        let root = provider_locks::root(current);
-        let any_lock = self.changed_files.range(root.clone()..).next().is_some_and(|file| file.starts_with(&root));
-        let mut inputs = if any_lock { provider_locks::files_of(current, stack) } else { Vec::new() };
-        // A lock file that is new only records what the first run chose.
-        inputs.retain(|file| {
+        let existed = |file: &Path| {
             let before = self.fleet.as_ref().zip(file.strip_prefix(&current.home).ok());
-            before.is_some_and(|(base, file)| base.home.join(file).exists())
-        });
-        if !current.entry(stack).variables.is_empty() {
-            inputs.extend(secrets::files_of(&current.live, stack));
-        }
+            self.changed_files.contains(file) && before.is_some_and(|(base, file)| base.home.join(file).exists())
+        };
+        let mut inputs = inputs(current, stack, existed);
         inputs.retain(|file| self.changed_files.contains(file));
         inputs
     }

@@ -1,6 +1,6 @@
 //! States that `stacks.lock` records and no stack has any longer, for `terrane forget` and `terrane migrate`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -12,11 +12,14 @@ use terrane::{
 
 use crate::{
     engine::{Backend, Engine, EngineArgs, State, Workdir},
-    exit::Exit,
+    exit::{Exit, refuse},
     fleet::{self, Fleet, Stacks},
+    git::Repository,
+    guard,
     outcome::{self, Outcome},
     project::Project,
     report::{Report, ReportArgs},
+    rescue,
 };
 
 /// One lost state.
@@ -26,6 +29,8 @@ pub struct Old<'a> {
     /// The state that the stack has now, unless the stack is gone.
     pub new: Option<Backend>,
     stack: &'a str,
+    /// Why what is there may not be the true state.
+    doubt: Option<String>,
 }
 
 /// Has `settle` look at each lost state that `selectors` choose. Only if all succeed are they forgotten.
@@ -52,9 +57,24 @@ pub fn forget(
     fleet.check_whole(&stacks)?;
 
     let engine = Engine::new(&fleet, args, command)?;
+    let repository = Repository::find(&fleet.home)?;
+    let remote = repository.as_ref().map(Repository::remote).transpose()?.flatten();
+    let branches =
+        remote.map(|remote| remote.branches(&[rescue::BRANCHES]).or_else(|_| remote.fetched_branches())).transpose()?;
+    let doubt = |stack: &String| {
+        let state = || [(stack, lost[stack])].into_iter();
+        let elsewhere = repository.as_ref().and_then(|repository| {
+            let checked = guard::states::check_other_worktrees(&fleet, repository, state());
+            checked.and_then(|()| guard::states::check_other_clones(&fleet, repository, lost[stack])).err()
+        });
+        elsewhere.map(|error| error.to_string()).or_else(|| rescue::objection(stack, lost[stack], branches.as_ref()?))
+    };
     let outcomes = engine.each(command, &stacks, |workdir| {
         let new = workdir.dir.is_dir().then(|| Backend::of_stack(&workdir.dir)).transpose()?;
-        settle(workdir, &Old { location: lost[&workdir.stack], new, stack: &workdir.stack })
+        settle(
+            workdir,
+            &Old { location: lost[&workdir.stack], new, stack: &workdir.stack, doubt: doubt(&workdir.stack) },
+        )
     });
     if outcome::exit(&outcomes) == Exit::Success {
         // The first folder is still locked.
@@ -66,8 +86,17 @@ pub fn forget(
 
 impl Old<'_> {
     pub fn read(&self, workdir: &Workdir) -> Result<State> {
+        let unsaved = || workdir.rescued_state().exists().then(|| "an apply could not save its state".to_owned());
+        if let Some(doubt) = self.doubt.clone().or_else(unsaved) {
+            refuse!("{doubt}. Undo the change to the stack until that is settled");
+        }
         let read = self.backend(workdir.engine.fleet).and_then(|backend| workdir.read_state(&backend));
         read.map_err(|error| anyhow::anyhow!("cannot read {}: {error:#}", self.location))
+    }
+
+    /// Replaces the state with the one in `file`.
+    pub fn write(&self, workdir: &Workdir, file: &Path) -> Result<()> {
+        workdir.write_state(&self.backend(workdir.engine.fleet)?, file)
     }
 
     /// The lock file says only where the state is. How to reach it comes from the nearest stack with such a backend.

@@ -36,6 +36,9 @@ pub struct ProjectArgs {
     /// Fail if stacks.lock or a locked provider version would change
     #[arg(long, global = true)]
     locked: bool,
+    /// The branch that has the newest code [default: the remote's default branch]
+    #[arg(long, global = true, env = "TERRANE_MAIN_BRANCH", hide_env_values = true, value_name = "BRANCH")]
+    main_branch: Option<String>,
 }
 
 /// A Cargo project with a `synth` binary. All paths are absolute.
@@ -50,6 +53,7 @@ pub struct Project {
     pub synth: Synth,
     pub skip_synth: bool,
     pub locked: bool,
+    pub main_branch: Option<String>,
 }
 
 /// How to start synth.
@@ -84,6 +88,7 @@ impl Project {
             synth,
             skip_synth: args.no_synth,
             locked: args.locked,
+            main_branch: args.main_branch.filter(|branch| !branch.is_empty()),
         })
     }
 

@@ -36,7 +36,7 @@ impl Rescue {
 
     /// Pushes the state that the stack's apply left in the private folder. Returns what to do next.
     pub fn push(&self, workdir: &Workdir) -> Result<String> {
-        let (stack, branch) = (&workdir.stack, branch(workdir.engine.fleet, &workdir.stack));
+        let (stack, branch) = (&workdir.stack, branch(&workdir.stack, &workdir.entry.state));
         let sealed = self.key.encrypt(&files::read(&workdir.rescued_state())?)?;
         let message = format!("Keep the state of {stack}, encrypted\n\nRun `terrane restore {stack}`.\n");
         self.put(&branch, &message, &sealed, false)?;
@@ -49,14 +49,14 @@ impl Rescue {
 }
 
 /// Why `stack` may not be changed, if the remote's `branches` hold its true state.
-pub fn objection(fleet: &Fleet, stack: &str, branches: &Branches) -> Option<String> {
-    let branch = branch(fleet, stack);
+pub fn objection(stack: &str, state: &str, branches: &Branches) -> Option<String> {
+    let branch = branch(stack, state);
     branches.commits.contains_key(&branch).then(|| advice(stack, &branch))
 }
 
-/// The branch for the state of `stack`. Another project in the repository may have a stack of the same name.
-pub fn branch(fleet: &Fleet, stack: &str) -> String {
-    BRANCHES.replace('*', &format!("{stack}-{}", &files::digest(&fleet.entry(stack).state)[..8]))
+/// The branch for `state`, which is that of `stack`. Another project in the repository may have a stack of the same name.
+pub fn branch(stack: &str, state: &str) -> String {
+    BRANCHES.replace('*', &format!("{stack}-{}", &files::digest(state)[..8]))
 }
 
 fn advice(stack: &str, branch: &str) -> String {

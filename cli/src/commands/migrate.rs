@@ -1,12 +1,12 @@
 //! `terrane migrate`.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use terrane::Selector;
 
 use crate::{
-    engine::EngineArgs,
+    engine::{EngineArgs, State, marks},
     exit::{Exit, refuse},
-    files, lost,
+    files, lost, moves,
     outcome::{Outcome, Status},
     project::Project,
 };
@@ -26,17 +26,19 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         let Some(new) = &old.new else {
             refuse!("the stack is gone, so its state has nowhere to go. See `terrane forget`")
         };
-        workdir.check_state_is_whole()?;
         let state = old.read(workdir)?;
         if state.is_empty() {
             return Ok(Outcome::because(Status::Ok, format!("{from} is empty, so there was nothing to copy")));
         }
-        // An earlier try may have copied it.
-        let present = workdir.read_state(new)?;
-        if present.is_empty() {
-            let scratch = workdir.scratch()?;
-            let file = scratch.path().join("migrated.tfstate");
-            files::write_private(&file, &state.text)?;
+        let copy_of = |state: &State| moves::moves_in(state).remove(marks::WHOLE_STATE);
+        let (scratch, present) = (workdir.scratch()?, workdir.read_state(new)?);
+        let file = scratch.path().join("migrated.tfstate");
+        if let Some(other) = copy_of(&state).filter(|other| other != to) {
+            refuse!("{from} has been migrated to {other} already. Get the code of that change");
+        }
+        // The new place may have the copy of an earlier try, or what a migration in the other direction left.
+        if present.is_empty() || (copy_of(&present).as_deref() == Some(from) && copy_of(&state).is_none()) {
+            files::write_private(&file, moves::migrated(&state, None, &present)?)?;
             workdir.write_state(new, &file)?;
         } else if present.resources != state.resources {
             refuse!("{to} holds another state. If that is a later copy of {from}, run `terrane forget {stack}`");
@@ -44,6 +46,13 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         let (copy, now) = (workdir.read_state(new)?, old.read(workdir)?);
         ensure!(state.missing_from(&copy).is_empty(), "{to} does not hold what was written to it");
         ensure!(now.serial == state.serial, "{from} changed while it was copied. Delete {to}, and run this again");
+        files::write_private(&file, moves::migrated(&state, Some(to), &state)?)?;
+        old.write(workdir, &file).with_context(|| {
+            format!(
+                "{from} has been copied, and cannot be given the note that stops other checkouts from using it. \
+                 Run this again, or `terrane forget {stack}` to go on without the note"
+            )
+        })?;
         Ok(Outcome::because(
             Status::Ok,
             format!("copied {from} to {to}. Commit stacks.lock, then delete the old state"),

@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use terrane::plumbing::paths;
 
 use super::{ChangeArgs, Target};
 use crate::{
@@ -81,7 +82,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         args.change.approval.check(fleet)?;
         let stages = choose_stages(fleet, &args, &selected)?;
         let confirmed = args.confirm.iter().map(|name| fleet.find_environment(name).context("--confirm"));
-        let (confirmed, commit) = (confirmed.collect::<Result<_>>()?, commit(fleet, args.allow_dirty)?);
+        let (confirmed, commit) = (confirmed.collect::<Result<_>>()?, commit(fleet, &args)?);
         let (outcomes, touched) = Default::default();
         let mut promotion = Promotion { engine, args: &args, commit, confirmed, outcomes, touched };
 
@@ -229,14 +230,29 @@ fn choose_stages(fleet: &Fleet, args: &Args, selected: &Stacks) -> Result<BTreeM
 }
 
 /// The commit that is checked out, which must be all that is.
-fn commit(fleet: &Fleet, allow_dirty: bool) -> Result<String> {
+fn commit(fleet: &Fleet, args: &Args) -> Result<String> {
     let repository = Repository::around(&fleet.project.working_dir)?;
     let commit = repository.commit("HEAD")?;
+    if args.allow_dirty {
+        return Ok(commit);
+    }
+    if fleet.project.skip_synth || !fleet.live.starts_with(&repository.top) {
+        refuse!(
+            "promotion takes one commit, and with --no-synth or a live tree outside the repository the stacks may \
+             differ from it. Leave that out, or pass --allow-dirty"
+        );
+    }
     let mut changed = repository.changed_since(&commit)?;
     // Running stacks adds to these, so a first try would stand in the way of the second.
     let (untracked, locks) = (BTreeSet::from_iter(repository.untracked()?), provider_locks::root(fleet));
-    changed.retain(|file| !(file.starts_with(&fleet.out) || file.starts_with(&locks) && untracked.contains(file)));
-    if let Some(file) = changed.first().filter(|_| !allow_dirty) {
+    let records = args.reviewed.as_deref().map(std::path::absolute).transpose()?.map(|dir| paths::resolve(&dir));
+    let is_record = |file: &PathBuf| {
+        records.as_ref().is_some_and(|dir| file.starts_with(dir)) && file.extension().is_some_and(|end| end == "json")
+    };
+    changed.retain(|file| {
+        !(file.starts_with(&fleet.out) || untracked.contains(file) && (file.starts_with(&locks) || is_record(file)))
+    });
+    if let Some(file) = changed.first() {
         refuse!(
             "promotion takes one commit, and {} differs from it. Commit it, or pass --allow-dirty",
             files::shown(file)

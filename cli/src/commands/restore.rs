@@ -29,7 +29,7 @@ pub fn run(project: &Project, Args { stack, engine }: Args) -> Result<Exit> {
     let engine = Engine::new(&fleet, &engine, "restore")?;
     let workdir = Workdir::open(&engine, &stack)?;
     workdir.rescue_unsaved_state()?;
-    let (file, branch) = (workdir.rescued_state(), rescue::branch(&fleet, &stack));
+    let (file, branch) = (workdir.rescued_state(), rescue::branch(&stack, &workdir.entry.state));
 
     let repository = Repository::find(&project.working_dir)?;
     let remote = repository.as_ref().map(Repository::remote).transpose()?.flatten();
@@ -52,7 +52,10 @@ pub fn run(project: &Project, Args { stack, engine }: Args) -> Result<Exit> {
     }
 
     let written = workdir.write_state(&Backend::of_stack(&workdir.dir)?, &file);
-    written.with_context(|| format!("cannot restore the state, which is kept in {}", files::shown(&file)))?;
+    written.with_context(|| {
+        let file = files::shown(&file);
+        format!("cannot restore the state, which is kept in {file}. If somebody else has restored it, delete that file")
+    })?;
     files::remove(&file)?;
     if let Some((remote, _)) = pushed {
         let left =

@@ -10,6 +10,7 @@ use crate::{
     engine::{Engine, EngineArgs},
     exit::{Exit, refuse},
     fleet::{self, Fleet, Stacks},
+    git::Repository,
     guard, outcome,
     project::Project,
     report::Report,
@@ -33,7 +34,10 @@ pub struct Args {
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
     project.check_lock_may_change()?;
     let stacks = Stacks::from_iter(args.stacks.iter().cloned());
-    let exit = destroy(project, &stacks, &args)?;
+    let fleet = Fleet::lock(project)?;
+    let exit = destroy(&fleet, &stacks, &args)?;
+    let keys = keys_to_delete(&fleet, &stacks);
+    drop(fleet);
     if exit != Exit::Success {
         console::note("No stack was forgotten.");
         return Ok(exit);
@@ -43,23 +47,46 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let output = project.query(&flags, Stdio::null())?;
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "the resources are destroyed, and synth could not forget the stacks:\n{errors}");
-    let steps = format!("{}commit stacks.lock with those changes", String::from_utf8_lossy(&output.stdout));
+    let steps = format!("{}{keys}commit stacks.lock with those changes", String::from_utf8_lossy(&output.stdout));
     args.change.report.printer()(format!("Retired {}. To finish:\n{}", args.stacks.join(", "), indent(&steps, "  ")));
     Ok(Exit::Success)
 }
 
+/// A step for each variable that no other stack of the same environment has.
+fn keys_to_delete(fleet: &Fleet, stacks: &Stacks) -> String {
+    let has = |stack: &str, name: &str| fleet.entry(stack).variables.iter().any(|variable| variable.name == name);
+    let steps = stacks.iter().flat_map(|stack| {
+        let is_neighbour =
+            move |other: &&str| !stacks.contains(*other) && fleet::environment(other) == fleet::environment(stack);
+        let own = fleet
+            .entry(stack)
+            .variables
+            .iter()
+            .filter(move |it| !fleet.paths().filter(is_neighbour).any(|other| has(other, &it.name)));
+        own.map(|variable| format!("delete `{}` from each _secrets.toml where no other stack has it\n", variable.name))
+    });
+    std::collections::BTreeSet::from_iter(steps).into_iter().collect()
+}
+
 /// Destroys `stacks` as their code is now, and makes sure that their states are empty.
-fn destroy(project: &Project, stacks: &Stacks, args: &Args) -> Result<Exit> {
-    let fleet = Fleet::lock(project)?;
+fn destroy(fleet: &Fleet, stacks: &Stacks, args: &Args) -> Result<Exit> {
     stacks.iter().try_for_each(|stack| fleet.find(stack).map(drop))?;
     fleet.check_whole(stacks)?;
-    guard::states::check(&fleet, stacks)?;
+    guard::states::check(fleet, stacks)?;
+    let repository = Repository::find(&fleet.home)?;
     for stack in stacks {
+        let state = &fleet.entry(stack).state;
+        if let Some(Err(doubt)) = repository.as_ref().map(|it| guard::states::check_other_clones(fleet, it, state)) {
+            refuse!(
+                "{doubt}. Retire {stack} there. If it was never applied, delete its files and run \
+                 `terrane forget {stack} --abandon`"
+            );
+        }
         if let Some(reader) = fleet.readers(stack).difference(stacks).next() {
             refuse!("{reader} imports from {stack}. Take that import out and apply it, or retire both");
         }
     }
-    let engine = Engine::new(&fleet, &args.engine, "retire")?;
+    let engine = Engine::new(fleet, &args.engine, "retire")?;
     let mut outcomes = args.change.rollout(&engine, args.yes, None)?.destroy(stacks)?;
     if outcome::exit(&outcomes) == Exit::Success {
         let (_, checked) = engine.gather("check", stacks, |workdir| {

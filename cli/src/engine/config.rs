@@ -1,9 +1,15 @@
 //! The parts of a stack's JSON that matter for running it.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, de::value::MapDeserializer};
+use serde::{
+    Deserialize,
+    de::{IgnoredAny, value::MapDeserializer},
+};
 use serde_json::{Value, value::RawValue};
 use terrane::manifest::STACK_FILE;
 pub use terrane::plumbing::location::Location;
@@ -16,6 +22,7 @@ pub struct Config {
     /// Its backend and its providers' requirements.
     pub terraform: Value,
     pub module: BTreeMap<String, Value>,
+    resource: BTreeMap<String, BTreeMap<String, IgnoredAny>>,
     data: Data,
 }
 
@@ -51,6 +58,19 @@ impl Config {
     /// The `terraform_remote_state` blocks, by name.
     pub fn remote_states(&self) -> &BTreeMap<String, Value> {
         &self.data.terraform_remote_state
+    }
+}
+
+impl super::Workdir<'_> {
+    /// The resources and module calls of the root module.
+    pub fn declared(&self) -> Result<BTreeSet<String>> {
+        let call = |name| format!("module.{name}");
+        if self.entry.check_plan {
+            let root = terrane_hcl::Module::read_alone(&self.dir)?;
+            return Ok(root.resources.into_keys().chain(root.calls.into_keys().map(call)).collect());
+        }
+        let types = Config::read(&self.dir)?.resource.into_iter();
+        Ok(types.flat_map(|(kind, named)| named.into_keys().map(move |name| format!("{kind}.{name}"))).collect())
     }
 }
 

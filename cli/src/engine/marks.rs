@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
@@ -11,12 +11,16 @@ use serde_json::json;
 use terrane_hcl::{Installed, Module};
 
 use super::{Workdir, config::as_literal};
-use crate::files;
+use crate::{exit::refuse, files};
 
 /// Lists the blocks that had `prevent_destroy` at the last apply.
 pub const PROTECTED: &str = "terrane_protected";
-/// Has the stack that `terrane move` took each address to. An apply drops it once the remote has the new code.
+/// Has [`TO`] or [`FROM`] and another stack, for each address that `terrane move` took away or brought. An apply drops it once the remote has the new code.
 pub const MOVED: &str = "terrane_moved";
+pub const TO: &str = "to ";
+pub const FROM: &str = "from ";
+/// In place of an address, in a state that `terrane migrate` has copied. It has the place of the copy.
+pub const WHOLE_STATE: &str = "*";
 pub const ALL: [&str; 2] = [PROTECTED, MOVED];
 
 /// In a stack's folder. It declares those outputs.
@@ -31,15 +35,15 @@ impl Workdir<'_> {
         }
         let mut protected = BTreeSet::from_iter(self.entry.protected.iter().cloned());
         if self.entry.check_plan {
-            let called = Installed::list(&self.data_dir).into_iter().filter(|module| !module.key.is_empty());
-            let called = called.map(|module| {
-                (
-                    String::from_iter(module.key.split('.').map(|name| format!("module.{name}."))),
-                    self.dir.join(module.dir),
-                )
-            });
-            for (prefix, dir) in called.chain([(String::new(), self.dir.clone())]) {
-                protected.extend(protected_in(&dir)?.into_iter().map(|address| format!("{prefix}{address}")));
+            let installed =
+                Installed::list(&self.data_dir).into_iter().map(|module| (module.key, self.dir.join(module.dir)));
+            let dirs: BTreeMap<_, _> = installed.chain([(String::new(), self.dir.clone())]).collect();
+            for (key, dir) in &dirs {
+                let own = protected_in(dir)?;
+                if !own.is_empty() && is_called(key, &dirs)? {
+                    let calls = String::from_iter(key.split_terminator('.').map(|name| format!("module.{name}.")));
+                    protected.extend(own.iter().map(|address| format!("{calls}{address}")));
+                }
             }
         }
         Ok(protected)
@@ -57,8 +61,30 @@ impl Workdir<'_> {
     }
 }
 
+/// Refuses a state whose note of what has `moved` says that it has been copied.
+pub fn refuse_if_migrated(moved: &BTreeMap<String, String>) -> Result<()> {
+    if let Some(copy) = moved.get(WHOLE_STATE) {
+        refuse!(
+            "its state has been migrated to {copy}, and this code has the old place. Get the code of that change. \
+             To undo the change, run `terrane migrate` with it, and again without it"
+        );
+    }
+    Ok(())
+}
+
+/// The engine goes on listing a module after its call is removed.
+fn is_called(key: &str, dirs: &BTreeMap<String, PathBuf>) -> Result<bool> {
+    let (caller, name) = key.rsplit_once('.').unwrap_or(("", key));
+    let calls_it = |dir| Ok::<_, anyhow::Error>(read(dir)?.calls.contains_key(name));
+    Ok(key.is_empty() || (is_called(caller, dirs)? && dirs.get(caller).map_or(Ok(false), |dir| calls_it(dir))?))
+}
+
+fn read(dir: &Path) -> Result<Module> {
+    Module::read_alone(dir).with_context(|| format!("cannot tell which resources have `{SETTING}`"))
+}
+
 fn protected_in(dir: &Path) -> Result<Vec<String>> {
-    // The engine remembers modules that are no longer called, and most modules need not be parsed.
+    // Most modules need not be parsed.
     let mut mentions_it = false;
     for entry in if dir.is_dir() { fs::read_dir(dir)?.collect() } else { Vec::new() } {
         let path = entry?.path();
@@ -69,6 +95,5 @@ fn protected_in(dir: &Path) -> Result<Vec<String>> {
     if !mentions_it {
         return Ok(Vec::new());
     }
-    let module = Module::read_alone(dir).with_context(|| format!("cannot tell which resources have `{SETTING}`"))?;
-    Ok(module.resources.into_iter().filter(|(_, own)| own.prevent_destroy).map(|(address, _)| address).collect())
+    Ok(read(dir)?.resources.into_iter().filter(|(_, own)| own.prevent_destroy).map(|(address, _)| address).collect())
 }

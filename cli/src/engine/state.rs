@@ -2,13 +2,13 @@
 
 use std::{
     collections::HashSet,
-    fs,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
+use terrane::plumbing::local_state;
 
 use super::{Backend, Location, Workdir, marks, remote::REMOTE_STATE};
 use crate::{
@@ -39,6 +39,8 @@ pub struct Resource {
     pub mode: String,
     pub r#type: String,
     pub name: String,
+    /// The address of its provider configuration.
+    pub provider: String,
     pub instances: Vec<Value>,
 }
 
@@ -55,14 +57,11 @@ impl State {
 
     /// The local state in `file`, which need not exist.
     pub fn read(file: &Path) -> Result<Self> {
-        let text = files::read_optional_text(file)?;
-        // OpenTofu empties a local state while it applies, and leaves it so if it is killed.
-        let backup = || fs::metadata(format!("{}.backup", file.display())).is_ok_and(|backup| backup.len() > 0);
-        if text.as_deref() == Some("") && backup() {
+        if local_state::is_cut_off(file) {
             let file = files::shown(file);
             refuse!("{file} is empty, as a killed engine leaves it. Copy {file}.backup over it, or delete both");
         }
-        Self::parse(text.unwrap_or_default())
+        Self::parse(files::read_optional_text(file)?.unwrap_or_default())
     }
 
     /// The address of each resource with an object that `other` does not have at that address.
@@ -98,6 +97,14 @@ impl Resource {
     pub fn address(&self) -> String {
         let dot = if self.module.is_empty() { "" } else { "." };
         format!("{}{dot}{}.{}", self.module, self.r#type, self.name)
+    }
+
+    /// The address of each instance.
+    pub fn addresses(&self) -> impl Iterator<Item = String> {
+        self.instances.iter().map(|instance| match &instance["index_key"] {
+            Value::Null => self.address(),
+            key => format!("{}[{key}]", self.address()),
+        })
     }
 }
 

@@ -85,8 +85,7 @@ impl<'a> Workdir<'a> {
     pub fn load_variables(&mut self) -> Result<()> {
         let fleet = self.engine.fleet;
         let declared = self.engine.declared.get_or_init(|| Declared::of(fleet));
-        self.secrets = Secrets::load(&fleet.live, &self.stack, &self.entry.variables, declared)?;
-        Ok(())
+        self.secrets.load(&fleet.live, &self.stack, &self.entry.variables, declared)
     }
 
     pub fn redact(&self, text: &str) -> String {

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 
+use super::states;
 use crate::{
-    base::Base,
+    base::{self, Base},
     console,
-    engine::provider_locks,
     fleet::{Fleet, Stacks},
     git::{Branches, Remote, Repository},
     interrupt,
     outcome::{Outcome, Outcomes, Status},
-    rescue, secrets,
+    rescue,
 };
 
 #[derive(clap::Args)]
@@ -21,9 +21,6 @@ pub struct CheckoutArgs {
     /// Go on although the remote's main branch, or a move, has changed a stack since this code
     #[arg(long)]
     pub allow_behind: bool,
-    /// The branch that has the newest code [default: the remote's default branch]
-    #[arg(long, env = "TERRANE_MAIN_BRANCH", hide_env_values = true, value_name = "BRANCH")]
-    main_branch: Option<String>,
 }
 
 /// What the main branch may be called, if the remote has no default.
@@ -36,14 +33,14 @@ type Version = Result<Option<String>, String>;
 pub fn refusals(fleet: &Fleet, stacks: &Stacks, args: &CheckoutArgs) -> Result<Outcomes> {
     let Some(repository) = Repository::find(&fleet.project.working_dir)? else { return Ok(Outcomes::new()) };
     let Some(remote) = repository.remote()?.filter(|_| !stacks.is_empty()) else { return Ok(Outcomes::new()) };
-    let named = args.main_branch.as_deref();
+    let named = fleet.project.main_branch.as_deref();
     let mut reasons = BTreeMap::new();
     let asked = remote.branches(&[&USUAL_NAMES[..], named.as_slice(), &[rescue::BRANCHES]].concat());
     let branches = match &asked {
         Ok(branches) => {
-            reasons.extend(
-                stacks.iter().filter_map(|stack| Some((stack.clone(), rescue::objection(fleet, stack, branches)?))),
-            );
+            reasons.extend(stacks.iter().filter_map(|stack| {
+                Some((stack.clone(), rescue::objection(stack, &fleet.entry(stack).state, branches)?))
+            }));
             branches
         }
         Err(error) => {
@@ -77,7 +74,7 @@ pub fn is_published(fleet: &Fleet) -> Result<bool> {
     let Some(repository) = Repository::find(&fleet.project.working_dir)? else { return Ok(true) };
     let Some(remote) = repository.remote()? else { return Ok(true) };
     let branches = remote.fetched_branches()?;
-    let Some((_, tip)) = main_branch(&branches, None) else { return Ok(false) };
+    let Some((_, tip)) = main_branch(&branches, fleet.project.main_branch.as_deref()) else { return Ok(false) };
     let Ok(fork) = repository.merge_base(tip) else { return Ok(false) };
     Ok(repository.changed_since(&fork)?.len() == repository.untracked()?.len())
 }
@@ -115,17 +112,16 @@ fn changed_on_main(
     let others: Stacks = stacks.iter().filter(is_other).cloned().collect();
     let older = versions(fleet, &others, &fork, "the commit at which this checkout left it")?;
 
+    // Neither commit has a stack that was merged by a squash and retired since.
+    let forgotten = &states::forgotten_at(fleet, repository, tip) - &states::forgotten_at(fleet, repository, &fork);
+
     let what = |stack: &String| {
-        // A lock file that is new only records what the first run chose.
-        let mut inputs = provider_locks::files_of(fleet, stack);
-        inputs.retain(|file| !added.contains(file));
-        inputs.extend(
-            secrets::files_of(&fleet.live, stack).into_iter().filter(|_| !fleet.entry(stack).variables.is_empty()),
-        );
+        let inputs = base::inputs(fleet, stack, |lock| !added.contains(lock));
         match (&newest[stack], older.get(stack)) {
             _ if inputs.iter().any(|file| touched.contains(file) && differing.contains(file)) => {
                 Some("change this stack's secrets or provider versions".to_owned())
             }
+            _ if forgotten.contains(&fleet.entry(stack).state) => Some("remove this stack".to_owned()),
             (Err(why), _) | (_, Some(Err(why))) => Some(format!("may change this stack ({why})")),
             (Ok(None), Some(Ok(Some(_)))) => Some("remove this stack".to_owned()),
             (newest, Some(older)) if newest != older => Some("change this stack".to_owned()),

@@ -1,13 +1,16 @@
 //! Refuses a checkout that has lost track of a state. Synth cannot tell, since it sees only the working copy.
 
-use std::{collections::BTreeSet, path::Path};
+use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use terrane::manifest::{LOCAL_STATE, STACKS_LOCK_FILE};
+use terrane::{
+    manifest::{LOCAL_STATE, STACKS_LOCK_FILE},
+    plumbing::{local_state::may_hold_resources, paths},
+};
 use toml::de::DeTable;
 
 use crate::{
-    engine::State,
+    exit::refuse,
     files,
     fleet::{Fleet, Stacks},
     git::Repository,
@@ -19,7 +22,15 @@ const DAYS: u32 = 90;
 pub fn check(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
     let Some(repository) = Repository::find(&fleet.home)? else { return Ok(()) };
     check_lock_history(fleet, &repository)?;
-    check_other_worktrees(fleet, stacks, &repository)
+    // Otherwise synth has left such a stack out.
+    if fleet.project.skip_synth {
+        let forgotten =
+            forgotten_in(&files::read_optional_text(&fleet.home.join(STACKS_LOCK_FILE))?.unwrap_or_default());
+        if let Some(stack) = stacks.iter().find(|stack| forgotten.contains(&fleet.entry(stack).state)) {
+            refuse!("the state of {stack} has been forgotten since the output was written. Leave out --no-synth");
+        }
+    }
+    check_other_worktrees(fleet, &repository, stacks.iter().map(|stack| (stack, &fleet.entry(stack).state)))
 }
 
 /// Synth lists each state that it lets go under `[forgotten]`. Any other line was lost by an edit, a revert or a merge.
@@ -74,24 +85,49 @@ fn state_of(line: &str) -> Option<(String, Option<String>)> {
     })
 }
 
-/// Git does not share ignored files between worktrees, so a second one would start from no state.
-fn check_other_worktrees(fleet: &Fleet, stacks: &Stacks, repository: &Repository) -> Result<()> {
-    let files = stacks.iter().filter_map(|stack| Some((stack, fleet.entry(stack).state.strip_prefix(LOCAL_STATE)?)));
+/// The states that the lock file of `commit` lists as forgotten.
+pub(super) fn forgotten_at(fleet: &Fleet, repository: &Repository, commit: &str) -> BTreeSet<String> {
+    // The commit need not have the file.
+    forgotten_in(&repository.file_at(commit, &fleet.home.join(STACKS_LOCK_FILE)).unwrap_or_default())
+}
+
+fn forgotten_in(lock: &str) -> BTreeSet<String> {
+    let lines = lock.lines().skip_while(|line| line.trim() != "[forgotten]");
+    lines.filter_map(state_of).map(|(state, _)| state).collect()
+}
+
+/// Fails if `state` is a file of this checkout that does not exist, and that another clone may have.
+pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &str) -> Result<()> {
+    let Some(file) = state.strip_prefix(LOCAL_STATE).map(|path| paths::clean(fleet.home.join(path))) else {
+        return Ok(());
+    };
+    // The commit need not have the file.
+    let lock = || repository.file_at("HEAD", &fleet.home.join(STACKS_LOCK_FILE)).unwrap_or_default();
+    let is_committed = || lock().lines().filter_map(state_of).any(|(known, _)| known == state);
+    if file.starts_with(&repository.top) && !file.exists() && repository.remote()?.is_some() && is_committed() {
+        refuse!("{} does not exist here, and another clone may have it", files::shown(&file));
+    }
+    Ok(())
+}
+
+/// Fails if one of `states`, each with its stack, is local and only in another worktree. Git shares no ignored file.
+pub fn check_other_worktrees<'a>(
+    fleet: &Fleet,
+    repository: &Repository,
+    states: impl Iterator<Item = (&'a String, &'a String)>,
+) -> Result<()> {
+    let files = states.filter_map(|(stack, state)| Some((stack, state.strip_prefix(LOCAL_STATE)?)));
     let is_here = |path: &str| fleet.home.join(path).metadata().is_ok_and(|file| file.len() > 0);
     let missing: Vec<_> = files.filter(|(_, path)| !is_here(path)).collect();
     let (false, Ok(home)) = (missing.is_empty(), fleet.home.strip_prefix(&repository.top)) else { return Ok(()) };
     for other in repository.worktrees()?.into_iter().filter(|other| *other != repository.top) {
         if let Some((stack, path)) = missing.iter().find(|(_, path)| may_hold_resources(&other.join(home).join(path))) {
             bail!(
-                "{stack} has local state, and that is in another git worktree: {}. From here, everything would be \
-                 created again. Run terrane in that worktree, or give the stack a remote `[terrane.backend]`",
+                "{stack} has local state, and that is in another git worktree: {}. From here it would seem empty. \
+                 Run terrane in that worktree, or give the stack a remote `[terrane.backend]`",
                 other.join(home).join(path).display()
             );
         }
     }
     Ok(())
-}
-
-fn may_hold_resources(file: &Path) -> bool {
-    State::read(file).map_or(true, |state| state.managed().next().is_some())
 }

@@ -16,11 +16,12 @@ use petgraph::{algo::toposort, graphmap::DiGraphMap};
 
 pub use self::{
     journal::{Journal, refuse_if_unfinished},
+    notes::{migrated, moves_in},
     rehearsal::rehearse,
     request::{Move, Request, is_at_or_below},
 };
 use crate::{
-    engine::{Engine, OnInterrupt, State, Workdir},
+    engine::{Engine, OnInterrupt, State, Workdir, marks},
     files,
     fleet::Stacks,
     interrupt, report,
@@ -61,7 +62,9 @@ pub fn prepare(engine: &Engine, requests: &[Request]) -> Result<(Journal, Vec<Mo
 fn pull(engine: &Engine, stacks: &Stacks) -> Result<BTreeMap<String, State>> {
     let (states, outcomes) = engine.gather("pull", stacks, |workdir| {
         workdir.check_state_is_whole()?;
-        workdir.pull_state()
+        let state = workdir.pull_state()?;
+        marks::refuse_if_migrated(&notes::moves_in(&state))?;
+        Ok(state)
     });
     interrupt::check()?;
     if states.len() < stacks.len() {

@@ -55,13 +55,9 @@ pub fn finished(
 
 /// Whether `state` still holds something that its note says is leaving.
 pub fn is_announced(state: &State) -> bool {
-    let moved: BTreeMap<String, String> = mark(state, marks::MOVED);
-    let instances =
-        state.managed().flat_map(|resource| resource.instances.iter().map(move |instance| (resource, instance)));
-    let mut addresses = instances.map(|(resource, instance)| match &instance["index_key"] {
-        Value::Null => resource.address(),
-        key => format!("{}[{key}]", resource.address()),
-    });
+    let mut moved = moves_in(state);
+    moved.retain(|_, note| note.starts_with(marks::TO));
+    let mut addresses = state.managed().flat_map(|resource| resource.addresses());
     addresses.any(|address| moved.keys().any(|old| is_at_or_below(&address, old)))
 }
 
@@ -74,14 +70,40 @@ pub fn withdrawn(state: &State) -> Result<String> {
     edited(&state.text, state.serial + 1, &[(marks::MOVED, None)])
 }
 
+/// What `state` notes of moves.
+pub fn moves_in(state: &State) -> BTreeMap<String, String> {
+    mark(state, marks::MOVED)
+}
+
+/// `state` as the next version of `last`, with the note that all of it is now at the place `copy`, or with no such note.
+pub fn migrated(state: &State, copy: Option<&str>, last: &State) -> Result<String> {
+    let mut moved = moves_in(state);
+    moved.remove(marks::WHOLE_STATE);
+    moved.extend(copy.map(|copy| (marks::WHOLE_STATE.to_owned(), copy.to_owned())));
+    let mut members = parse(&edited(&state.text, state.serial.max(last.serial + 1), &[note_of(moved)])?)?;
+    if !last.lineage.is_empty() {
+        members.insert("lineage".into(), to_raw_value(&last.lineage)?);
+    }
+    Ok(serde_json::to_string(&members)?)
+}
+
 fn moved(stack: &str, before: &State, moves: &[Move]) -> (&'static str, Option<Value>) {
-    let mut moved: BTreeMap<String, String> = mark(before, marks::MOVED);
-    for Move { to, .. } in moves.iter().filter(|one| one.to.stack == stack) {
-        moved.retain(|old, _| !is_at_or_below(old, &to.name) && !is_at_or_below(&to.name, old));
+    let mut moved = moves_in(before);
+    for place in moves.iter().flat_map(|one| [&one.from, &one.to]).filter(|place| place.stack == stack) {
+        moved.retain(|old, _| !is_at_or_below(old, &place.name) && !is_at_or_below(&place.name, old));
     }
     let is_refilled = |name: &str| moves.iter().any(|one| one.to.stack == stack && one.to.name == name);
-    let leaving = across(moves).filter(|one| one.from.stack == stack && !is_refilled(&one.from.name));
-    moved.extend(leaving.map(|one| (one.from.name.clone(), one.to.stack.clone())));
+    for Move { from, to } in across(moves) {
+        if from.stack == stack && !is_refilled(&from.name) {
+            moved.insert(from.name.clone(), format!("{}{}", marks::TO, to.stack));
+        } else if to.stack == stack {
+            moved.insert(to.name.clone(), format!("{}{}", marks::FROM, from.stack));
+        }
+    }
+    note_of(moved)
+}
+
+fn note_of(moved: BTreeMap<String, String>) -> (&'static str, Option<Value>) {
     let r#type = json!(["object", BTreeMap::from_iter(moved.keys().map(|old| (old, "string")))]);
     (marks::MOVED, (!moved.is_empty()).then(|| json!({ "value": moved, "type": r#type })))
 }
@@ -95,10 +117,12 @@ fn mark<T: DeserializeOwned + Default>(state: &State, name: &str) -> T {
     state.outputs.get(name).and_then(|output| T::deserialize(&output["value"]).ok()).unwrap_or_default()
 }
 
+fn parse(text: &str) -> Result<Members> {
+    serde_json::from_str(text).ok().context("the engine wrote a state that is not JSON")
+}
+
 /// `state` with another serial, and with these outputs set or taken out.
 fn edited(state: &str, serial: u64, changes: &[(&str, Option<Value>)]) -> Result<String> {
-    let parse =
-        |text: &str| serde_json::from_str::<Members>(text).ok().context("the engine wrote a state that is not JSON");
     let mut members = parse(state)?;
     let mut outputs = members.get("outputs").map(|outputs| parse(outputs.get())).transpose()?.unwrap_or_default();
     for (name, value) in changes {

@@ -108,7 +108,7 @@ impl Rollout<'_> {
 
         // An empty plan from an earlier command goes to the engine too, which alone knows whether it still holds.
         let has_work = |stack: &str| match outcomes[stack].status {
-            Status::Unchanged => outcomes[stack].plan_age.is_some() || planner.drops_a_read(stack),
+            Status::Unchanged => outcomes[stack].plan_age.is_some() || planner.is_outdated(stack),
             status => status == Status::Planned,
         };
         // Stacks with nothing to apply take part only to pass on the order, and their trouble, to those that have.
@@ -156,7 +156,14 @@ impl Rollout<'_> {
                 outcome.stop(Status::Refused, reason);
             }
         }
-        crossing::refuse_copies(outcomes, earlier);
+        for (stack, address, holder) in crossing::copies(self.engine, outcomes, earlier)? {
+            let outcome = outcomes.get_mut(&stack).context("a copy is in a plan")?;
+            if outcome.status == Status::Planned
+                && let Some(reason) = self.approval.objection_to_copying(&stack, &address, &holder)?
+            {
+                outcome.stop(Status::Refused, reason);
+            }
+        }
         let planned = outcome::with_status(outcomes, Status::Planned);
         if !planned.is_empty()
             && let Some(reason) = self.approval.objection_to_applying(planned.len())?

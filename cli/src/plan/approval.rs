@@ -21,7 +21,7 @@ pub struct ApprovalArgs {
     /// Allow emptying this stack, which is being destroyed or is retired. It takes the whole path, and no glob
     #[arg(long, value_name = "STACK")]
     allow_destroy_stack: Vec<String>,
-    /// Allow dropping from this stack's state the resources that were to be destroyed and were not found
+    /// Allow dropping from this stack's state the resources that were not found, and may be in another account
     #[arg(long, value_name = "STACK")]
     allow_missing: Vec<String>,
 }
@@ -32,7 +32,7 @@ pub struct Approval<'a> {
     pub may_ask: bool,
     /// The flag that would stand in for a person's agreement to the plans, unless that is given or not needed.
     pub missing_flag: Option<String>,
-    /// Whether a resource that was moved to another stack may be made again.
+    /// Whether a plan may undo a move.
     pub allow_behind: bool,
 }
 
@@ -51,6 +51,10 @@ impl ApprovalArgs {
         })
     }
 
+    fn allows_destroying(&self, stack: &str, address: &str) -> bool {
+        self.allow_destroy.iter().any(|pattern| pattern.matches(stack, address))
+    }
+
     pub fn allows_emptying(&self, stack: &str) -> bool {
         self.allow_destroy_stack.iter().any(|allowed| allowed == stack)
     }
@@ -60,6 +64,14 @@ impl Approval<'_> {
     /// Why the plan of one stack may not be applied, if so.
     pub fn objection(&self, stack: &str, changes: &Changes, is_emptying: bool) -> Result<Option<String>> {
         let protected: Vec<_> = changes.destructive().filter(|change| change.protected).map(|c| &c.address).collect();
+        let tainted = changes.destructive().find(|it| it.protected && it.cause.as_deref() == Some("tainted"));
+        if let Some(address) = tainted.map(|change| shell_word(&change.address)) {
+            return Ok(Some(format!(
+                "it would destroy {address}, which is tainted and which `prevent_destroy` protects. To keep it, run \
+                 `terrane exec {stack} -- untaint {address}`. To replace it, do that, apply with `prevent_destroy` \
+                 off, and `taint` it again"
+            )));
+        }
         if !protected.is_empty() {
             return Ok(Some(format!(
                 "it would destroy {}, which `prevent_destroy` protects. To lift that, keep the block, turn \
@@ -67,13 +79,13 @@ impl Approval<'_> {
                 some_of(&protected)
             )));
         }
-        let mut created =
-            changes.resources.iter().filter(|change| !change.action.is_destructive() && !self.allow_behind);
-        if let Some((address, other)) = created.find_map(|change| Some((&change.address, change.other_stack.as_ref()?)))
-        {
+        let mut undoing = changes.resources.iter().filter_map(|change| Some((change, change.earlier_move.as_ref()?)));
+        if let Some((change, note)) = undoing.next().filter(|_| !self.allow_behind && !is_emptying) {
             return Ok(Some(format!(
-                "{address} has been moved to {other}, and this code would make it here again. Get the code of that \
-                 move. If a new one is meant, pass --allow-behind"
+                "{} has been moved {note}, and this code would {} it here. Get the code of that move. If this is \
+                 meant, pass --allow-behind",
+                change.address,
+                change.verb()
             )));
         }
         match self.objection_to_missing(stack, changes)? {
@@ -83,12 +95,25 @@ impl Approval<'_> {
         }
     }
 
+    /// Why `stack` may not create `address`, which `holder` has in its state and no longer in its code, if so.
+    pub fn objection_to_copying(&self, stack: &str, address: &str, holder: &str) -> Result<Option<String>> {
+        let question = format!("{stack}: create {address}, though {holder} has one that could be moved here?");
+        let is_allowed = self.args.allows_emptying(holder)
+            || self.args.allows_destroying(holder, address)
+            || (self.may_ask && console::ask(&question, "create")?);
+        let (advice, flag) = (crossing::advice(holder, stack, address), destroy_flag(holder, address));
+        Ok((!is_allowed).then(|| {
+            format!("it would create {address}, which {holder} has and would delete. {advice}. If the two are unrelated, pass {flag}")
+        }))
+    }
+
     fn objection_to_missing(&self, stack: &str, changes: &Changes) -> Result<Option<String>> {
-        let (count, names) = (counted(changes.missing.len(), "resource"), some_of(&changes.missing));
+        let missing = [&changes.missing[..], &changes.vanished].concat();
+        let (count, names) = (counted(missing.len(), "resource"), some_of(&missing));
         let warning =
-            format!("{count} to destroy cannot be found ({names}), as happens in the wrong account or region");
+            format!("{count} of its state cannot be found ({names}), as happens in the wrong account or region");
         let question = format!("{stack}: {warning}. Drop from the state what was not found?");
-        let is_allowed = changes.missing.is_empty()
+        let is_allowed = missing.is_empty()
             || self.args.allow_missing.iter().any(|allowed| allowed == stack)
             || (self.may_ask && console::ask(&question, "drop")?);
         let flag = format!("--allow-missing {}", shell_word(stack));
@@ -100,7 +125,7 @@ impl Approval<'_> {
     }
 
     fn objection_to_changes(&self, stack: &str, changes: &Changes) -> Result<Option<String>> {
-        let is_allowed = |address: &str| self.args.allow_destroy.iter().any(|pattern| pattern.matches(stack, address));
+        let is_allowed = |address: &str| self.args.allows_destroying(stack, address);
         let open: Vec<_> = changes.destructive().filter(|c| c.needs_approval() && !is_allowed(&c.address)).collect();
         for (index, change) in open.iter().enumerate() {
             let (action, address) = (change.action.name(), &change.address);
@@ -109,7 +134,7 @@ impl Approval<'_> {
                     0 => String::new(),
                     more => format!(" (and {more} more)"),
                 };
-                let flag = format!("--allow-destroy {}", shell_word(&format!("{stack}:{address}")));
+                let flag = destroy_flag(stack, address);
                 return Ok(Some(match &change.other_stack {
                     Some(to) => {
                         let advice = crossing::advice(stack, to, address);
@@ -142,6 +167,10 @@ impl Approval<'_> {
         let agreed = console::ask(&format!("Apply {}?", counted(stacks, "plan")), "yes")?;
         Ok((!agreed).then(|| "it was not confirmed".to_owned()))
     }
+}
+
+fn destroy_flag(stack: &str, address: &str) -> String {
+    format!("--allow-destroy {}", shell_word(&format!("{stack}:{address}")))
 }
 
 impl Allowed {

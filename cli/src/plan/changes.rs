@@ -42,6 +42,9 @@ pub struct Changes {
     /// Resources that are to go and were not found, so that they would only be dropped from the state.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
+    /// Resources that would be made again, of each provider configuration that found none of its resources.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vanished: Vec<String>,
     /// Existing blocks that the state would start to list as protected.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub protect: Vec<String>,
@@ -74,7 +77,10 @@ pub struct ResourceChange {
     /// Whether it would destroy an object that had `prevent_destroy` at the last apply.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub protected: bool,
-    /// For a deletion, the stack that would create this address. For a creation, the one that it was moved to.
+    /// If it would undo a `terrane move`, where that took the object: `to STACK` or `from STACK`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earlier_move: Option<String>,
+    /// For a deletion, the stack that would create this address.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_stack: Option<String>,
 }
@@ -156,11 +162,8 @@ impl Changes {
 
 impl ResourceChange {
     pub fn needs_approval(&self) -> bool {
-        self.action.is_destructive() && self.holds_data()
-    }
-
-    pub fn holds_data(&self) -> bool {
-        !HOLDS_NO_DATA.contains(&self.r#type.as_str())
+        // Of two stacks that manage one object, the one that deletes it may go last.
+        self.action.is_destructive() && (!HOLDS_NO_DATA.contains(&self.r#type.as_str()) || self.other_stack.is_some())
     }
 
     /// The action's name, which tells of an import too.

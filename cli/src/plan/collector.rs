@@ -44,6 +44,7 @@ impl Collector {
                     forced_by: Vec::new(),
                     rename: None,
                     protected: false,
+                    earlier_move: None,
                     other_stack: None,
                 });
             }

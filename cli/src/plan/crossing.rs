@@ -1,67 +1,97 @@
-//! Finds resources that would be deleted in one stack and created at the same address in another.
+//! Finds resources that the code has taken out of one stack and put in another of the same environment. Without
+//! `terrane move`, an apply would make a second one and delete the first.
 
 use std::collections::BTreeMap;
 
-use super::changes::{Action, ResourceChange};
-use crate::outcome::{Outcome, Outcomes, Status};
+use anyhow::Result;
+use terrane::plumbing::pattern::without_keys;
 
-/// Names the other stack in each such deletion.
-pub fn mark_deletions(outcomes: &mut Outcomes) {
-    let created = by_address(outcomes.iter(), Action::Create);
+use super::changes::{Action, ResourceChange};
+use crate::{
+    engine::Engine,
+    fleet::{self, Stacks},
+    interrupt,
+    outcome::{Outcome, Outcomes, Status},
+    text::shell_word,
+};
+
+/// A stack, by its environment and by an address in it.
+type Index = BTreeMap<(String, String), String>;
+
+/// Names the other stack in each such deletion. `earlier` has the plans that went before.
+pub fn mark_deletions(outcomes: &mut Outcomes, earlier: &Outcomes) {
+    let created = index(outcomes.iter().chain(earlier), Action::Create);
     for (stack, outcome) in outcomes {
         let changes = outcome.changes.iter_mut().flat_map(|changes| &mut changes.resources);
-        for change in changes.filter(|change| change.action == Action::Delete) {
-            change.other_stack = counterpart(&created, stack, change).cloned();
+        for change in changes.filter(|change| change.action == Action::Delete && change.earlier_move.is_none()) {
+            change.other_stack = created.get(&key(stack, &change.address)).filter(|other| *other != stack).cloned();
         }
     }
 }
 
-/// Refuses each plan that would make a second copy of what a refused plan would have deleted.
-pub fn refuse_copies(outcomes: &mut Outcomes, earlier: &Outcomes) {
+/// For each plan that would make a copy of something that is not about to be deleted: the stack, the address of each
+/// such resource, and the stack that has it.
+pub fn copies(engine: &Engine, outcomes: &Outcomes, earlier: &Outcomes) -> Result<Vec<(String, String, String)>> {
     let refused = outcomes.iter().chain(earlier).filter(|(_, outcome)| outcome.status == Status::Refused);
-    let kept = by_address(refused, Action::Delete);
-    for (stack, outcome) in outcomes.iter_mut().filter(|(_, outcome)| outcome.status == Status::Planned) {
-        let copy = with_action(outcome, Action::Create).filter(|change| change.holds_data()).find_map(|change| {
-            let (from, address) = (counterpart(&kept, stack, change)?, &change.address);
-            Some(format!(
-                "it would create {address}, which {from} has and would delete. {}",
-                advice(from, stack, address)
-            ))
-        });
-        copy.into_iter().for_each(|reason| outcome.stop(Status::Refused, reason));
-    }
+    let kept = index(refused, Action::Delete);
+    let planned = || outcomes.iter().filter(|(_, outcome)| outcome.status == Status::Planned);
+    let creating = planned().filter(|(_, outcome)| with_action(outcome, Action::Create).next().is_some());
+    let left = left_behind(engine, &creating.map(|(stack, _)| stack.clone()).collect(), |stack| {
+        outcomes.get(stack).or(earlier.get(stack))
+    })?;
+
+    let created =
+        planned().flat_map(|(stack, outcome)| with_action(outcome, Action::Create).map(move |it| (stack, it)));
+    let copies = created.filter_map(|(stack, ResourceChange { address, .. })| {
+        let holder = kept.get(&key(stack, address)).or_else(|| left.get(&key(stack, &without_keys(address))))?;
+        (holder != stack).then(|| (stack.clone(), address.clone(), holder.clone()))
+    });
+    Ok(copies.collect())
 }
 
 /// What to do about the resource at `address`, which the code has taken out of one stack and put in another.
 pub fn advice(from: &str, to: &str, address: &str) -> String {
-    let source = crate::text::shell_word(&format!("{from}:{address}"));
+    let source = shell_word(&format!("{from}:{address}"));
     format!(
         "That is a move: to keep it, run `terrane move {source} {to}`. If it has been moved, this code is out of date"
     )
 }
 
-/// One service has the same addresses in each environment, and that is no move.
-fn counterpart<'a>(
-    stacks: &'a BTreeMap<String, Vec<String>>,
-    stack: &str,
-    change: &ResourceChange,
-) -> Option<&'a String> {
-    let others =
-        stacks.get(&change.address)?.iter().filter(|other| other.rsplit('/').next() != stack.rsplit('/').next());
-    let shared = |other: &&String| other.split('/').zip(stack.split('/')).take_while(|(a, b)| a == b).count();
-    others.filter(|other| shared(other) > 0).max_by_key(shared)
+/// The blocks that are in a state and no longer in its code, of the stacks that cannot have a plan before `creating`
+/// is applied: their readers and retired stacks.
+fn left_behind<'a>(engine: &Engine, creating: &Stacks, outcome: impl Fn(&str) -> Option<&'a Outcome>) -> Result<Index> {
+    let fleet = engine.fleet;
+    let environments = std::collections::BTreeSet::from_iter(creating.iter().map(|stack| fleet::environment(stack)));
+    let is_later = |stack: &&str| match outcome(stack) {
+        Some(outcome) => outcome.status == Status::Waiting,
+        None => fleet.entry(stack).retired || !fleet.producers(stack).is_disjoint(creating),
+    };
+    let near = fleet.paths().filter(|stack| environments.contains(fleet::environment(stack)));
+    let later = near.filter(is_later).map(str::to_owned).collect();
+    // A state that cannot be read stops its own stack's plan.
+    let (blocks, _) = engine.gather("check", &later, |workdir| {
+        let held =
+            workdir.peek_state()?.managed().map(|resource| without_keys(&resource.address())).collect::<Vec<_>>();
+        let declared = workdir.declared()?;
+        Ok(Vec::from_iter(held.into_iter().filter(|block| !declared.contains(&outermost(block)))))
+    });
+    interrupt::check()?;
+    Ok(blocks.iter().flat_map(|(stack, all)| all.iter().map(move |block| (key(stack, block), stack.clone()))).collect())
 }
 
-fn by_address<'a>(
-    outcomes: impl Iterator<Item = (&'a String, &'a Outcome)>,
-    action: Action,
-) -> BTreeMap<String, Vec<String>> {
-    let mut stacks = BTreeMap::<_, Vec<_>>::new();
-    for (stack, outcome) in outcomes {
-        with_action(outcome, action)
-            .for_each(|change| stacks.entry(change.address.clone()).or_default().push(stack.clone()));
-    }
-    stacks
+/// The resource or module call in the root module that the block at `address` is or is in.
+fn outermost(address: &str) -> String {
+    Vec::from_iter(address.split('.').take(2)).join(".")
+}
+
+fn index<'a>(outcomes: impl Iterator<Item = (&'a String, &'a Outcome)>, action: Action) -> Index {
+    let changes = outcomes.flat_map(|(stack, outcome)| with_action(outcome, action).map(move |change| (stack, change)));
+    let changes = changes.filter(|(_, change)| change.earlier_move.is_none());
+    changes.map(|(stack, change)| (key(stack, &change.address), stack.clone())).collect()
+}
+
+fn key(stack: &str, address: &str) -> (String, String) {
+    (fleet::environment(stack).to_owned(), address.to_owned())
 }
 
 fn with_action(outcome: &Outcome, action: Action) -> impl Iterator<Item = &ResourceChange> {

@@ -35,15 +35,17 @@ pub fn show(engine: &Engine, stacks: &Stacks, print: fn(String)) -> Outcomes {
 
 /// The diff of the plan in `file`, under the stack's name.
 pub fn of(workdir: &Workdir, file: &Path) -> Result<String> {
-    let mut secrets = workdir.secrets.clone();
+    let (text, mut secrets) =
+        (workdir.output(&["show", "-no-color", &file.to_string_lossy()])?, workdir.secrets.clone());
     // An earlier or encoded value of a secret is marked where it was given, and not where a provider has copied it.
-    if secrets.has_any() {
+    // The diff has an arrow wherever it shows an earlier value.
+    if secrets.has_any() || text.contains("->") {
         let json = PlanJson::of(workdir, file)?;
         let values = std::collections::BTreeSet::from_iter(
             json.sensitive_values().into_iter().filter_map(|value| value.as_str()),
         );
         values.into_iter().for_each(|value| secrets.hide(value));
     }
-    let text = secrets.redact(&workdir.output(&["show", "-no-color", &file.to_string_lossy()])?);
+    let text = secrets.redact(&text);
     Ok(format!("{}\n{}", workdir.stack, indent(text.trim(), "  ")))
 }

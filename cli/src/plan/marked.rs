@@ -36,35 +36,46 @@ impl Marked {
     /// The part of the note of a move that the plan would drop and that still holds after it.
     pub fn dropped_moves(&self, changes: &Changes, plan: &PlanJson) -> Result<BTreeMap<String, String>> {
         let mut moved: BTreeMap<String, String> = before(plan, marks::MOVED)?;
-        moved.retain(|old, _| !changes.resources.iter().any(|change| moves::is_at_or_below(&change.address, old)));
-        Ok(if self.moved.is_some() && !changes.is_empty() { moved } else { BTreeMap::new() })
+        let undone =
+            changes.resources.iter().filter(|change| change.earlier_move.is_some() || change.moved_from.is_some());
+        let undone: Vec<_> = undone.flat_map(|change| change.moved_from.iter().chain([&change.address])).collect();
+        moved.retain(|noted, _| !undone.iter().any(|address| moves::is_at_or_below(address, noted)));
+        Ok(moved)
     }
 
     pub fn add_to(&self, changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) -> Result<()> {
         self.add_protection(changes, plan, workdir)?;
         let moved: BTreeMap<String, String> = before(plan, marks::MOVED)?;
-        let destination = |address: &str| moved.iter().find(|(old, _)| moves::is_at_or_below(address, old));
+        marks::refuse_if_migrated(&moved)?;
+        let note = |address: &str, way: &str| {
+            moved.iter().find(|(noted, note)| note.starts_with(way) && moves::is_at_or_below(address, noted))
+        };
+        // That state has the plan's own renames in it already.
+        let renamed: BTreeSet<_> =
+            changes.resources.iter().filter(|it| it.moved_from.is_some()).map(|it| &*it.address).collect();
         let held = plan.prior_resources().into_iter().filter(|resource| resource["mode"] == "managed");
-        if let Some((address, stack)) = held.filter_map(|resource| resource["address"].as_str()).find_map(destination) {
+        let held =
+            held.filter_map(|resource| resource["address"].as_str()).filter(|address| !renamed.contains(address));
+        if let Some((address, note)) = held.into_iter().find_map(|address| note(address, marks::TO)) {
             refuse!(
-                "a move of {address} to {stack} is unfinished, and both states may hold it. Run `terrane move --resume` \
+                "a move of {address} {note} is unfinished, and both states may hold it. Run `terrane move --resume` \
                  or `--abandon` where the move was begun"
             );
         }
-        for change in changes.resources.iter_mut().filter(|change| change.action == Action::Create || change.imported) {
-            change.other_stack = destination(&change.address).map(|(_, stack)| stack.clone());
+        for change in &mut changes.resources {
+            let undone = match change.action {
+                Action::Delete => note(&change.address, marks::FROM),
+                action if action == Action::Create || change.imported => note(&change.address, marks::TO),
+                _ => None,
+            };
+            change.earlier_move = undone.map(|(_, note)| note.clone());
         }
         Ok(())
     }
 
-    /// Where the code has not changed the list, the engine itself enforces it.
     fn add_protection(&self, changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) -> Result<()> {
-        let (mut was, mut now): (BTreeSet<String>, _) = (before(plan, marks::PROTECTED)?, BTreeSet::new());
-        if self.protected.as_ref().is_some_and(|action| action != "delete") {
-            now = workdir.protected()?;
-        } else if self.protected.is_none() {
-            was.clear();
-        }
+        let now = if self.protected.as_deref() == Some("delete") { BTreeSet::new() } else { workdir.protected()? };
+        let was = if self.protected.is_some() { before(plan, marks::PROTECTED)? } else { now.clone() };
         // A state from before the list was kept has none.
         let dropped = if workdir.entry.retired { &workdir.entry.protected[..] } else { &[] };
         let blocks = |change: &ResourceChange| {

@@ -15,6 +15,7 @@ pub mod reviewed;
 mod run;
 mod saved;
 mod teardown;
+mod vanished;
 
 pub use self::{
     apply::Rollout,

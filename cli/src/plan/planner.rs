@@ -3,7 +3,10 @@
 //! A reader is planned against what its producer has applied, so it need not wait for the producer's plan. Once both
 //! are done, the reader's plan is thrown away if the producer turns out to be changing what it reads.
 
-use std::{collections::BTreeMap, sync::Mutex};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Mutex,
+};
 
 use anyhow::{Context, Result};
 
@@ -12,10 +15,11 @@ use super::{
     json::PlanJson,
     run::{check_policies, run_plan},
     saved::{self, Plan, Saved},
+    vanished,
 };
 use crate::{
     engine::{
-        Config, Diagnostic, Engine, Workdir,
+        Config, Diagnostic, Engine, Location, Workdir,
         remote::{RemoteStates, Upstream},
     },
     exit::refuse,
@@ -53,8 +57,8 @@ pub struct Planner<'a> {
     changing: Mutex<BTreeMap<String, Vec<String>>>,
     /// The plans that the outcomes tell of.
     plans: Mutex<BTreeMap<String, Plan>>,
-    /// The unchanged stacks whose states read a state that their code no longer does.
-    dropping_reads: Mutex<Stacks>,
+    /// The unchanged stacks whose states are out of date on what they read, or have the note of a move that is over.
+    outdated: Mutex<Stacks>,
     /// Where to print the engine's diff of plans that are not kept.
     details: Option<fn(String)>,
     /// Those diffs, which wait until no progress is being drawn.
@@ -64,19 +68,8 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(engine: &'a Engine<'a>, purpose: Purpose) -> Self {
-        let (borrowed, remote, changing, plans, dropping_reads, diffs) = Default::default();
-        Self {
-            engine,
-            purpose,
-            borrowed,
-            remote,
-            changing,
-            plans,
-            dropping_reads,
-            details: None,
-            diffs,
-            locks_state: true,
-        }
+        let (borrowed, remote, changing, plans, outdated, diffs) = Default::default();
+        Self { engine, purpose, borrowed, remote, changing, plans, outdated, details: None, diffs, locks_state: true }
     }
 
     pub fn showing_details(self, details: Option<fn(String)>) -> Self {
@@ -103,7 +96,7 @@ impl<'a> Planner<'a> {
             self.hold_up_readers(&mut outcomes, earlier);
         }
         outcomes.retain(|stack, _| stacks.contains(stack));
-        crossing::mark_deletions(&mut outcomes);
+        crossing::mark_deletions(&mut outcomes, earlier);
         for (stack, outcome) in outcomes.iter().filter(|_| self.purpose == Purpose::Review) {
             match outcome.status {
                 Status::Unchanged | Status::Planned => Saved::Plan(self.plan_of(stack)?.into()).write(fleet, stack)?,
@@ -122,9 +115,9 @@ impl<'a> Planner<'a> {
         self.plans.lock().unwrap().get(stack).cloned().context("the stack has no plan")
     }
 
-    /// Whether the stack's empty plan must be applied, or its state would go on keeping a producer from being destroyed.
-    pub fn drops_a_read(&self, stack: &str) -> bool {
-        self.dropping_reads.lock().unwrap().contains(stack)
+    /// Whether the stack's empty plan must be applied, since other runs go by what its state says.
+    pub fn is_outdated(&self, stack: &str) -> bool {
+        self.outdated.lock().unwrap().contains(stack)
     }
 
     fn hold_up_readers(&self, outcomes: &mut Outcomes, earlier: &Outcomes) {
@@ -246,11 +239,14 @@ impl<'a> Planner<'a> {
                 inspect::explain(&mut changes, &json, workdir);
             }
             marked.add_to(&mut changes, &json, workdir)?;
+            changes.vanished = vanished::find(&changes, workdir)?;
             anyhow::Ok((marked.dropped_moves(&changes, &json)?, (changes, json, diagnostics)))
         };
         let (moved, mut made) = plan()?;
         // Until the remote has the code of a move, only the state can tell other checkouts of it.
-        if !moved.is_empty() && !is_destroy && !workdir.entry.retired && !behind::is_published(self.engine.fleet)? {
+        let keeps_note =
+            !moved.is_empty() && !is_destroy && !workdir.entry.retired && !behind::is_published(self.engine.fleet)?;
+        if keeps_note && !made.0.is_empty() {
             workdir.write_marks(&moved)?;
             made = plan()?.1;
         }
@@ -258,8 +254,12 @@ impl<'a> Planner<'a> {
         if workdir.entry.check_plan && !is_destroy {
             check_policies(workdir, &json.text)?;
         }
-        if changes.is_empty() && matches!(self.purpose, Purpose::Apply(_)) && has_dropped_a_read(workdir, &json)? {
-            self.dropping_reads.lock().unwrap().insert(workdir.stack.clone());
+        if changes.is_empty()
+            && matches!(self.purpose, Purpose::Apply(_))
+            && !keeps_note
+            && (!moved.is_empty() || has_other_reads(workdir, &json)?)
+        {
+            self.outdated.lock().unwrap().insert(workdir.stack.clone());
         }
         Ok((self.keep(&workdir.stack, Plan::new(workdir, changes, upstream, &json)?), diagnostics))
     }
@@ -273,12 +273,11 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Whether the state has read more states than the plan in `json`, or the stack's code, reads.
-fn has_dropped_a_read(workdir: &Workdir, json: &PlanJson) -> Result<bool> {
-    let now = if json.text.is_empty() {
-        Config::read(&workdir.dir)?.remote_states().len()
-    } else {
-        json.remote_states().count()
+/// Whether the state has read other states than the plan in `json`, or the stack's code, reads.
+fn has_other_reads(workdir: &Workdir, json: &PlanJson) -> Result<bool> {
+    let now: BTreeSet<_> = match json.text.is_empty() {
+        true => Config::read(&workdir.dir)?.remote_states().values().map(Location::read_by).collect(),
+        false => json.remote_states().map(|(_, read)| Location::read_by(read)).collect(),
     };
-    Ok(workdir.peek_state()?.locations_read().count() > now)
+    Ok(now != workdir.peek_state()?.locations_read().collect())
 }

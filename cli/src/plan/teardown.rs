@@ -1,6 +1,6 @@
 //! The order in which stacks can be emptied: readers before the stacks that they read.
 //!
-//! The states say who reads whom. Code may have dropped an import that has not been applied.
+//! The states say who reads whom, as well as the code, which may have dropped an import that is not applied yet.
 
 use std::collections::BTreeMap;
 
@@ -59,6 +59,13 @@ impl Teardown {
             for location in [Config::read(&dir)?.location(), Location::of(&backend.kind, &backend.arguments)] {
                 readers.extend(by_location.get(&location).into_iter().flatten().filter(|it| *it != target).cloned());
             }
+            // A state has the old place of one that was migrated, and nothing of an import that is not applied yet.
+            let matters =
+                |reader: &String| holdings.get(reader).is_some_and(|it| it.has_resources || targets.contains(reader));
+            for reader in fleet.readers(target).into_iter().filter(matters) {
+                let is_reversed = holdings[target].read.contains(&Config::read(&fleet.dir(&reader))?.location());
+                readers.extend((!is_reversed).then_some(reader));
+            }
             // Credentials may reach one environment only. Whoever names the reader has given up what it holds.
             let counts = |reader: &&String| targets.contains(*reader) || !approvals.allows_emptying(reader);
             readers.extend(unreadable.keys().filter(counts).filter(|reader| may_read(fleet, reader, target)).cloned());
@@ -71,7 +78,7 @@ impl Teardown {
                     failure.reason.as_deref().unwrap_or_default()
                 ),
                 None => format!(
-                    "{reader} reads it, by what its state says, and holds resources. Destroy that first or with it, \
+                    "{reader} reads it and holds resources. Destroy that first or with it, \
                      or take its import out and apply it"
                 ),
             };

@@ -125,8 +125,7 @@ fn describe(change: &ResourceChange, code: fn(&str) -> String) -> String {
         _ => None,
     });
     notes.extend(change.protected.then(|| "protected".to_owned()));
-    let moved_to = change.other_stack.as_ref().filter(|_| !change.action.is_destructive());
-    notes.extend(moved_to.map(|stack| format!("has been moved to {}", code(stack))));
+    notes.extend(change.earlier_move.as_ref().map(|note| format!("has been moved {}", code(note))));
     notes.extend((change.action.is_destructive() && !change.needs_approval()).then(|| "holds no data".to_owned()));
     let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
     format!("{} {}{notes}", change.verb(), code(&change.address))

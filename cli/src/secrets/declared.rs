@@ -21,14 +21,21 @@ pub struct Declared {
     strays: Vec<(String, PathBuf)>,
 }
 
+/// Whether `name` ends as that of a secrets file does before its extension.
+fn is_near(name: &str) -> bool {
+    name.to_ascii_lowercase().trim_end_matches('s').ends_with("secret")
+}
+
 impl Declared {
     pub fn of(fleet: &Fleet) -> Self {
         let stacks = fleet.paths().map(|stack| (stack, &fleet.entry(stack).variables[..]));
-        Self::new(
-            &fleet.live,
-            stacks,
-            fleet.paths().filter(|stack| fleet.entry(stack).retired || fleet.is_broken(stack)),
-        )
+        let uncertain = fleet.paths().filter(|stack| fleet.entry(stack).retired || fleet.is_broken(stack));
+        let mut declared = Self::new(&fleet.live, stacks, uncertain);
+        // Synth takes `secrets.toml` or `orders_secrets.toml` for a stack, and the others go on when it fails.
+        let misnamed = fleet.manifest.broken.iter().filter(|(stack, it)| is_near(stack) && !it.errors.is_empty());
+        let files = misnamed.map(|(stack, _)| (reaches(stack)[2].to_owned(), fleet.live.join(format!("{stack}.toml"))));
+        declared.strays.extend(files.filter(|(_, file)| file.exists()));
+        declared
     }
 
     pub(super) fn new<'a>(
@@ -44,12 +51,24 @@ impl Declared {
             }
         }
         // Synth reports a folder that cannot be read.
-        let is_shown =
-            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let is_shown = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0
+                || entry.file_name() == ".secrets.toml"
+                || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
         let entries = WalkDir::new(live).max_depth(3).follow_links(true).into_iter().filter_entry(is_shown).flatten();
-        let strays = entries
-            .filter(|entry| is_secrets_file(&entry.file_name().to_string_lossy()) && !used.contains(entry.path()));
-        let strays = strays.map(|entry| {
+        let is_meant = |name: &str| is_secrets_file(name) || (is_near(name) && name.contains(['.', '_']));
+        let strays = entries.filter(|entry| {
+            !entry.file_type().is_dir()
+                && is_meant(&entry.file_name().to_string_lossy())
+                && !used.contains(entry.path())
+        });
+        // An environment may have no stack just now.
+        let is_waiting = |file: &Path| {
+            file.ends_with("_secrets.toml")
+                && ["_env.toml", "_org.toml"].iter().any(|own| file.with_file_name(own).exists())
+        };
+        let strays = strays.filter(|entry| !is_waiting(entry.path())).map(|entry| {
             let folders = entry.path().ancestors().skip(1).map(|folder| files::portable_relative(folder, live));
             (folders.into_iter().find(|folder| names.contains_key(folder)).unwrap_or_default(), entry.into_path())
         });

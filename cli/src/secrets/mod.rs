@@ -10,7 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use terrane::manifest::Variable;
 use toml::de::{DeTable, DeValue};
 
@@ -32,15 +32,19 @@ pub struct Secrets {
 
 impl Secrets {
     /// Finds the value of each of `variables`. A file need not be decrypted if no value could come from it.
-    pub fn load(live: &Path, stack: &str, variables: &[Variable], declared: &Declared) -> Result<Self> {
-        declared.check_files(stack)?;
-        let (mut secrets, mut in_files) = (Self::default(), BTreeMap::new());
-        let mut open = Vec::new();
+    ///
+    /// What was found is kept even on an error, so that it can be redacted.
+    pub fn load(&mut self, live: &Path, stack: &str, variables: &[Variable], declared: &Declared) -> Result<()> {
+        let stray = declared.check_files(stack).err().filter(|_| !variables.is_empty());
+        let mut problems = Vec::from_iter(stray.map(|error| error.to_string()));
+        let (mut open, mut in_files) = (Vec::new(), BTreeMap::new());
         for variable in variables {
             match env::var(format!("TF_VAR_{}", variable.name)) {
-                Err(env::VarError::NotUnicode(_)) => bail!("TF_VAR_{} is not UTF-8 text", variable.name),
+                Err(env::VarError::NotUnicode(_)) => {
+                    problems.push(format!("TF_VAR_{} is not UTF-8 text", variable.name))
+                }
                 // CI systems expand a secret that they lack to nothing.
-                Ok(value) if !value.is_empty() || !is_secret(variable) => secrets.set(variable, Some(value), false),
+                Ok(value) if !value.is_empty() || !is_secret(variable) => self.set(variable, Some(value), false),
                 _ => open.push(variable),
             }
         }
@@ -48,8 +52,11 @@ impl Secrets {
         for (file, reach) in files.iter().zip(reaches(stack)).rev() {
             let mut wanted = open.iter().filter(|variable| !variable.optional || is_secret(variable));
             let is_needed = wanted.any(|variable| !in_files.contains_key(&variable.name));
-            for (name, value, place) in read(file, is_needed)? {
-                declared.check_key(&name, reach, variables).map_err(|problem| anyhow!("{place}: {problem}"))?;
+            let lines = read(file, is_needed).inspect_err(|error| problems.push(format!("{error:#}")));
+            for (name, value, place) in lines.into_iter().flatten() {
+                problems.extend(
+                    declared.check_key(&name, reach, variables).err().map(|problem| format!("{place}: {problem}")),
+                );
                 in_files.entry(name).or_insert(value);
             }
         }
@@ -59,10 +66,12 @@ impl Secrets {
             missing.extend((value.is_none() && !variable.optional).then(|| {
                 format!("the variable `{name}` has no value. Set TF_VAR_{name}, or add `{name} = \"…\"` to {file}")
             }));
-            secrets.set(variable, value, true);
+            self.set(variable, value, true);
         }
-        ensure!(missing.is_empty(), "{}", missing.join("\n"));
-        Ok(secrets)
+        // A value that seems to be missing is most likely in what is wrong.
+        let problems = if problems.is_empty() { missing } else { problems };
+        ensure!(problems.is_empty(), "{}", problems.join("\n"));
+        Ok(())
     }
 
     /// The environment variables that give the values to an engine. One with no value must not be set.
@@ -177,7 +186,8 @@ mod tests {
             |name: &&str| Variable { name: (*name).into(), sensitive: true, ephemeral: false, optional: false };
         let variables: Vec<_> = names.iter().map(variable).collect();
         let stacks = [("org/env/app", &variables[..]), ("org/env/else", &[variable(&"other")])];
-        Secrets::load(live.path(), "org/env/app", &variables, &Declared::new(live.path(), stacks, []))
+        let mut secrets = Secrets::default();
+        secrets.load(live.path(), "org/env/app", &variables, &Declared::new(live.path(), stacks, [])).map(|()| secrets)
     }
 
     fn error(contents: &[u8]) -> String {

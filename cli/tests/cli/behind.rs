@@ -69,6 +69,25 @@ fn a_clone_that_is_behind_makes_nothing_again() {
     });
 }
 
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_branch_that_was_squashed_does_not_bring_back_its_retired_stack() {
+    on_each_engine(|project| {
+        let branch = team(project);
+        for checkout in [&branch, &*project] {
+            checkout.stack("new", "items.n = {}");
+        }
+        branch.write("README.md", "Its commit is not the one that main gets.");
+        branch.commit();
+        project.push();
+        project.run("apply --yes");
+        project.run("retire acme/dev/new --allow-destroy-stack acme/dev/new");
+        project.remove("live/acme/dev/new.toml");
+        project.push();
+        assert_eq!(branch.statuses(REFUSED, "apply --yes"), "a=unchanged b=unchanged new=refused");
+    });
+}
+
 /// As when one job of an old run is started again.
 #[test]
 #[ignore = "needs real engines: run scripts/e2e"]

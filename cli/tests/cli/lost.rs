@@ -55,8 +55,47 @@ fn a_state_reaches_a_new_backend_only_by_being_copied() {
         project.stack("state", "items.bucket = {}\nitems.more = {}\npassword = true\nterrane.backend.key = 'second'");
         project.run("apply --yes --replan");
         assert_eq!(password(), before);
-        project.stack("state", "items.bucket = {}\npassword = true");
+        project.stack("other", "items.own = {}\nterrane.backend.key = 'taken'");
+        project.run("apply --yes");
+        project.remove("live/acme/dev/other.toml");
+        project.run("forget acme/dev/other --abandon");
+        project.stack("state", "terrane.backend.key = 'taken'");
         assert_has(&project.exits(REFUSED, "migrate acme"), &["holds another state"]);
+
+        // Back, over what the earlier migration left.
+        project.stack("state", "items.bucket = {}\nitems.more = {}\npassword = true");
+        project.run("migrate acme");
+        assert_eq!((project.statuses(0, "plan"), password()), ("state=unchanged".to_owned(), before));
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn the_old_copy_of_a_migrated_state_cannot_be_changed() {
+    on_each_engine(|project| {
+        project.use_s3();
+        project.stack("app", "items.a = {}");
+        project.push();
+        project.run("apply --yes");
+        let other = project.cloned();
+        project.stack("app", "items.a = {}\nterrane.backend.key = 'second'");
+        project.run("migrate acme");
+        for command in [
+            "apply --yes --allow-behind",
+            "destroy acme/dev/app --allow-destroy-stack acme/dev/app",
+            "move acme/dev/app:terraform_data.a acme/dev/app:terraform_data.b --yes",
+        ] {
+            let output = other.command(command).output().unwrap();
+            assert!(!output.status.success());
+            assert_has(&terrane_rig::printed(&output), &["has been migrated to s3://"]);
+        }
+
+        // The way back that the message gives.
+        for settings in ["items.a = {}\nterrane.backend.key = 'second'", "items.a = {}"] {
+            other.stack("app", settings);
+            other.run("migrate acme");
+        }
+        assert_eq!(other.statuses(0, "apply --yes"), "app=unchanged");
     });
 }
 
@@ -101,6 +140,9 @@ fn a_second_worktree_does_not_start_from_no_state() {
         let output = project.command("apply --yes").current_dir(project.path("bin/second")).output().unwrap();
         assert_eq!(output.status.code(), Some(1));
         assert_has(&terrane_rig::printed(&output), &["acme/dev/app has local state", "another git worktree"]);
+        project.remove("bin/second/live/acme/dev/app.toml");
+        let output = project.command("forget acme").current_dir(project.path("bin/second")).output().unwrap();
+        assert_eq!(output.status.code(), Some(REFUSED), "{}", terrane_rig::printed(&output));
     });
 }
 
@@ -132,6 +174,9 @@ fn a_state_that_the_backend_refuses_outlives_its_runner() {
 
         let next = project.cloned();
         assert_has(&next.exits(REFUSED, "apply --yes --allow-behind"), &["terrane restore acme/dev/app"]);
+        next.stack("app", "terrane.backend.key = 'elsewhere'");
+        assert_has(&next.exits(REFUSED, "migrate acme"), &["terrane restore acme/dev/app"]);
+        next.git("checkout .");
         let wrong = [("TERRANE_KEY", &*"x".repeat(32))];
         assert_has(&next.exits_with(&wrong, 1, "restore acme/dev/app"), &["not the key"]);
         next.exits_with(KEY, 0, "restore acme/dev/app");

@@ -147,10 +147,14 @@ fn other_checkouts_learn_of_a_move_from_the_states() {
             project.run("apply --yes");
         }
         assert_eq!([project.names("big"), project.names("data")], ["rest", "db"]);
-        project.stack("big", "items.rest.input = 'newer'");
+        other.stack("data", "");
+        let text = other.exits(REFUSED, "apply --yes acme/dev/data --allow-destroy *");
+        assert_has(&text, &["terraform_data.db has been moved from acme/dev/big"]);
         project.push();
         project.run("apply --yes");
-        assert!(!project.read("terrane.state/acme/dev/big.tfstate").contains("terrane_moved"));
+        for stack in ["big", "data"] {
+            assert!(!project.read(&format!("terrane.state/acme/dev/{stack}.tfstate")).contains("terrane_moved"));
+        }
     });
 }
 
@@ -173,6 +177,33 @@ fn a_deletion_here_and_a_creation_there_is_called_a_move() {
         project.stack("data", "");
         project.run("move acme/dev/data:db acme/dev/big --yes");
         assert_eq!(project.statuses(0, "apply --yes"), "big=unchanged data=unchanged");
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_split_that_skips_the_move_makes_no_copy() {
+    on_each_engine(|project| {
+        project.stack("big", "items.vpc = {}\nitems.rest = {}");
+        project.run("apply --yes");
+        project.stack("network", "items.vpc = {}\nexports = 'vpc'");
+        project.stack("acme/qa/other", "items.vpc = {}");
+        for (big, selector) in [
+            ("items.rest = {}\nreads = 'network'", ""),
+            ("items.rest = {}\nreads = 'network'", "**/network"),
+            ("terrane.retired = true", ""),
+        ] {
+            project.stack("big", big);
+            let text = project.exits(REFUSED, &format!("apply --yes {selector}"));
+            assert_has(&text, &["terrane move acme/dev/big:terraform_data.vpc acme/dev/network"]);
+        }
+        assert_eq!([project.names("network"), project.names("acme/qa/other")], ["", "vpc"]);
+
+        // Another resource takes the name of the one that has left, before any apply.
+        project.stack("big", "items.rest = {}");
+        project.run("move acme/dev/big:vpc acme/dev/network --yes");
+        project.stack("big", "items.vpc.moved_from = 'rest'");
+        project.run("apply --yes");
     });
 }
 

@@ -95,5 +95,10 @@ fn a_confirmed_stage_does_no_more_than_was_reviewed() {
         project.run("plan --record reviewed.out");
         terrane_rig::succeed(project.command(promote).env("TF_CLI_ARGS_plan", "-target=terraform_data.a"));
         assert_eq!(project.statuses(0, promote), "app=applied network=unchanged");
+
+        // Git does not ignore this folder.
+        project.run("plan --record reviewed");
+        assert_has(&project.exits(REFUSED, "promote --no-synth"), &["takes one commit", "--no-synth"]);
+        project.run("promote --confirm dev --reviewed reviewed");
     });
 }

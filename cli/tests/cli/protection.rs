@@ -66,6 +66,9 @@ fn protection_in_hcl_and_in_modules_holds_too() {
         project.write("hcl/more.tf.json", json);
         project.write("live/acme/dev/app.toml", "terrane.hcl.folder = 'hcl'");
         project.run("apply --yes");
+        // The engine goes on listing a module whose call is gone.
+        project.write("hcl/main.tf", resource);
+        assert_has(&project.exits(REFUSED, &format!("apply {ALLOW}")), &[PROTECTS]);
         project.remove("hcl/more.tf.json");
         project.write("hcl/main.tf", "locals {}");
         let all = "destroy module.m[\"a.b\"].terraform_data.db[0], terraform_data.db[0], terraform_data.json, which";

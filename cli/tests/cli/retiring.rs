@@ -80,6 +80,41 @@ fn a_retired_stack_is_not_looked_for_in_another_account() {
 
 #[test]
 #[ignore = "needs real engines: run scripts/e2e"]
+fn a_stack_that_changes_account_is_not_made_again_without_approval() {
+    on_each_engine(|project| {
+        let (settings, exists) = elsewhere(project, "far", "");
+        project.write("live/acme/dev/far.toml", &settings.replace("iam::00", "iam::99"));
+        let text = project.exits(REFUSED, "apply --yes --allow-destroy *");
+        assert_has(&text, &["cannot be found (aws_ssm_parameter.parameter)", "wrong account"]);
+        assert_eq!(project.statuses(0, "apply --yes --allow-missing acme/dev/far"), "far=applied");
+        assert!(exists());
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_local_state_that_another_clone_has_is_not_taken_for_empty() {
+    on_each_engine(|project| {
+        project.stack("app", "items.db = {}");
+        project.run("apply --yes");
+        project.push();
+        let other = project.cloned();
+        assert_has(&other.exits(REFUSED, "retire acme/dev/app --yes"), &["another clone may have it", "--abandon"]);
+        other.remove("live/acme/dev/app.toml");
+        assert_has(&other.exits(REFUSED, "forget acme/dev/app"), &["another clone may have it"]);
+        other.run("forget acme/dev/app --abandon");
+
+        // The output folder still has the stack.
+        other.git("checkout .");
+        other.run("list");
+        project.run("retire acme/dev/app --allow-destroy-stack acme/dev/app");
+        other.write("stacks.lock", &project.read("stacks.lock"));
+        assert_has(&other.exits(REFUSED, "apply --yes --no-synth"), &["has been forgotten"]);
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
 fn a_retired_stack_that_has_lost_its_alias_is_refused_with_the_remedy() {
     on_each_engine(|project| {
         let (settings, exists) = elsewhere(project, "far", "by_alias = true");
@@ -146,5 +181,22 @@ fn a_state_in_another_environment_that_cannot_be_read_counts_if_it_ever_imported
         let destroy = |name: &str| format!("destroy acme/dev/{name} --allow-destroy-stack acme/dev/{name}");
         assert_has(&project.exits(REFUSED, &destroy("network")), &["the state of acme/qa/app cannot be read"]);
         project.run(&destroy("unread"));
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn an_import_that_changes_no_value_still_changes_who_is_read() {
+    on_each_engine(|project| {
+        ["a", "b"].into_iter().for_each(|name| project.stack(name, "items.vpc = {}\nexports = 'vpc'"));
+        project.stack("app", "items.db = {}\nreads = 'a'");
+        project.run("apply --yes");
+        let destroy = |name: &str| format!("destroy acme/dev/{name} --allow-destroy-stack acme/dev/{name}");
+        project.stack("app", "items.db = {}\nreads = 'b'");
+        assert_has(&project.exits(REFUSED, &destroy("b")), &["acme/dev/app reads it"]);
+        assert_eq!(project.statuses(0, "apply --yes acme/dev/app"), "app=unchanged");
+        project.run(&destroy("a"));
+        project.stack("app", "items.db = {}");
+        assert_has(&project.exits(REFUSED, &destroy("b")), &["acme/dev/app reads it"]);
     });
 }

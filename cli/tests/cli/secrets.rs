@@ -163,8 +163,13 @@ fn a_key_or_a_file_that_no_stack_takes_is_an_error() {
             assert_has(&text, &["pay.secrets.toml:2", "`tokn`. Did you mean `token`?"]);
         }
         project.remove("live/acme/dev/pay.secrets.toml");
-        project.write("live/acme/dev/pya.secrets.toml", "token = 'its own'");
-        assert_has(&project.exits(1, "apply --yes"), &["pya.secrets.toml applies to no stack"]);
+        for name in ["pya.secrets.toml", "pay.secrets", ".secrets.toml", "secrets.toml", "pay_secrets.toml"] {
+            project.write(&format!("live/acme/dev/{name}"), "token = 'its own'");
+            let text = project.exits(1, "apply --yes acme/dev/pay");
+            assert!(text.contains(&format!("{name} applies to no stack")) && !text.contains("its own"), "{text}");
+            project.remove(&format!("live/acme/dev/{name}"));
+            project.remove("stacks.lock");
+        }
         assert_eq!(project.names("pay"), "");
     });
 }
@@ -216,6 +221,9 @@ fn a_secret_with_a_default_is_a_secret_like_any_other() {
         project.remove("live/_secrets.toml");
         project.exits_with(&[("TF_VAR_key", "")], 0, "apply --yes");
         assert_has(&state(), &["fallback"]);
+        project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'\nterrane.retired = true");
+        let text = project.run("plan --details");
+        assert!(text.contains("will be destroyed") && !text.contains("fallback"), "{text}");
     });
 }
 

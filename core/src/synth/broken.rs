@@ -1,35 +1,33 @@
 //! `synth --keep-going`: leaves out the stacks that have errors and those that read from them, and writes the rest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{Fleet, lock::Lock, workers::Built};
-use crate::{Error, Errors, Selector, manifest::Broken};
+use crate::{Error, Errors, blocks::address::scopes_of, manifest::Broken};
 
-/// An error that stops only the stacks that one layer of the live tree applies to.
-pub(crate) struct Confined {
-    target: Selector,
-    error: Error,
-}
+/// The errors that stop only the stacks that one layer of the live tree applies to, by `org`, `org/env`, `*/*/stack` or
+/// `org/env/stack`.
+pub(crate) type Confined = HashMap<String, Vec<Error>>;
 
 impl Fleet {
     /// Notes `found`, which stop the stacks at `target`. They go to `errors` unless synth can go on without those.
     pub(super) fn report(&mut self, target: &str, found: Vec<Error>, errors: &mut Vec<Error>) {
-        match (&mut self.confined, target.parse::<Selector>()) {
-            (Some(confined), Ok(selector)) if !target.is_empty() => {
-                confined.extend(found.into_iter().map(|error| Confined { target: selector.clone(), error }));
-            }
+        match &mut self.confined {
+            Some(confined) if !target.is_empty() => confined.entry(target.to_owned()).or_default().extend(found),
             _ => errors.extend(found),
         }
     }
 
     /// Whether the stack at `path`, if there is one, is left out because its settings have errors.
     pub fn is_unread(&self, path: &str) -> bool {
-        self.confined_errors(path).next().is_some()
+        self.confined.as_ref().is_some_and(|all| !all.is_empty() && targets(path).any(|one| all.contains_key(&one)))
     }
+}
 
-    fn confined_errors(&self, path: &str) -> impl Iterator<Item = &Error> {
-        self.confined.iter().flatten().filter(move |one| one.target.matches(path)).map(|one| &one.error)
-    }
+/// Those of the layers that apply to the stack at `path`.
+fn targets(path: &str) -> impl Iterator<Item = String> {
+    let service = format!("*/*/{}", path.rsplit('/').next().unwrap_or_default());
+    scopes_of(path).map(str::to_owned).chain([service])
 }
 
 /// Takes the stacks with `errors`, and those that read from them, out of `built`. Fails on an error that is no stack's.
@@ -40,13 +38,16 @@ pub(super) fn take_out(
     errors: Errors,
 ) -> Result<BTreeMap<String, Broken>, Errors> {
     let mut by_stack = errors.by_stack()?;
-    for path in lock.stacks.iter().map(|old| &old.path).chain(&fleet.unread) {
-        let found: Vec<_> = fleet.confined_errors(path).cloned().collect();
-        by_stack.extend((!found.is_empty()).then(|| (path.clone(), found)));
+    let confined = fleet.confined.clone().unwrap_or_default();
+    let mut unowned = confined.clone();
+    for path in lock.stacks.iter().map(|old| &old.path).chain(&fleet.unread).filter(|path| fleet.is_unread(path)) {
+        targets(path).for_each(|target| drop(unowned.remove(&target)));
+        let mut found: Vec<_> = targets(path).filter_map(|target| confined.get(&target)).flatten().cloned().collect();
+        found.sort();
+        found.dedup();
+        by_stack.insert(path.clone(), found);
     }
-    let confined = fleet.confined.iter().flatten().map(|one| &one.error);
-    let unowned: Vec<_> = confined.filter(|error| !by_stack.values().any(|found| found.contains(error))).collect();
-    Errors::of(None, unowned.into_iter().cloned().collect()).into_result()?;
+    Errors::of(None, unowned.into_values().flatten().collect()).into_result()?;
 
     let describe = |path: &str| {
         let (slot, old) = (fleet.find(path).map(|index| &fleet.slots[index]), lock.find(path));

@@ -28,7 +28,7 @@ pub(crate) struct Fleet {
     /// Whether an import from a stack that does not exist is let through, as it is in a test of one blueprint.
     pub assume_producers: bool,
     /// With `--keep-going`, the errors in settings that leave other stacks alone.
-    pub(super) confined: Option<Vec<Confined>>,
+    pub(super) confined: Option<Confined>,
     /// The stacks that are declared, and that such errors leave out.
     pub(super) unread: Vec<String>,
     /// What is left to delete of the stacks that `--retired` names.
@@ -57,7 +57,7 @@ impl Fleet {
             slots: Vec::new(),
             config_schema: Schema::of::<Config>(),
             assume_producers: false,
-            confined: unreadable.is_some().then(Vec::new),
+            confined: unreadable.is_some().then(Confined::new),
             unread: Vec::new(),
             leftovers: Vec::new(),
             folders: Default::default(),

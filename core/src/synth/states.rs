@@ -1,10 +1,6 @@
 //! Holds the stacks to `stacks.lock`, so that no state is lost track of unless somebody chose that.
 
-use std::{
-    collections::{HashMap, HashSet},
-    fs, io,
-    path::Path,
-};
+use std::collections::{HashMap, HashSet};
 
 use super::{
     Fleet, Slot,
@@ -15,7 +11,7 @@ use crate::{
     Error, Selector,
     live::{Layer, Level},
     manifest::{LOCAL_STATE, Lost, Manifest, STATE_FOLDER},
-    plumbing::{paths::portable, text::shell_word},
+    plumbing::{local_state::may_hold_resources, paths::portable, text::shell_word},
 };
 
 /// What becomes of the states that no stack has.
@@ -223,19 +219,4 @@ fn would_lose(lock: &Lock, Recorded { path, entry, place, .. }: &Recorded, fleet
                  it back and run `terrane retire {path}`; {forget}"
             )),
     }
-}
-
-/// Whether the local state in `file` has a managed resource, or cannot be told not to.
-fn may_hold_resources(file: &Path) -> bool {
-    let bytes = match fs::read(file) {
-        Ok(bytes) => bytes,
-        Err(error) => return error.kind() != io::ErrorKind::NotFound,
-    };
-    // A killed engine can leave the file empty, and the state in its backup.
-    if bytes.is_empty() {
-        return fs::metadata(file.with_extension("tfstate.backup")).is_ok_and(|backup| backup.len() > 0);
-    }
-    let state: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
-    let is_held = |resource: &serde_json::Value| resource["mode"] == "managed" && !resource["instances"][0].is_null();
-    state["resources"].as_array().is_none_or(|resources| resources.iter().any(is_held))
 }
