@@ -36,8 +36,8 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         if let Some(other) = copy_of(&state).filter(|other| other != to) {
             refuse!("{from} has been migrated to {other} already. Get the code of that change");
         }
-        // The new place may have the copy of an earlier try, or what a migration in the other direction left.
-        if present.is_empty() || (copy_of(&present).as_deref() == Some(from) && copy_of(&state).is_none()) {
+        // The new place may have the copy of an earlier try, or what a migration away from it left.
+        if present.is_empty() || (copy_of(&present).is_some() && copy_of(&state).is_none()) {
             files::write_private(&file, moves::migrated(&state, None, &present)?)?;
             workdir.write_state(new, &file)?;
         } else if present.resources != state.resources {
