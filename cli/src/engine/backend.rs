@@ -29,8 +29,7 @@ impl Backend {
         if let Some(path) = config.local_state() {
             return Ok(Self::local(&paths::clean(dir.join(path))));
         }
-        let named = config.terraform["backend"].as_object().and_then(|backends| backends.iter().next());
-        let (kind, arguments) = named.map_or(("cloud", &config.terraform["cloud"]), |(kind, own)| (kind, own));
+        let (kind, arguments) = config.backend();
         Ok(Self { kind: kind.to_owned(), arguments: arguments.clone() })
     }
 

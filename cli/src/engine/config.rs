@@ -44,10 +44,14 @@ impl Config {
 
     /// Where the stack's own state is.
     pub fn location(&self) -> Location {
-        match self.terraform["backend"].as_object().and_then(|backends| backends.iter().next()) {
-            Some((kind, arguments)) => Location::of(kind, arguments),
-            None => Location::of("cloud", &self.terraform["cloud"]),
-        }
+        let (kind, arguments) = self.backend();
+        Location::of(kind, arguments)
+    }
+
+    /// The backend's type, or `cloud`, and its arguments.
+    pub fn backend(&self) -> (&str, &Value) {
+        let named = self.terraform["backend"].as_object().and_then(|backends| backends.iter().next());
+        named.map_or(("cloud", &self.terraform["cloud"]), |(kind, arguments)| (kind, arguments))
     }
 
     /// The state's file, relative to the stack's folder, if the backend is the local one.

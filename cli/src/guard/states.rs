@@ -55,9 +55,7 @@ fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
     known.extend(fleet.manifest.stacks.values().map(|entry| entry.state.clone()));
     for (state, stack, commit) in removed.into_iter().filter(|(state, ..)| !known.contains(state)) {
         // Format 1 kept no list of the states that were forgotten on purpose.
-        let is_old = |commit: &str| {
-            repository.file_at(commit, &file).is_ok_and(|text| text.lines().any(|line| line.trim() == "version = 1"))
-        };
+        let is_old = |commit: &str| lock_at(fleet, repository, commit).lines().any(|line| line.trim() == "version = 1");
         let is_empty = state.strip_prefix(LOCAL_STATE).is_some_and(|path| !may_hold_resources(&fleet.home.join(path)));
         if !is_empty && !commit.is_some_and(|commit| is_old(commit) && is_old(&format!("{commit}^"))) {
             let cause = commit.map_or("a change that is not committed".to_owned(), |commit| format!("commit {commit}"));
@@ -87,8 +85,12 @@ fn state_of(line: &str) -> Option<(String, Option<String>)> {
 
 /// The states that the lock file of `commit` lists as forgotten.
 pub(super) fn forgotten_at(fleet: &Fleet, repository: &Repository, commit: &str) -> BTreeSet<String> {
-    // The commit need not have the file.
-    forgotten_in(&repository.file_at(commit, &fleet.home.join(STACKS_LOCK_FILE)).unwrap_or_default())
+    forgotten_in(&lock_at(fleet, repository, commit))
+}
+
+/// The text of the lock file in `commit`, which is empty if the commit has none.
+fn lock_at(fleet: &Fleet, repository: &Repository, commit: &str) -> String {
+    repository.file_at(commit, &fleet.home.join(STACKS_LOCK_FILE)).unwrap_or_default()
 }
 
 fn forgotten_in(lock: &str) -> BTreeSet<String> {
@@ -101,9 +103,8 @@ pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &str) -
     let Some(file) = state.strip_prefix(LOCAL_STATE).map(|path| paths::clean(fleet.home.join(path))) else {
         return Ok(());
     };
-    // The commit need not have the file.
-    let lock = || repository.file_at("HEAD", &fleet.home.join(STACKS_LOCK_FILE)).unwrap_or_default();
-    let is_committed = || lock().lines().filter_map(state_of).any(|(known, _)| known == state);
+    let is_committed =
+        || lock_at(fleet, repository, "HEAD").lines().filter_map(state_of).any(|(known, _)| known == state);
     if file.starts_with(&repository.top) && !file.exists() && repository.remote()?.is_some() && is_committed() {
         refuse!("{} does not exist here, and another clone may have it", files::shown(&file));
     }

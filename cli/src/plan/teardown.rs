@@ -55,7 +55,8 @@ impl Teardown {
         }
         for (target, readers) in readers.iter_mut().filter(|(target, _)| full.contains(*target)) {
             // A local state may be named by its whole path, too.
-            let (dir, backend) = (fleet.dir(target), Backend::of_stack(&fleet.dir(target))?);
+            let dir = fleet.dir(target);
+            let backend = Backend::of_stack(&dir)?;
             for location in [Config::read(&dir)?.location(), Location::of(&backend.kind, &backend.arguments)] {
                 readers.extend(by_location.get(&location).into_iter().flatten().filter(|it| *it != target).cloned());
             }
