@@ -42,6 +42,7 @@ pub mod manifest;
 #[doc(hidden)]
 pub mod plumbing;
 mod policy;
+pub mod prelude;
 mod selector;
 mod stack;
 mod synth;
@@ -57,10 +58,9 @@ pub use blocks::{
 };
 pub use error::{Error, Errors, Result};
 pub use expr::{
-    Any, Collection, Contract, Empty, Expr, IntoExpr, Json, List, Map, Null, Number, Primitive, Record, Repeat, Set,
-    Type, Value, not_secret,
+    Any, Collection, Contract, Empty, Expr, IntoExpr, Json, List, Map, Null, Number, Primitive, Record, Repeat, Secret,
+    Set, Type, Value, not_secret,
 };
-pub use live::Secret;
 #[doc(hidden)]
 pub use live::without_credentials;
 pub use manifest::Tier;
@@ -68,15 +68,4 @@ pub use policy::{Policy, Reference, Review};
 pub use selector::Selector;
 pub use stack::{Blueprint, Component, Scope, Scoped, Site, Stack};
 pub use synth::Summary;
-pub use terrane_macros::{Contract, Record, format_expr, json_expr, raw_expr};
-
-/// What nearly every blueprint needs, for one `use` line.
-pub mod prelude {
-    pub use std::process::ExitCode;
-
-    pub use crate::{
-        Any, App, Asset, Blueprint, Check, Component, Connection, Contract, Empty, Error, Expr, IntoExpr, Json, List,
-        Local, Map, Null, Number, Output, Policy, Provisioner, Record, Removed, Result, Scope, Secret, Set, Stack,
-        TerraformData, Tier, Untyped, Variable, count, for_each, format_expr, func, json_expr, not_secret, raw_expr,
-    };
-}
+pub use terrane_macros::*;

@@ -120,6 +120,12 @@ impl Body {
     }
 }
 
+impl std::fmt::Debug for Body {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.clone().into_object::<crate::Any>().fmt(f)
+    }
+}
+
 impl Group {
     fn seal(self) -> Field {
         let Self { name, flags, mut items } = self;

@@ -2,6 +2,7 @@
 
 mod collections;
 mod convert;
+mod debug;
 mod document;
 mod encode;
 mod evaluate;
@@ -9,6 +10,7 @@ pub(crate) mod expansion;
 pub(crate) mod node;
 mod operators;
 mod record;
+mod secret;
 mod sets;
 mod substitute;
 mod types;
@@ -20,6 +22,8 @@ pub use convert::{Empty, IntoExpr, Null, Value};
 pub use document::Json;
 use node::{Kind, Node, mark};
 pub use record::{Contract, Record};
+pub(crate) use secret::KEYWORD as SECRET_KEYWORD;
+pub use secret::Secret;
 pub use types::{Any, Fits, List, Map, Nominal, Number, Object, Primitive, Set, Type};
 
 /// A Terraform value of type `T`: a literal, a reference to a block's attribute, or anything computed from them.
@@ -84,12 +88,6 @@ pub fn not_secret<V: Value>(value: V) -> Expr<V::Type> {
 impl<T> Clone for Expr<T> {
     fn clone(&self) -> Self {
         Self::of(self.0.clone())
-    }
-}
-
-impl<T> fmt::Debug for Expr<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Expr(..)")
     }
 }
 

@@ -9,7 +9,6 @@ mod layer;
 mod parse;
 pub(crate) mod reference;
 pub(crate) mod schema;
-mod secret;
 pub(crate) mod settings;
 mod tree;
 
@@ -20,7 +19,4 @@ pub(crate) use editors::Editors;
 pub(crate) use engines::Feature;
 pub(crate) use layer::{Layer, Level, Setting, Shape, TERRANE};
 pub(crate) use parse::{parse_toml, read_text};
-#[cfg(feature = "hcl")]
-pub(crate) use secret::KEYWORD as SECRET_KEYWORD;
-pub use secret::Secret;
 pub(crate) use tree::{Tree, check_path};

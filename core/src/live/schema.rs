@@ -3,7 +3,8 @@
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value};
 
-use super::{Setting, Shape, secret};
+use super::{Setting, Shape};
+use crate::expr::SECRET_KEYWORD;
 
 /// The keyword that gives the `file:line` of a default, where that is a file's and not the type's own.
 pub(crate) const ORIGIN: &str = "x-terrane-origin";
@@ -112,7 +113,7 @@ impl<'a> View<'a> {
     }
 
     pub fn is_secret(&self) -> bool {
-        self.keyword(secret::KEYWORD).is_some()
+        self.keyword(SECRET_KEYWORD).is_some()
     }
 
     pub fn is_enum(&self) -> bool {

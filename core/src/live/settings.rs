@@ -7,10 +7,10 @@ use serde_path_to_error::Segment;
 use super::{
     Setting, Shape,
     schema::{Schema, View},
-    secret,
 };
 use crate::{
     Error,
+    expr::SECRET_KEYWORD,
     plumbing::{credentials, text::nearest},
 };
 
@@ -106,7 +106,7 @@ impl Checker {
                     Error::at(&setting.place, format!("`{key}` is a secret, and cannot be written in this file"));
                 self.errors.push(error.help(format!("put `{variable}` in a secrets file, or set `TF_VAR_{variable}`")));
             }
-            *setting = Setting::from_json(&json!({ secret::KEYWORD: self.path.join("_") }), &setting.place);
+            *setting = Setting::from_json(&json!({ SECRET_KEYWORD: self.path.join("_") }), &setting.place);
             return;
         }
         let view = view.matching(setting);

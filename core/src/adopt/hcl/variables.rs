@@ -9,8 +9,9 @@ use super::{Making, Read};
 use crate::{
     Error,
     error::Place,
+    expr::SECRET_KEYWORD,
     live::{
-        SECRET_KEYWORD, Setting, Shape,
+        Setting, Shape,
         schema::{ORIGIN, Schema},
     },
     manifest,
