@@ -7,9 +7,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use terrane::{
-    manifest::{DEFAULT_OUT, STACKS_LOCK_FILE, StackEntry},
-    plumbing::{credentials::is_secrets_file, paths},
+use terrane_common::{
+    StackPath,
+    credentials::is_secrets_file,
+    manifest::{DEFAULT_OUT, StackEntry},
+    paths, stacks_lock,
 };
 use toml::de::{DeTable, DeValue};
 
@@ -39,14 +41,14 @@ pub fn changed_stacks(current: &Fleet, reference: &str) -> Result<Stacks> {
         Err(error) => {
             interrupt::check()?;
             console::note(format!("warning: every stack counts as changed: {error:#}"));
-            Ok(current.paths().map(str::to_owned).collect())
+            Ok(current.paths().cloned().collect())
         }
     }
 }
 
 /// The files that reach a stack's plan without passing through synth. A provider lock counts if it `existed`, since a
 /// new one only records what the first run chose.
-pub fn inputs(fleet: &Fleet, stack: &str, existed: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+pub fn inputs(fleet: &Fleet, stack: &StackPath, existed: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let locks = provider_locks::files_of(fleet, stack).into_iter().filter(|file| existed(file));
     let has_variables = !fleet.entry(stack).variables.is_empty();
     locks.chain(secrets::files_of(&fleet.live, stack).into_iter().filter(|_| has_variables)).collect()
@@ -69,7 +71,7 @@ impl Base {
         // An untracked one, written for another commit, would make synth miss that commit's stacks.
         let in_tree = |path: &Path| path.strip_prefix(&repository.top).ok().map(|inside| tree.join(inside));
         if let Some(home) = in_tree(&current.home) {
-            files::remove(&home.join(STACKS_LOCK_FILE))?;
+            files::remove(&home.join(stacks_lock::FILE))?;
         }
         let exported = repository.export(commit, &tree, &current.private("base/index"))?;
         // Synth never opens these. Git has decrypted them, and `git-crypt lock` would not reach the copies.
@@ -86,7 +88,7 @@ impl Base {
         let working_dir = in_tree(&current.project.working_dir).filter(|dir| dir.is_dir()).unwrap_or(root.clone());
         let is_data = |file: &PathBuf| {
             (file.starts_with(&current.live) && file.extension().is_some_and(|extension| extension == "toml"))
-                || *file == current.home.join(STACKS_LOCK_FILE)
+                || *file == current.home.join(stacks_lock::FILE)
                 || file.starts_with(provider_locks::root(current))
                 || file.starts_with(&current.out)
         };
@@ -129,16 +131,16 @@ impl Base {
                 "warning: {stack} counts as changed, since it cannot be synthesised at {reference}: {why}"
             ));
         }
-        let differs = |stack: &&str| {
+        let differs = |stack: &&StackPath| {
             let now = current.entry(stack);
             self.entry(stack).is_none_or(|before| (&before.hash, &before.promote) != (&now.hash, &now.promote))
         };
-        let changed = |stack: &&str| differs(stack) || !self.changed_inputs(current, stack).is_empty();
-        current.paths().filter(changed).map(str::to_owned).collect()
+        let changed = |stack: &&StackPath| differs(stack) || !self.changed_inputs(current, stack).is_empty();
+        current.paths().filter(changed).cloned().collect()
     }
 
     /// Those of the stack's [`inputs`] that have changed.
-    pub fn changed_inputs(&self, current: &Fleet, stack: &str) -> Vec<PathBuf> {
+    pub fn changed_inputs(&self, current: &Fleet, stack: &StackPath) -> Vec<PathBuf> {
         let existed = |file: &Path| {
             let before = self.fleet.as_ref().zip(file.strip_prefix(&current.home).ok());
             self.changed_files.contains(file) && before.is_some_and(|(base, file)| base.home.join(file).exists())
@@ -149,16 +151,16 @@ impl Base {
     }
 
     /// The stack's entry, if the commit has it and it can be synthesised there.
-    pub fn entry(&self, stack: &str) -> Option<&StackEntry> {
+    pub fn entry(&self, stack: &StackPath) -> Option<&StackEntry> {
         self.fleet.as_ref().filter(|fleet| !fleet.is_broken(stack))?.manifest.stacks.get(stack)
     }
 
     /// Why the stack cannot be synthesised at the commit, as it cannot if it needs a file that git ignores.
-    pub fn failure(&self, stack: &str) -> Option<String> {
+    pub fn failure(&self, stack: &StackPath) -> Option<String> {
         let broken = self.fleet.as_ref()?.manifest.broken.get(stack)?;
-        let own = broken.errors.first().and_then(|error| error.lines().next()).unwrap_or_default();
+        let own = broken.errors.first().and_then(|error| error.message.lines().next()).unwrap_or_default();
         let blocked = broken.blocked_by.as_ref().map(|producer| format!("it reads from {producer}, which cannot be"));
-        Some(blocked.unwrap_or_else(|| own.trim_start_matches("error: ").to_owned()))
+        Some(blocked.unwrap_or_else(|| own.to_owned()))
     }
 }
 

@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use terrane::plumbing::paths;
+use terrane_common::{SourceLocation, paths};
 
 use crate::interrupt;
 
@@ -49,10 +49,10 @@ pub fn read_optional_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>>
     path.exists().then(|| read_json(path)).transpose()
 }
 
-/// `file:line` for the byte `offset` in the `text` of the file at `path`.
-pub fn place(path: &Path, text: &str, offset: usize) -> String {
+/// The line of the byte `offset` in the `text` of the file at `path`.
+pub fn place(path: &Path, text: &str, offset: usize) -> SourceLocation {
     let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
-    format!("{}:{line}", shown(path))
+    SourceLocation { file: shown(path).into(), line: line as u32 }
 }
 
 /// Writes a file that is meant to be committed or shared, all at once or not at all.

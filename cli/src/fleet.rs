@@ -9,10 +9,11 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use petgraph::{algo::toposort, graphmap::DiGraphMap};
-use terrane::{
-    Selector,
+use terrane_common::{
+    Diagnostic, Selector, StackPath,
     manifest::{self, Broken, Manifest, StackEntry},
-    plumbing::paths,
+    paths,
+    state::{Backend, StateId},
 };
 
 use crate::{
@@ -27,7 +28,7 @@ use crate::{
 pub const KEEP_GOING: &str = "--keep-going";
 
 /// Paths of stacks.
-pub type Stacks = BTreeSet<String>;
+pub type Stacks = BTreeSet<StackPath>;
 
 pub struct Fleet {
     pub project: Project,
@@ -36,9 +37,9 @@ pub struct Fleet {
     /// The folder of `stacks.lock`.
     pub home: PathBuf,
     pub live: PathBuf,
-    readers: BTreeMap<String, Stacks>,
+    readers: BTreeMap<StackPath, Stacks>,
     /// Each stack's place in an order that has producers before their readers.
-    rank: BTreeMap<String, usize>,
+    rank: BTreeMap<StackPath, usize>,
     /// On the output folder.
     lock: Option<fs::File>,
     /// On the private folder, which runs with different output folders share.
@@ -67,7 +68,7 @@ impl Fleet {
         let fleet =
             Self::read_after(project, &Vec::from_iter(options.chain(selectors.iter().map(Selector::to_string))))?;
         let is_chosen =
-            |path: &&String| selectors.is_empty() || selectors.iter().any(|selector| selector.matches(path));
+            |path: &&StackPath| selectors.is_empty() || selectors.iter().any(|selector| selector.matches(path));
         let chosen = fleet.manifest.broken.keys().filter(is_chosen).cloned().collect();
         fleet.check_whole(&closure(&chosen, |stack| {
             Stacks::from_iter(fleet.manifest.broken[stack].blocked_by.clone())
@@ -84,7 +85,7 @@ impl Fleet {
 
     /// Fails, with synth's errors, if any of `stacks` has errors of its own.
     pub fn check_whole(&self, stacks: &Stacks) -> Result<()> {
-        let mut errors = BTreeMap::<&str, Vec<&str>>::new();
+        let mut errors = BTreeMap::<&Diagnostic, Vec<&StackPath>>::new();
         for (stack, broken) in &self.manifest.broken {
             broken.errors.iter().for_each(|error| errors.entry(error).or_default().push(stack));
         }
@@ -102,19 +103,19 @@ impl Fleet {
     }
 
     /// Whether synth left the stack out, for its own errors or a producer's.
-    pub fn is_broken(&self, stack: &str) -> bool {
+    pub fn is_broken(&self, stack: &StackPath) -> bool {
         self.manifest.broken.contains_key(stack)
     }
 
     /// The entry of a stack that is known to exist.
-    pub fn entry(&self, stack: &str) -> &StackEntry {
+    pub fn entry(&self, stack: &StackPath) -> &StackEntry {
         &self.manifest.stacks[stack]
     }
 
-    /// The entry of a stack that the user named.
-    pub fn find(&self, stack: &str) -> Result<&StackEntry> {
-        self.manifest.stacks.get(stack).with_context(|| {
-            let hint = suggestion(stack, self.paths());
+    /// The stack that the user named.
+    pub fn find(&self, stack: &str) -> Result<StackPath> {
+        self.manifest.stacks.get_key_value(stack).map(|(path, _)| path.clone()).with_context(|| {
+            let hint = suggestion(stack, self.paths().map(StackPath::as_str));
             format!("there is no stack `{stack}`.{hint} `terrane list` shows them all")
         })
     }
@@ -122,32 +123,33 @@ impl Fleet {
     /// The `org/env` that the user named, by its path or by a name that only one has.
     pub fn find_environment(&self, name: &str) -> Result<&str> {
         let name = name.trim_end_matches('/');
-        let all: BTreeSet<_> = self.paths().map(environment).collect();
-        let is_named = |environment: &&str| *environment == name || environment.rsplit('/').next() == Some(name);
-        match all.iter().copied().filter(is_named).collect::<Vec<_>>()[..] {
+        let named = self.paths().filter(|stack| stack.environment() == name || stack.env() == name);
+        match Vec::from_iter(BTreeSet::from_iter(named.map(StackPath::environment)))[..] {
             [environment] => Ok(environment),
-            [] => bail!("there is no environment `{name}`.{}", suggestion(name, all)),
+            [] => {
+                bail!("there is no environment `{name}`.{}", suggestion(name, self.paths().map(StackPath::environment)))
+            }
             ref several => bail!("`{name}` could be {}. Give the whole path", several.join(" or ")),
         }
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.manifest.stacks.keys().map(String::as_str)
+    pub fn paths(&self) -> impl Iterator<Item = &StackPath> {
+        self.manifest.stacks.keys()
     }
 
     /// The stacks whose exports `stack` reads.
-    pub fn producers(&self, stack: &str) -> Stacks {
+    pub fn producers(&self, stack: &StackPath) -> Stacks {
         let producers = self.entry(stack).imports.iter().map(|import| &import.stack);
         producers.filter(|producer| self.manifest.stacks.contains_key(*producer)).cloned().collect()
     }
 
     /// The stacks that read the exports of `stack`.
-    pub fn readers(&self, stack: &str) -> Stacks {
+    pub fn readers(&self, stack: &StackPath) -> Stacks {
         self.readers.get(stack).cloned().unwrap_or_default()
     }
 
     /// `stacks` with producers before their readers.
-    pub fn in_order<'a>(&self, stacks: impl IntoIterator<Item = &'a String>) -> Vec<&'a String> {
+    pub fn in_order<'a>(&self, stacks: impl IntoIterator<Item = &'a StackPath>) -> Vec<&'a StackPath> {
         let mut stacks: Vec<_> = stacks.into_iter().collect();
         stacks.sort_by_cached_key(|stack| (self.rank[*stack], *stack));
         stacks
@@ -155,7 +157,7 @@ impl Fleet {
 
     /// For each of `stacks`, the length of the longest chain of producers among them that leads to it.
     /// Retired stacks come after all others, because their former readers are not known.
-    pub fn waves(&self, stacks: &Stacks) -> BTreeMap<String, usize> {
+    pub fn waves(&self, stacks: &Stacks) -> BTreeMap<StackPath, usize> {
         let (retired, active): (Vec<_>, Vec<_>) = stacks.iter().partition(|stack| self.entry(stack).retired);
         let mut waves = BTreeMap::new();
         for stack in self.in_order(active) {
@@ -167,8 +169,37 @@ impl Fleet {
         waves
     }
 
-    pub fn dir(&self, stack: &str) -> PathBuf {
+    /// The folder that has the stack's configuration, and that the engine runs in.
+    pub fn dir(&self, stack: &StackPath) -> PathBuf {
         self.out.join(stack)
+    }
+
+    /// Fails if an earlier release wrote the manifest. It did not record the backends, which an engine run needs.
+    pub fn check_format(&self) -> Result<()> {
+        let is_old = |entry: &StackEntry| entry.backend.is_none() && !entry.state.as_str().is_empty();
+        ensure!(
+            !self.manifest.stacks.values().any(is_old),
+            "an earlier release of Terrane wrote {}. Run synth again, with the same release as this command",
+            files::shown(&self.out)
+        );
+        Ok(())
+    }
+
+    /// The stack's backend. A local state's path is absolute.
+    pub fn backend(&self, stack: &StackPath) -> Result<Backend> {
+        let backend = self.backend_block(stack)?;
+        let local = backend.local_path().map(|path| Backend::local(&paths::clean(self.dir(stack).join(path))));
+        Ok(local.unwrap_or_else(|| backend.clone()))
+    }
+
+    /// Identifies the stack's state, in the form that other stacks' `terraform_remote_state` blocks use.
+    pub fn state_id(&self, stack: &StackPath) -> Result<StateId> {
+        self.backend_block(stack).map(Backend::id)
+    }
+
+    fn backend_block(&self, stack: &StackPath) -> Result<&Backend> {
+        let backend = self.manifest.stacks.get(stack).and_then(|entry| entry.backend.as_ref());
+        backend.with_context(|| format!("the manifest has no backend for {stack}. Run synth again"))
     }
 
     /// A path in the folder that only the owner can enter and that git ignores.
@@ -199,7 +230,7 @@ impl Fleet {
         self.private_lock.iter().try_for_each(|lock| self.sign(lock))?;
         let now = Manifest::read(&self.out)?;
         let differs =
-            |(path, entry): &(&String, &StackEntry)| now.stacks.get(*path).is_none_or(|e| e.hash != entry.hash);
+            |(path, entry): &(&StackPath, &StackEntry)| now.stacks.get(*path).is_none_or(|e| e.hash != entry.hash);
         if let Some((stack, _)) = self.manifest.stacks.iter().filter(|(path, _)| !self.is_broken(path)).find(differs) {
             refuse!("{stack} was synthesised again from other code meanwhile");
         }
@@ -253,25 +284,22 @@ impl Fleet {
             manifest.stacks.entry(lost.stack.clone()).or_default();
         }
 
-        let mut readers = BTreeMap::<String, Stacks>::new();
-        let mut graph = DiGraphMap::<&str, ()>::new();
+        let mut readers = BTreeMap::<StackPath, Stacks>::new();
+        let mut graph = DiGraphMap::<&StackPath, ()>::new();
         for (path, entry) in &manifest.stacks {
-            let segments: Vec<_> = path.split('/').collect();
-            let is_plain = |segment: &&str| !matches!(*segment, "" | "." | "..");
-            ensure!(segments.len() == 3 && segments.iter().all(is_plain), "{file}: `{path}` is not org/env/stack");
             graph.add_node(path);
             for import in &entry.imports {
                 graph.add_edge(&import.stack, path, ());
                 readers.entry(import.stack.clone()).or_default().insert(path.clone());
             }
         }
-        let mut rank = BTreeMap::<String, usize>::new();
+        let mut rank = BTreeMap::<StackPath, usize>::new();
         match toposort(&graph, None) {
             Err(cycle) => bail!("{file}: the imports of {} lead back to itself", cycle.node_id()),
             Ok(order) => order.into_iter().for_each(|path| {
                 let producers = graph.neighbors_directed(path, petgraph::Incoming);
                 let depth = producers.map(|producer| rank[producer] + 1).max().unwrap_or(0);
-                rank.insert(path.to_owned(), depth);
+                rank.insert(path.clone(), depth);
             }),
         }
         let resolve = |path: &str| paths::resolve(&paths::clean(out.join(path)));
@@ -288,16 +316,11 @@ impl Drop for Fleet {
 }
 
 /// `stacks`, and everything that can be reached from them by repeating `step`.
-pub fn closure(stacks: &Stacks, step: impl Fn(&str) -> Stacks) -> Stacks {
+pub fn closure(stacks: &Stacks, step: impl Fn(&StackPath) -> Stacks) -> Stacks {
     let mut reached = stacks.clone();
-    let mut queue: Vec<String> = stacks.iter().cloned().collect();
+    let mut queue: Vec<_> = stacks.iter().cloned().collect();
     while let Some(stack) = queue.pop() {
         queue.extend(step(&stack).into_iter().filter(|next| reached.insert(next.clone())));
     }
     reached
-}
-
-/// The `org/env` of an `org/env/stack`.
-pub fn environment(stack: &str) -> &str {
-    stack.rsplit_once('/').map_or(stack, |(environment, _)| environment)
 }

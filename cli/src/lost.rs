@@ -4,14 +4,14 @@ use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use terrane::{
-    Selector,
-    manifest::{LOCAL_STATE, Lost},
-    plumbing::location,
+use terrane_common::{
+    Selector, StackPath,
+    manifest::Lost,
+    state::{Backend, StateLocation},
 };
 
 use crate::{
-    engine::{Backend, Engine, EngineArgs, State, Workdir},
+    engine::{Engine, EngineArgs, State, Workdir},
     exit::{Exit, refuse},
     fleet::{self, Fleet, Stacks},
     git::Repository,
@@ -25,10 +25,10 @@ use crate::{
 /// One lost state.
 pub struct Old<'a> {
     /// Where it is, as `stacks.lock` has it.
-    pub location: &'a str,
+    pub location: &'a StateLocation,
     /// The state that the stack has now, unless the stack is gone.
     pub new: Option<Backend>,
-    stack: &'a str,
+    stack: &'a StackPath,
     /// Why what is there may not be the true state.
     doubt: Option<String>,
 }
@@ -61,7 +61,7 @@ pub fn forget(
     let remote = repository.as_ref().map(Repository::remote).transpose()?.flatten();
     let branches =
         remote.map(|remote| remote.branches(&[rescue::BRANCHES]).or_else(|_| remote.fetched_branches())).transpose()?;
-    let doubt = |stack: &String| {
+    let doubt = |stack: &StackPath| {
         let state = || [(stack, lost[stack])].into_iter();
         let elsewhere = repository.as_ref().and_then(|repository| {
             let checked = guard::states::check_other_worktrees(&fleet, repository, state());
@@ -70,7 +70,7 @@ pub fn forget(
         elsewhere.map(|error| error.to_string()).or_else(|| rescue::objection(stack, lost[stack], branches.as_ref()?))
     };
     let outcomes = engine.each(command, &stacks, |workdir| {
-        let new = workdir.dir.is_dir().then(|| Backend::of_stack(&workdir.dir)).transpose()?;
+        let new = workdir.entry.backend.is_some().then(|| workdir.backend()).transpose()?;
         settle(
             workdir,
             &Old { location: lost[&workdir.stack], new, stack: &workdir.stack, doubt: doubt(&workdir.stack) },
@@ -101,15 +101,18 @@ impl Old<'_> {
 
     /// The lock file says only where the state is. How to reach it comes from the nearest stack with such a backend.
     fn backend(&self, fleet: &Fleet) -> Result<Backend> {
-        if let Some(path) = self.location.strip_prefix(LOCAL_STATE) {
-            return Ok(Backend::local(&fleet.home.join(path)));
+        if let Some(file) = self.location.local_file(&fleet.home) {
+            return Ok(Backend::local(&file));
         }
-        let (kind, place) = location::recorded_arguments(self.location).context("that is no location of a state")?;
+        let (kind, place) = self.location.remote_arguments().context("that is no location of a state")?;
         let shared = |a: &str, b: &str| a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count();
-        let likeness =
-            |stack: &&str| (shared(&fleet.entry(stack).state, self.location).min(3), shared(stack, self.stack));
-        let alike = fleet.paths().filter(|stack| fleet.entry(stack).state.starts_with(&format!("{kind}:")));
-        let model = alike.max_by_key(likeness).map(|stack| Backend::of_stack(&fleet.dir(stack))).transpose()?;
+        let likeness = |stack: &&StackPath| {
+            (shared(fleet.entry(stack).state.as_str(), self.location.as_str()).min(3), shared(stack, self.stack))
+        };
+        let alike = fleet
+            .paths()
+            .filter(|stack| fleet.entry(stack).backend.as_ref().is_some_and(|backend| backend.kind == kind));
+        let model = alike.max_by_key(likeness).map(|stack| fleet.backend(stack)).transpose()?;
         let mut arguments = model.and_then(|model| model.arguments.as_object().cloned()).unwrap_or_default();
         arguments.extend(place);
         Ok(Backend { kind: kind.to_owned(), arguments: Value::Object(arguments) })

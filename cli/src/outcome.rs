@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use terrane_common::StackPath;
 
 use crate::{
     engine::{Diagnostic, EngineFailure},
@@ -12,7 +13,7 @@ use crate::{
 };
 
 /// Outcomes by stack.
-pub type Outcomes = BTreeMap<String, Outcome>;
+pub type Outcomes = BTreeMap<StackPath, Outcome>;
 
 #[derive(Clone, Serialize)]
 pub struct Outcome {
@@ -55,7 +56,7 @@ impl Outcome {
     }
 
     /// The outcome of a stack that cannot go on because `other` ended as `status`.
-    pub fn held_up_by(other: &str, status: Status) -> Self {
+    pub fn held_up_by(other: &StackPath, status: Status) -> Self {
         match status {
             Status::Waiting => Self::because(Status::Waiting, format!("{other} is waiting too")),
             _ => Self::because(Status::Skipped, format!("{other} must go first ({})", status.name())),
@@ -114,7 +115,10 @@ pub fn with_status(outcomes: &Outcomes, status: Status) -> Stacks {
 }
 
 /// The worst status among those of `stacks` that did not succeed, and the stack that has it.
-pub fn obstacle<'a>(stacks: Stacks, outcome: impl Fn(&str) -> Option<&'a Outcome>) -> Option<(Status, String)> {
+pub fn obstacle<'a>(
+    stacks: Stacks,
+    outcome: impl Fn(&StackPath) -> Option<&'a Outcome>,
+) -> Option<(Status, StackPath)> {
     let statuses = stacks.into_iter().filter_map(|stack| Some((outcome(&stack)?.status, stack)));
     statuses.max().filter(|(status, _)| !status.is_success())
 }

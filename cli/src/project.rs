@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use terrane::manifest;
+use terrane_common::manifest;
 
 use crate::{
     console,

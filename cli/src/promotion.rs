@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terrane::manifest::Tier;
+use terrane_common::{StackPath, manifest::Tier};
 
-use crate::fleet::{self, Fleet, Stacks};
+use crate::fleet::{Fleet, Stacks};
 
 /// The stacks of each stage. Stacks with no stage are never promoted.
 pub fn stages(fleet: &Fleet) -> BTreeMap<u32, Stacks> {
@@ -25,16 +25,16 @@ pub fn wave(fleet: &Fleet, stage: &Stacks, depth: Option<usize>) -> Stacks {
 
 /// The environments of `stacks` in which a person must confirm.
 pub fn confirming<'a>(fleet: &Fleet, stacks: &'a Stacks) -> BTreeSet<&'a str> {
-    let asks = |stack: &&String| {
+    let asks = |stack: &&StackPath| {
         let entry = fleet.entry(stack);
         entry.promote.as_ref().and_then(|promote| promote.confirm).unwrap_or(entry.tier == Tier::Production)
     };
-    stacks.iter().filter(asks).map(|stack| fleet::environment(stack)).collect()
+    stacks.iter().filter(asks).map(|stack| stack.environment()).collect()
 }
 
 /// Each environment of `stacks` with each of its acceptance commands.
 pub fn acceptance<'a>(fleet: &'a Fleet, stacks: &'a Stacks) -> BTreeSet<(&'a str, &'a [String])> {
     let commands = stacks.iter().filter_map(|stack| Some((stack, &fleet.entry(stack).promote.as_ref()?.accept[..])));
     let commands = commands.filter(|(_, command)| !command.is_empty());
-    commands.map(|(stack, command)| (fleet::environment(stack), command)).collect()
+    commands.map(|(stack, command)| (stack.environment(), command)).collect()
 }

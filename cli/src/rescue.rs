@@ -4,6 +4,7 @@
 //! the remote before it changes a stack.
 
 use anyhow::{Context, Result};
+use terrane_common::{StackPath, state::StateLocation};
 
 use crate::{
     engine::Workdir,
@@ -49,17 +50,17 @@ impl Rescue {
 }
 
 /// Why `stack` may not be changed, if the remote's `branches` hold its true state.
-pub fn objection(stack: &str, state: &str, branches: &Branches) -> Option<String> {
+pub fn objection(stack: &StackPath, state: &StateLocation, branches: &Branches) -> Option<String> {
     let branch = branch(stack, state);
     branches.commits.contains_key(&branch).then(|| advice(stack, &branch))
 }
 
 /// The branch for `state`, which is that of `stack`. Another project in the repository may have a stack of the same name.
-pub fn branch(stack: &str, state: &str) -> String {
-    BRANCHES.replace('*', &format!("{stack}-{}", &files::digest(state)[..8]))
+pub fn branch(stack: &StackPath, state: &StateLocation) -> String {
+    BRANCHES.replace('*', &format!("{stack}-{}", &files::digest(state.as_str())[..8]))
 }
 
-fn advice(stack: &str, branch: &str) -> String {
+fn advice(stack: &StackPath, branch: &str) -> String {
     format!(
         "an apply could not save its state, which is now in the git branch {branch}, encrypted. \
          Run `terrane restore {stack}` with the same {}",

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, str::FromStr};
 
 use anyhow::{Context, Result, bail};
-use terrane::Selector;
+use terrane_common::{Selector, StackPath};
 
 use crate::{
     base, files,
@@ -48,8 +48,7 @@ impl Selection {
             let mut listed = Stacks::new();
             for (index, line) in files::read_text(file)?.lines().map(str::trim).enumerate() {
                 if !line.is_empty() {
-                    fleet.find(line).with_context(|| format!("{}:{}", files::shown(file), index + 1))?;
-                    listed.insert(line.to_owned());
+                    listed.insert(fleet.find(line).with_context(|| format!("{}:{}", files::shown(file), index + 1))?);
                 }
             }
             chosen = &chosen & &listed;
@@ -93,12 +92,17 @@ impl FromStr for Shard {
 }
 
 /// The paths that any of `selectors` chooses, or all if there is none. A selector that chooses nothing is an error.
-pub fn matching<'a, I: Iterator<Item = &'a str>>(selectors: &[Selector], paths: impl Fn() -> I) -> Result<Stacks> {
+pub fn matching<'a, I: Iterator<Item = &'a StackPath>>(
+    selectors: &[Selector],
+    paths: impl Fn() -> I,
+) -> Result<Stacks> {
     if let Some(selector) = selectors.iter().find(|selector| !paths().any(|path| selector.matches(path))) {
-        let hint =
-            selector.correction(&mut paths()).map(|meant| format!(" Did you mean `{meant}`?")).unwrap_or_default();
+        let hint = selector
+            .correction(&mut paths().map(StackPath::as_str))
+            .map(|meant| format!(" Did you mean `{meant}`?"))
+            .unwrap_or_default();
         bail!("no stack matches `{selector}`.{hint} `terrane list` shows them all");
     }
-    let is_chosen = |path: &&str| selectors.is_empty() || selectors.iter().any(|selector| selector.matches(path));
-    Ok(paths().filter(is_chosen).map(str::to_owned).collect())
+    let is_chosen = |path: &&StackPath| selectors.is_empty() || selectors.iter().any(|selector| selector.matches(path));
+    Ok(paths().filter(is_chosen).cloned().collect())
 }

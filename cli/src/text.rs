@@ -1,6 +1,6 @@
 //! Pieces of messages and reports.
 
-pub use terrane::plumbing::text::{code_span, counted, is_within, shell_word};
+pub use terrane_common::text::{code_span, counted, is_within, shell_word};
 
 /// Lines up `rows` in columns.
 pub fn table(rows: &[Vec<String>]) -> String {
@@ -38,12 +38,12 @@ pub fn duration(seconds: u64) -> String {
 }
 
 /// `words` as part of a shell command.
-pub fn shell_words(words: &[String]) -> String {
-    Vec::from_iter(words.iter().map(|word| shell_word(word))).join(" ")
+pub fn shell_words(words: &[impl AsRef<str>]) -> String {
+    Vec::from_iter(words.iter().map(|word| shell_word(word.as_ref()))).join(" ")
 }
 
 /// A sentence that offers the candidate closest to `wrong`, with a space before it. Empty if none is close.
 pub fn suggestion<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let nearest = terrane::plumbing::text::nearest(wrong, &Vec::from_iter(candidates));
+    let nearest = terrane_common::text::nearest(wrong, &Vec::from_iter(candidates));
     nearest.map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
 }

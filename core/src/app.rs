@@ -165,7 +165,7 @@ impl App {
 
     fn register(mut self, recipe: Recipe) -> Self {
         let (name, call) = (recipe.name.clone(), recipe.call);
-        if crate::live::check_path(&format!("org/env/{name}")).is_err() {
+        if terrane_common::check_name(&name).is_err() {
             self.errors.push(Error::at(
                 call,
                 format!("`{name}` cannot name a blueprint; use ASCII letters, digits, `-` and `_`"),

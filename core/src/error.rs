@@ -1,33 +1,27 @@
 //! Errors that name the user's file and line.
 
-use std::{fmt, panic::Location, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap, btree_map},
+    fmt,
+    panic::Location,
+};
 
-use crate::plumbing::text::{nearest, sorted};
+use terrane_common::{Diagnostic, SourceLocation, StackPath};
 
 /// A result whose error is a synth [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Something that stops synth, with the place that caused it and, where there is one, the remedy.
+/// Something that stops synth, with the line that caused it and, where there is one, the remedy.
 ///
-/// `?` turns any standard error into one, at the line of the `?`.
+/// `?` turns any standard error into one, at the line of the `?`. It keeps the messages of that error's causes.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Error(Box<Report>);
+pub struct Error(Box<Diagnostic>);
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Report {
-    place: Option<Place>,
-    message: String,
-    related: Vec<(Place, String)>,
-    help: Option<String>,
-}
+/// Every error of one synth, in the order of their files and lines. One that several stacks share is here once.
+#[derive(Default)]
+pub struct Errors(BTreeMap<Error, Vec<StackPath>>);
 
-/// A line of Rust or of a live file.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Place {
-    pub file: Arc<str>,
-    pub line: u32,
-}
-
+/// A line of Rust, as `#[track_caller]` gives it.
 pub(crate) type Caller = &'static Location<'static>;
 
 impl Error {
@@ -44,70 +38,59 @@ impl Error {
         self
     }
 
-    pub(crate) fn at(place: impl Into<Place>, message: impl Into<String>) -> Self {
-        let mut error = Self::nowhere(message);
-        error.0.place = Some(place.into());
-        error
+    /// Its message, file and line, causes and help.
+    pub fn diagnostic(&self) -> &Diagnostic {
+        &self.0
+    }
+
+    pub(crate) fn at(location: impl Into<SourceLocation>, message: impl Into<String>) -> Self {
+        Self::without_location(message).moved_to(location.into())
     }
 
     /// An error that no line caused, such as a full disk.
-    pub(crate) fn nowhere(message: impl Into<String>) -> Self {
-        Self(Box::new(Report { place: None, message: message.into(), related: Vec::new(), help: None }))
+    pub(crate) fn without_location(message: impl Into<String>) -> Self {
+        Self(Box::new(Diagnostic::new(message.into())))
     }
 
     pub(crate) fn io(action: &str, path: &std::path::Path, error: &std::io::Error) -> Self {
-        Self::nowhere(format!("cannot {action} {}: {error}", path.display()))
+        Self::without_location(format!("cannot {action} {}: {error}", path.display())).with_causes_of(error)
     }
 
     /// The same error, at another line.
-    #[cfg(feature = "hcl")]
-    pub(crate) fn moved_to(mut self, place: &Place) -> Self {
-        self.0.place = Some(place.clone());
+    pub(crate) fn moved_to(mut self, location: SourceLocation) -> Self {
+        self.0.location = Some(location);
         self
     }
 
-    /// Adds another place that has to do with the error.
-    pub(crate) fn see(mut self, place: impl Into<Place>, what: impl Into<String>) -> Self {
-        self.0.related.push((place.into(), what.into()));
+    /// Adds another line that has to do with the error.
+    pub(crate) fn see(mut self, location: impl Into<SourceLocation>, label: impl Into<String>) -> Self {
+        self.0.related.push((location.into(), label.into()));
         self
     }
 
     /// Helps with the candidate nearest to `given`, or else with a list of them.
-    pub(crate) fn suggest<'a>(self, given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
-        self.suggest_among(given, &mut candidates.into_iter())
+    pub(crate) fn suggest<'a>(mut self, given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        self.0.suggest(given, &mut candidates.into_iter());
+        self
     }
 
-    fn suggest_among(self, given: &str, candidates: &mut dyn Iterator<Item = &str>) -> Self {
-        const LISTED: usize = 20;
-        let candidates = sorted(candidates);
-        match nearest(given, &candidates) {
-            Some(nearest) => self.help(format!("did you mean `{nearest}`?")),
-            None if candidates.is_empty() || candidates.len() > LISTED => self,
-            None => self.help(format!("expected one of `{}`", candidates.join("`, `"))),
-        }
+    fn with_causes_of(mut self, error: &dyn std::error::Error) -> Self {
+        let causes = std::iter::successors(error.source(), |cause| cause.source());
+        causes.for_each(|cause| self.0.causes.push(cause.to_string()));
+        self
     }
 }
 
 impl<E: std::error::Error> From<E> for Error {
     #[track_caller]
     fn from(error: E) -> Self {
-        Self::new(error.to_string())
+        Self::new(error.to_string()).with_causes_of(&error)
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "error: {}", self.0.message)?;
-        if let Some(place) = &self.0.place {
-            write!(f, "\n  --> {place}")?;
-        }
-        for (place, what) in &self.0.related {
-            write!(f, "\n  --> {place}: {what}")?;
-        }
-        match &self.0.help {
-            Some(help) => write!(f, "\n  help: {help}"),
-            None => Ok(()),
-        }
+        fmt::Display::fmt(&self.0, f)
     }
 }
 
@@ -117,60 +100,72 @@ impl fmt::Debug for Error {
     }
 }
 
-impl From<Caller> for Place {
-    fn from(caller: Caller) -> Self {
-        Self { file: caller.file().into(), line: caller.line() }
-    }
-}
-
-impl From<&Place> for Place {
-    fn from(place: &Place) -> Self {
-        place.clone()
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
-
-/// Every error of one synth. One that several stacks share is told once.
-#[derive(Default)]
-pub struct Errors(std::collections::BTreeMap<Error, Vec<String>>);
-
 impl Errors {
-    pub(crate) fn of(stack: Option<&str>, errors: Vec<Error>) -> Self {
+    /// Each error.
+    pub fn iter(&self) -> btree_map::Keys<'_, Error, Vec<StackPath>> {
+        self.0.keys()
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The stacks that have `error`. There are none if it is an error of the whole project.
+    pub fn stacks_with(&self, error: &Error) -> &[StackPath] {
+        self.0.get(error).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn of(stack: Option<&StackPath>, errors: Vec<Error>) -> Self {
         let mut all = Self::default();
         all.add(stack, errors);
         all
     }
 
-    pub(crate) fn add(&mut self, stack: Option<&str>, errors: Vec<Error>) {
+    pub(crate) fn add(&mut self, stack: Option<&StackPath>, errors: Vec<Error>) {
         for error in errors {
             let stacks = self.0.entry(error).or_default();
-            stacks.extend(stack.filter(|stack| stacks.last().is_none_or(|last| last != stack)).map(str::to_owned));
+            stacks.extend(stack.filter(|stack| stacks.last() != Some(stack)).cloned());
         }
     }
 
-    /// The errors of each stack, unless some error is no stack's.
-    pub(crate) fn by_stack(self) -> Result<std::collections::HashMap<String, Vec<Error>>, Self> {
+    /// The errors of each stack, unless some error belongs to no stack.
+    pub(crate) fn by_stack(self) -> Result<HashMap<StackPath, Vec<Error>>, Self> {
         if self.0.values().any(Vec::is_empty) {
             return Err(self);
         }
-        let mut by_stack = std::collections::HashMap::<_, Vec<_>>::new();
+        let mut by_stack = HashMap::<_, Vec<_>>::new();
         for (error, stacks) in self.0 {
             stacks.into_iter().for_each(|stack| by_stack.entry(stack).or_default().push(error.clone()));
         }
         Ok(by_stack)
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.0.len()
-    }
-
     pub(crate) fn into_result(self) -> Result<(), Self> {
-        if self.0.is_empty() { Ok(()) } else { Err(self) }
+        if self.is_empty() { Ok(()) } else { Err(self) }
+    }
+}
+
+impl IntoIterator for Errors {
+    type Item = Error;
+    type IntoIter = btree_map::IntoKeys<Error, Vec<StackPath>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_keys()
+    }
+}
+
+impl<'a> IntoIterator for &'a Errors {
+    type Item = &'a Error;
+    type IntoIter = btree_map::Keys<'a, Error, Vec<StackPath>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
     }
 }
 

@@ -38,12 +38,8 @@ mod error;
 mod expr;
 pub mod func;
 mod live;
-pub mod manifest;
-#[doc(hidden)]
-pub mod plumbing;
 mod policy;
 pub mod prelude;
-mod selector;
 mod stack;
 mod synth;
 pub mod testing;
@@ -61,11 +57,9 @@ pub use expr::{
     Any, Collection, Contract, Empty, Expr, IntoExpr, Json, List, Map, Null, Number, Primitive, Record, Repeat, Secret,
     Set, Type, Value, not_secret,
 };
-#[doc(hidden)]
-pub use live::without_credentials;
 pub use manifest::Tier;
 pub use policy::{Policy, Reference, Review};
-pub use selector::Selector;
 pub use stack::{Blueprint, Component, Scope, Scoped, Site, Stack};
 pub use synth::Summary;
+pub use terrane_common::{Diagnostic, Selector, SourceLocation, StackPath, manifest};
 pub use terrane_macros::*;

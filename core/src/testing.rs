@@ -51,11 +51,12 @@ impl App {
         fleet.assume_producers = true;
         let index = fleet.index_of(path)?;
         fleet.slots[index].site.has_live_tree = fleet.app.live.is_some();
-        let stack = synth::build::build(&Arc::new(fleet), index).map_err(|errors| Errors::of(Some(path), errors))?;
+        let path = fleet.slots[index].site.path.clone();
+        let stack = synth::build::build(&Arc::new(fleet), index).map_err(|errors| Errors::of(Some(&path), errors))?;
         let mut preview = Preview { stack, json: Value::Null };
         // serde_json refuses JSON that is nested very deeply, which leaves the text still to be had.
         preview.json =
-            crate::plumbing::stack_json::sections(&preview.to_string()).map(Value::Object).unwrap_or_default();
+            terrane_common::stack_json::sections(&preview.to_string()).map(Value::Object).unwrap_or_default();
         Ok(preview)
     }
 }

@@ -4,12 +4,13 @@
 //! environments with something to do get a runner.
 
 use serde_json::{Value, json};
+use terrane_common::StackPath;
 
 use super::{
     File, Jobs, Settings,
     jobs::{Job, Step, Work, by_environment},
 };
-use crate::fleet::{self, Stacks};
+use crate::fleet::Stacks;
 
 /// The most runs that one matrix may have.
 const MATRIX_LIMIT: usize = 256;
@@ -70,7 +71,7 @@ pub fn matrices(jobs: &Jobs, selected: &Stacks) -> String {
 fn parts(job: &Job) -> Vec<Job> {
     let environments: Vec<_> = by_environment(&job.stacks).into_keys().collect();
     let parts = environments.chunks(MATRIX_LIMIT).enumerate().map(|(index, environments)| {
-        let is_here = |stack: &&String| environments.binary_search(&fleet::environment(stack)).is_ok();
+        let is_here = |stack: &&StackPath| environments.binary_search(&stack.environment()).is_ok();
         let name = if index == 0 { job.name.clone() } else { format!("{}-part-{}", job.name, index + 1) };
         Job { name, stacks: job.stacks.iter().filter(is_here).cloned().collect(), ..job.clone() }
     });

@@ -5,11 +5,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use terrane_common::StackPath;
 
 use super::check_plain;
 use crate::{
     exit::refuse,
-    fleet::{self, Fleet, Stacks},
+    fleet::{Fleet, Stacks},
     promotion,
 };
 
@@ -59,22 +60,22 @@ pub enum Work {
 
 impl Jobs {
     pub fn of(fleet: &Fleet, stacks_per_runner: usize) -> Result<Self> {
-        let is_local = |stack: &String| fleet.entry(stack).has_local_state();
-        let (local, all): (Stacks, Stacks) = fleet.paths().map(str::to_owned).partition(is_local);
+        let is_local = |stack: &StackPath| fleet.entry(stack).has_local_state();
+        let (local, all): (Stacks, Stacks) = fleet.paths().cloned().partition(is_local);
         if let Some(stack) = local.iter().find(|stack| all.is_empty() || fleet.entry(stack).promote.is_some()) {
             refuse!(
                 "{stack} has local state, which each runner would start without and then throw away. \
                  Give it a remote `[terrane.backend]`"
             );
         }
-        all.iter().try_for_each(|stack| check_plain("the environment", fleet::environment(stack)))?;
+        all.iter().try_for_each(|stack| check_plain("the environment", stack.environment()))?;
         let stages = promotion::stages(fleet).into_iter();
         let plan = Job::plan("plan".to_owned(), all, Work::Check, "");
         Ok(Self {
             drift: Job { name: "drift".to_owned(), arguments: format!("drift {SHARD}"), ..plan.clone() },
             plan,
             promotion: stages.flat_map(|(number, stacks)| stage(fleet, number, &stacks, stacks_per_runner)).collect(),
-            left_out: local.iter().map(|stack| fleet::environment(stack).to_owned()).collect(),
+            left_out: local.iter().map(|stack| stack.environment().to_owned()).collect(),
             stacks_per_runner,
         })
     }
@@ -100,7 +101,7 @@ impl Job {
 /// How many of `stacks` each environment has.
 pub fn by_environment(stacks: &Stacks) -> BTreeMap<&str, usize> {
     let mut sizes = BTreeMap::new();
-    stacks.iter().for_each(|stack| *sizes.entry(fleet::environment(stack)).or_default() += 1);
+    stacks.iter().for_each(|stack| *sizes.entry(stack.environment()).or_default() += 1);
     sizes
 }
 
@@ -113,8 +114,8 @@ fn stage(fleet: &Fleet, number: u32, stacks: &Stacks, stacks_per_runner: usize) 
     }
 
     // One runner orders its own stacks. Waves are for ordering stacks between runners.
-    let reads_across = |stack: &String| {
-        let is_elsewhere = |producer: &String| fleet::environment(producer) != fleet::environment(stack);
+    let reads_across = |stack: &StackPath| {
+        let is_elsewhere = |producer: &StackPath| producer.environment() != stack.environment();
         fleet.producers(stack).iter().any(|producer| stacks.contains(producer) && is_elsewhere(producer))
     };
     let needs_waves =
@@ -143,7 +144,8 @@ fn stage(fleet: &Fleet, number: u32, stacks: &Stacks, stacks_per_runner: usize) 
         steps.push(Step::Run(Job { name, stacks, work, is_sharded: needs_waves, arguments }));
     }
 
-    let has_acceptance = |stack: &&String| fleet.entry(stack).promote.iter().any(|promote| !promote.accept.is_empty());
+    let has_acceptance =
+        |stack: &&StackPath| fleet.entry(stack).promote.iter().any(|promote| !promote.accept.is_empty());
     let stacks: Stacks = stacks.iter().filter(has_acceptance).cloned().collect();
     if !stacks.is_empty() {
         let (name, arguments) = (format!("accept-{number}"), format!("{promote} --step accept"));

@@ -6,11 +6,12 @@ use std::{
 };
 
 use anyhow::Result;
+use terrane_common::StackPath;
 
 use super::Target;
 use crate::{
     console,
-    engine::{self, Backend, Engine, OnInterrupt, Workdir},
+    engine::{self, Engine, OnInterrupt, Workdir},
     exit::{Exit, refuse},
     fleet::Stacks,
     interrupt, outcome,
@@ -45,12 +46,12 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
 }
 
 /// One stack gets the terminal, so that `console`, prompts and pipes work.
-fn attached(engine: &Engine, stack: &str, arguments: &[&str]) -> Result<Exit> {
+fn attached(engine: &Engine, stack: &StackPath, arguments: &[&str]) -> Result<Exit> {
     let mut workdir = Workdir::open(engine, stack)?;
     prepare(&mut workdir, arguments)?;
     let on_interrupt = if io::stdin().is_terminal() { OnInterrupt::SharesTerminal } else { OnInterrupt::Stop };
     let run = || engine::supervise(workdir.command(arguments).stdin(Stdio::inherit()), on_interrupt, |_| {});
-    let status = engine::keeping_private(&Backend::of_stack(&workdir.dir)?, run)?;
+    let status = engine::keeping_private(&workdir.backend()?, run)?;
     if status.success() {
         return Ok(Exit::Success);
     }
@@ -62,7 +63,7 @@ fn captured(engine: &Engine, stacks: &Stacks, arguments: &[&str]) -> Result<Exit
     let (printed, outcomes) = engine.gather("exec", stacks, |workdir| {
         prepare(workdir, arguments)?;
         let run = || workdir.capture(workdir.command(arguments), OnInterrupt::Stop);
-        let mut finished = engine::keeping_private(&Backend::of_stack(&workdir.dir)?, run)?;
+        let mut finished = engine::keeping_private(&workdir.backend()?, run)?;
         let printed = workdir.redact(&finished.stdout) + &finished.stderr;
         finished.stderr.clone_from(&printed);
         finished.success().map(|_| printed)

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
-use terrane::manifest::{Explained, Given};
+use terrane_common::manifest::{Explained, Given};
 
 use crate::{
     console,

@@ -1,7 +1,7 @@
 //! `terrane forget`.
 
 use anyhow::Result;
-use terrane::Selector;
+use terrane_common::Selector;
 
 use crate::{
     engine::EngineArgs,

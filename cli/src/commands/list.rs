@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 use serde_json::Value;
-use terrane::manifest::StackEntry;
+use terrane_common::{StackPath, manifest::StackEntry};
 
 use crate::{
     console,
@@ -40,14 +40,14 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     if args.json {
         console::print_json(&entries)?;
     } else if args.paths {
-        console::print(Vec::from_iter(stacks.iter().map(String::as_str)).join("\n"));
+        console::print(Vec::from_iter(stacks.iter().map(StackPath::as_str)).join("\n"));
     } else {
         console::print(table(&entries, &args.setting)?);
     }
     Ok(Exit::Success)
 }
 
-fn table(entries: &BTreeMap<&String, &StackEntry>, chosen: &[String]) -> Result<String> {
+fn table(entries: &BTreeMap<&StackPath, &StackEntry>, chosen: &[String]) -> Result<String> {
     let settings: Vec<_> = entries.values().map(|entry| flatten(&entry.settings)).collect();
     let known: BTreeSet<&str> = settings.iter().flat_map(BTreeMap::keys).map(String::as_str).collect();
     let mut columns = Vec::new();
@@ -65,7 +65,7 @@ fn table(entries: &BTreeMap<&String, &StackEntry>, chosen: &[String]) -> Result<
     for ((stack, entry), settings) in entries.iter().zip(&settings) {
         let blueprint = if entry.retired { "(retired)" } else { &entry.blueprint };
         let (version, tier) = (entry.version.as_deref().unwrap_or("-"), format!("{:?}", entry.tier).to_lowercase());
-        let mut row = Vec::from([stack, blueprint, version, &tier].map(str::to_owned));
+        let mut row = Vec::from([stack.as_str(), blueprint, version, &tier].map(str::to_owned));
         row.extend(columns.iter().map(|key| settings.get(*key).map_or("-", String::as_str).to_owned()));
         row.extend(columns.is_empty().then(|| summary(settings)));
         rows.push(row);

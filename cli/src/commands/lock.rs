@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::Result;
+use terrane_common::StackPath;
 
 use super::Target;
 use crate::{
@@ -47,14 +48,14 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     args.target.with_engine(project, "lock", |engine, stacks| {
         // One stack stands for all that share its files.
         let mut covered = BTreeSet::<PathBuf>::new();
-        let adds_a_file = |stack: &String| {
+        let adds_a_file = |stack: &StackPath| {
             let before = covered.len();
             covered.extend(LockStore::new(engine.fleet, engine.name, stack).files());
             covered.len() > before
         };
         let stacks: Stacks = stacks.into_iter().filter(adds_a_file).collect();
         // They go one by one, since they may still have some of their files in common.
-        let previous = |stack: &str| Stacks::from_iter(stacks.range(..stack.to_owned()).next_back().cloned());
+        let previous = |stack: &StackPath| Stacks::from_iter(stacks.range(..stack.clone()).next_back().cloned());
         let outcomes = engine.each_after("lock", &stacks, previous, |workdir| {
             if args.upgrade { workdir.upgrade_providers() } else { workdir.init_without_backend() }?;
             let mut command = workdir.command(&["providers", "lock", "-no-color"]);

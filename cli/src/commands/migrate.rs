@@ -1,7 +1,7 @@
 //! `terrane migrate`.
 
 use anyhow::{Context, Result, ensure};
-use terrane::Selector;
+use terrane_common::Selector;
 
 use crate::{
     engine::{EngineArgs, State, marks},
@@ -33,7 +33,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         let copy_of = |state: &State| moves::moves_in(state).remove(marks::WHOLE_STATE);
         let (scratch, present) = (workdir.scratch()?, workdir.read_state(new)?);
         let file = scratch.path().join("migrated.tfstate");
-        if let Some(other) = copy_of(&state).filter(|other| other != to) {
+        if let Some(other) = copy_of(&state).filter(|other| other != to.as_str()) {
             refuse!("{from} has been migrated to {other} already. Get the code of that change");
         }
         // The new place may have the copy of an earlier try, or what a migration away from it left.
@@ -46,7 +46,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         let (copy, now) = (workdir.read_state(new)?, old.read(workdir)?);
         ensure!(state.missing_from(&copy).is_empty(), "{to} does not hold what was written to it");
         ensure!(now.serial == state.serial, "{from} changed while it was copied. Delete {to}, and run this again");
-        files::write_private(&file, moves::migrated(&state, Some(to), &state)?)?;
+        files::write_private(&file, moves::migrated(&state, Some(to.as_str()), &state)?)?;
         old.write(workdir, &file).with_context(|| {
             format!(
                 "{from} has been copied, and cannot be given the note that stops other checkouts from using it. \

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use terrane::plumbing::paths;
+use terrane_common::paths;
 
 use super::{ChangeArgs, Target};
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     engine::{self, Engine, OnInterrupt, provider_locks},
     exit::{Exit, refuse},
     files,
-    fleet::{self, Fleet, Stacks},
+    fleet::{Fleet, Stacks},
     git::Repository,
     interrupt,
     outcome::{self, Outcome, Outcomes, Status},
@@ -108,7 +108,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
 impl Promotion<'_> {
     /// Applies and accepts one stage.
     fn pass(&mut self, stage: u32, stacks: &Stacks) -> Result<()> {
-        let environments: BTreeSet<_> = stacks.iter().map(|stack| fleet::environment(stack)).collect();
+        let environments: BTreeSet<_> = stacks.iter().map(|stack| stack.environment()).collect();
         console::note(format!("Stage {stage}: {}", Vec::from_iter(environments.iter().copied()).join(", ")));
         if self.args.step != Some(Step::Accept) {
             self.apply(stacks)?;
@@ -137,8 +137,7 @@ impl Promotion<'_> {
                 Status::Failed | Status::Interrupted if outcome.changes.is_some() => " (perhaps in part)",
                 _ => continue,
             };
-            let (environment, name) = stack.rsplit_once('/').unwrap_or_default();
-            self.touched.entry(environment.to_owned()).or_default().push(format!("{name}{note}"));
+            self.touched.entry(stack.environment().to_owned()).or_default().push(format!("{}{note}", stack.name()));
         }
         self.outcomes.extend(outcomes);
         match outcome::obstacle(stacks.clone(), |stack| self.outcomes.get(stack)) {
@@ -158,7 +157,7 @@ impl Promotion<'_> {
                 }
                 Err(_) => Outcome::because(Status::Skipped, "its acceptance command was not run"),
             };
-            for stack in stacks.iter().filter(|stack| fleet::environment(stack) == environment) {
+            for stack in stacks.iter().filter(|stack| stack.environment() == environment) {
                 let outcome = self.outcomes.entry(stack.clone()).or_insert(Status::Ok.into());
                 if outcome.status.is_success() && !verdict.status.is_success() {
                     (outcome.status, outcome.reason) = (verdict.status, verdict.reason.clone());
@@ -218,7 +217,7 @@ fn choose_stages(fleet: &Fleet, args: &Args, selected: &Stacks) -> Result<BTreeM
         stages.retain(|stage, _| *stage == only);
     }
     let unstaged = selected.iter().filter(|stack| fleet.entry(stack).promote.is_none());
-    let unstaged: BTreeSet<_> = unstaged.map(|stack| fleet::environment(stack)).collect();
+    let unstaged: BTreeSet<_> = unstaged.map(|stack| stack.environment()).collect();
     if !unstaged.is_empty() {
         console::note(format!("Left out, having no stage: {}", Vec::from_iter(unstaged).join(", ")));
     }

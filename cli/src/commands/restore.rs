@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::{
     console,
-    engine::{Backend, Engine, EngineArgs, Workdir},
+    engine::{Engine, EngineArgs, Workdir},
     exit::Exit,
     files,
     fleet::{Fleet, Stacks},
@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(project: &Project, Args { stack, engine }: Args) -> Result<Exit> {
     let fleet = Fleet::lock(project)?;
-    fleet.find(&stack)?;
+    let stack = fleet.find(&stack)?;
     fleet.check_whole(&Stacks::from([stack.clone()]))?;
     let engine = Engine::new(&fleet, &engine, "restore")?;
     let workdir = Workdir::open(&engine, &stack)?;
@@ -51,7 +51,7 @@ pub fn run(project: &Project, Args { stack, engine }: Args) -> Result<Exit> {
         }
     }
 
-    let written = workdir.write_state(&Backend::of_stack(&workdir.dir)?, &file);
+    let written = workdir.write_state(&workdir.backend()?, &file);
     written.with_context(|| {
         let file = files::shown(&file);
         format!("cannot restore the state, which is kept in {file}. If somebody else has restored it, delete that file")

@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use anyhow::{Result, ensure};
+use terrane_common::StackPath;
 
 use super::ChangeArgs;
 use crate::{
@@ -33,8 +34,8 @@ pub struct Args {
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
     project.check_lock_may_change()?;
-    let stacks = Stacks::from_iter(args.stacks.iter().cloned());
     let fleet = Fleet::lock(project)?;
+    let stacks = args.stacks.iter().map(|stack| fleet.find(stack)).collect::<Result<Stacks>>()?;
     let exit = destroy(&fleet, &stacks, &args)?;
     let keys = keys_to_delete(&fleet, &stacks);
     drop(fleet);
@@ -54,10 +55,10 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
 
 /// A step for each variable that no other stack of the same environment has.
 fn keys_to_delete(fleet: &Fleet, stacks: &Stacks) -> String {
-    let has = |stack: &str, name: &str| fleet.entry(stack).variables.iter().any(|variable| variable.name == name);
+    let has = |stack: &StackPath, name: &str| fleet.entry(stack).variables.iter().any(|variable| variable.name == name);
     let steps = stacks.iter().flat_map(|stack| {
         let is_neighbour =
-            move |other: &&str| !stacks.contains(*other) && fleet::environment(other) == fleet::environment(stack);
+            move |other: &&StackPath| !stacks.contains(*other) && other.environment() == stack.environment();
         let own = fleet
             .entry(stack)
             .variables
@@ -70,7 +71,6 @@ fn keys_to_delete(fleet: &Fleet, stacks: &Stacks) -> String {
 
 /// Destroys `stacks` as their code is now, and makes sure that their states are empty.
 fn destroy(fleet: &Fleet, stacks: &Stacks, args: &Args) -> Result<Exit> {
-    stacks.iter().try_for_each(|stack| fleet.find(stack).map(drop))?;
     fleet.check_whole(stacks)?;
     guard::states::check(fleet, stacks)?;
     let repository = Repository::find(&fleet.home)?;

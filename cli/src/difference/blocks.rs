@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
-use terrane::{manifest::STACK_FILE, plumbing::stack_json};
+use terrane_common::{StackPath, stack_json};
 
 use crate::{files, fleet::Fleet};
 
@@ -39,9 +39,9 @@ pub struct AttributeDifference {
     pub after: Option<Value>,
 }
 
-pub fn read_blocks(fleet: &Fleet, stack: &str) -> Result<Blocks> {
+pub fn read_blocks(fleet: &Fleet, stack: &StackPath) -> Result<Blocks> {
     let mut blocks = Blocks::new();
-    let file = fleet.dir(stack).join(STACK_FILE);
+    let file = fleet.dir(stack).join(fleet.entry(stack).config_file());
     let sections = stack_json::sections(&files::read_text(&file)?)
         .with_context(|| format!("cannot understand {}", files::shown(&file)))?;
     for (section, body) in sections {
@@ -60,7 +60,7 @@ pub fn read_blocks(fleet: &Fleet, stack: &str) -> Result<Blocks> {
     }
     // In Rust, settings show in the blocks that they shape.
     let entry = fleet.entry(stack);
-    let variables = entry.settings.iter().filter(|_| entry.blueprint.starts_with("hcl:"));
+    let variables = entry.settings.iter().filter(|_| entry.is_hcl_stack());
     blocks.extend(variables.map(|(name, value)| (format!("variable.{name}"), json!({ "value": value }))));
     Ok(blocks)
 }

@@ -6,18 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::Serialize;
-use terrane::Selector;
+use terrane_common::{Selector, StackPath};
 
 use self::blocks::Blocks;
 pub use self::blocks::{BlockDifference, Change};
-use crate::{
-    base::Base,
-    files,
-    fleet::{self, Fleet},
-    git::Repository,
-    project::Project,
-    selection,
-};
+use crate::{base::Base, files, fleet::Fleet, git::Repository, project::Project, selection};
 
 #[derive(Default, Serialize)]
 pub struct StackDifference {
@@ -36,8 +29,8 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
     let base = Base::synthesize(&fleet, &commit, reference)?;
     let mut stacks = base.changed_stacks(&fleet, reference);
     let old_paths = base.fleet.iter().flat_map(Fleet::paths);
-    stacks.extend(old_paths.filter(|stack| !fleet.manifest.stacks.contains_key(*stack)).map(str::to_owned));
-    let known = || fleet.paths().chain(stacks.iter().map(String::as_str));
+    stacks.extend(old_paths.filter(|stack| !fleet.manifest.stacks.contains_key(*stack)).cloned());
+    let known = || fleet.paths().chain(&stacks);
     let chosen = selection::matching(&selectors, known)?;
 
     let mut differences = Differences::new();
@@ -46,12 +39,12 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
         let before = old.map(|old| blocks::read_blocks(old, stack)).transpose()?.unwrap_or_default();
         let Some(entry) = fleet.manifest.stacks.get(stack) else {
             let notes = vec!["the stack is gone, and whatever its state holds is no longer managed".to_owned()];
-            differences.insert(stack.clone(), StackDifference { notes, blocks: Vec::new() });
+            differences.insert(stack.to_string(), StackDifference { notes, blocks: Vec::new() });
             continue;
         };
         if let Some(why) = base.failure(stack) {
             let notes = vec![format!("it cannot be compared, since it cannot be synthesised at {reference}: {why}")];
-            differences.insert(stack.clone(), StackDifference { notes, blocks: Vec::new() });
+            differences.insert(stack.to_string(), StackDifference { notes, blocks: Vec::new() });
             continue;
         }
         let blocks = blocks::compare(&before, &blocks::read_blocks(&fleet, stack)?, &|_, _| false);
@@ -64,7 +57,7 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
             let is_restaged = old.entry(stack).promote != entry.promote;
             notes.extend(is_restaged.then(|| "its `[terrane.promote]` changed".to_owned()));
         }
-        differences.insert(stack.clone(), StackDifference { notes, blocks });
+        differences.insert(stack.to_string(), StackDifference { notes, blocks });
     }
     Ok(differences)
 }
@@ -80,18 +73,18 @@ pub fn between_environments(project: &Project, left: &str, right: &str) -> Resul
     names.retain(|(from, to)| from != to);
     names.sort_by_key(|(from, _)| std::cmp::Reverse(from.len()));
 
-    let in_either = fleet.paths().filter(|stack| [left, right].contains(&fleet::environment(stack)));
+    let in_either = fleet.paths().filter(|stack| [left, right].contains(&stack.environment()));
     let mut differences = Differences::new();
-    for name in in_either.filter_map(|stack| stack.rsplit('/').next()).collect::<BTreeSet<_>>() {
+    for name in in_either.map(StackPath::name).collect::<BTreeSet<_>>() {
         let (a, b) = (format!("{left}/{name}"), format!("{right}/{name}"));
-        let difference = match (fleet.manifest.stacks.get(&a), fleet.manifest.stacks.get(&b)) {
-            (Some(first), Some(second)) => {
-                let read = |stack: &str| -> Result<Blocks> { blocks::read_blocks(&fleet, stack) };
+        let difference = match (fleet.manifest.stacks.get_key_value(&*a), fleet.manifest.stacks.get_key_value(&*b)) {
+            (Some((a, first)), Some((b, second))) => {
+                let read = |stack: &StackPath| -> Result<Blocks> { blocks::read_blocks(&fleet, stack) };
                 let is_expected = |a: &str, b: &str| blocks::differs_only_in_names(a, b, &names);
-                let mut blocks = blocks::compare(&read(&a)?, &read(&b)?, &is_expected);
+                let mut blocks = blocks::compare(&read(a)?, &read(b)?, &is_expected);
                 let one_sided = blocks.iter_mut().filter(|block| block.change == Change::Vanished);
                 one_sided.for_each(|block| block.change = Change::Removed);
-                let mut notes = differing_files((&fleet, &a), (&fleet, &b))?;
+                let mut notes = differing_files((&fleet, a), (&fleet, b))?;
                 let [from, to] =
                     [first, second].map(|e| format!("{} {}", e.blueprint, e.version.as_deref().unwrap_or("")));
                 notes.extend((from != to).then(|| format!("blueprint: {} -> {}", from.trim(), to.trim())));
@@ -108,12 +101,12 @@ pub fn between_environments(project: &Project, left: &str, right: &str) -> Resul
 }
 
 /// A note for each file beside the JSON that two stacks do not have alike.
-fn differing_files(left: (&Fleet, &str), right: (&Fleet, &str)) -> Result<Vec<String>> {
+fn differing_files(left: (&Fleet, &StackPath), right: (&Fleet, &StackPath)) -> Result<Vec<String>> {
     let names: BTreeSet<_> = [left, right].iter().flat_map(|(fleet, stack)| &fleet.entry(stack).files).collect();
     let mut notes = Vec::new();
     // What this one holds is among the blocks.
     for name in names.into_iter().filter(|name| *name != "terraform.tfvars.json") {
-        let read = |(fleet, stack): (&Fleet, &str)| {
+        let read = |(fleet, stack): (&Fleet, &StackPath)| {
             let path = fleet.dir(stack).join(name);
             path.is_file().then(|| files::read(&path)).transpose()
         };

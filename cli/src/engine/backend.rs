@@ -6,48 +6,21 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
-use terrane::{manifest::STACK_FILE, plumbing::paths};
+use terrane_common::state::Backend;
 
-use super::{Config, OnInterrupt, State, Workdir, workdir::Finished};
+use super::{OnInterrupt, State, Workdir, workdir::Finished};
 use crate::files;
 
-/// Where one state is, and how to reach it.
-#[derive(Clone)]
-pub struct Backend {
-    /// The backend's type, or `cloud`.
-    pub kind: String,
-    /// A local state's `path` is absolute.
-    pub arguments: Value,
-}
-
-impl Backend {
-    /// That of the stack in the folder `dir`.
-    pub fn of_stack(dir: &Path) -> Result<Self> {
-        let config = Config::read(dir)?;
-        if let Some(path) = config.local_state() {
-            return Ok(Self::local(&paths::clean(dir.join(path))));
-        }
-        let (kind, arguments) = config.backend();
-        Ok(Self { kind: kind.to_owned(), arguments: arguments.clone() })
-    }
-
-    pub fn local(file: &Path) -> Self {
-        Self { kind: "local".to_owned(), arguments: json!({ "path": file }) }
-    }
-
-    /// The state's file, if it is local.
-    pub fn file(&self) -> Option<PathBuf> {
-        self.arguments["path"].as_str().filter(|_| self.kind == "local").map(PathBuf::from)
-    }
-}
+/// The name of a configuration that the command writes for its own use, in a scratch folder.
+pub const SCRATCH_CONFIG: &str = "main.tf.json";
 
 impl Workdir<'_> {
     /// The state in `backend`. It need not be this stack's.
     pub fn read_state(&self, backend: &Backend) -> Result<State> {
         // Only the engine can read a file that it has encrypted.
-        match backend.file().and_then(|file| State::read(&file).ok()) {
+        match backend.local_path().and_then(|file| State::read(file.as_ref()).ok()) {
             Some(state) => Ok(state),
             None => State::parse(self.with_backend(backend, &["state", "pull"])?.stdout),
         }
@@ -66,7 +39,7 @@ impl Workdir<'_> {
             "cloud" => json!({ "cloud": backend.arguments }),
             kind => json!({ "backend": { kind: backend.arguments } }),
         };
-        files::write(&scratch.path().join(STACK_FILE), json!({ "terraform": settings }).to_string())?;
+        files::write(&scratch.path().join(SCRATCH_CONFIG), json!({ "terraform": settings }).to_string())?;
         fs::create_dir(scratch.path().join("no-providers"))?;
         let run = |args: &[&str], on_interrupt| {
             let mut command = super::command(&self.engine.program);
@@ -85,7 +58,7 @@ impl Workdir<'_> {
 
 /// Sees to it that only its owner can read a local state. Returns its file and that of its backup.
 pub(super) fn make_private(backend: &Backend) -> Result<Option<[PathBuf; 2]>> {
-    let Some(file) = backend.file() else { return Ok(None) };
+    let Some(file) = backend.local_path().map(PathBuf::from) else { return Ok(None) };
     files::create_private_dir(file.parent().context("a state is in a folder")?)?;
     let both = [file.clone(), format!("{}.backup", file.display()).into()];
     both.iter().filter(|file| file.exists()).try_for_each(|file| files::restrict(file))?;

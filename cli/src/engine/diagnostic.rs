@@ -10,7 +10,10 @@ use std::{
 
 use serde::Serialize;
 use serde_json::Value;
-use terrane::manifest::{SOURCE_MAP_FILE, STACK_FILE, SourceMap};
+use terrane_common::{
+    StackPath,
+    manifest::{SOURCE_MAP_FILE, SourceMap},
+};
 
 use crate::text::indent;
 
@@ -37,7 +40,7 @@ pub struct EngineFailure {
 /// The source map, which is read when it is first needed.
 pub struct Sources {
     file: PathBuf,
-    stacks: OnceLock<HashMap<String, StackSources>>,
+    stacks: OnceLock<HashMap<StackPath, StackSources>>,
 }
 
 struct StackSources {
@@ -46,14 +49,20 @@ struct StackSources {
 }
 
 impl Diagnostic {
-    pub fn new(json: &Value, stack: &str, sources: &Sources, redact: impl Fn(&str) -> String) -> Self {
+    pub fn new(
+        json: &Value,
+        stack: &StackPath,
+        config_file: &str,
+        sources: &Sources,
+        redact: impl Fn(&str) -> String,
+    ) -> Self {
         let text = |key: &str| redact(json[key].as_str().unwrap_or_default());
         let (file, start) = (json["range"]["filename"].as_str(), &json["range"]["start"]);
         let mut address = json["address"].as_str().map(str::to_owned);
         let summary = text("summary");
 
         // Line numbers in JSON drift after each escaped newline, so only the byte offset can be trusted.
-        let offset = start["byte"].as_u64().filter(|_| file == Some(STACK_FILE));
+        let offset = start["byte"].as_u64().filter(|_| file == Some(config_file));
         let source = if let Some((block, source)) = offset.and_then(|offset| sources.at(stack, offset as usize)) {
             address.get_or_insert_with(|| block.to_owned());
             Some(source.to_owned())
@@ -110,19 +119,19 @@ impl Sources {
     }
 
     /// Where the block was added that has `address`, or an instance with it.
-    pub fn of(&self, stack: &str, address: &str) -> Option<&str> {
+    pub fn of(&self, stack: &StackPath, address: &str) -> Option<&str> {
         let sources = self.stack(stack)?;
         let block = address.split('[').next()?;
         Some(&sources.map.blocks[*sources.by_address.get(block)?].3)
     }
 
-    /// The address and source of the smallest block around a byte of the stack's JSON.
-    fn at(&self, stack: &str, offset: usize) -> Option<(&str, &str)> {
+    /// The address and source of the smallest block around a byte of the stack's generated configuration.
+    fn at(&self, stack: &StackPath, offset: usize) -> Option<(&str, &str)> {
         let around = self.stack(stack)?.map.blocks.iter().filter(|(start, end, ..)| (*start..*end).contains(&offset));
         around.min_by_key(|(start, end, ..)| end - start).map(|(.., address, source)| (&**address, &**source))
     }
 
-    fn stack(&self, stack: &str) -> Option<&StackSources> {
+    fn stack(&self, stack: &StackPath) -> Option<&StackSources> {
         // Without the map a diagnostic is still worth showing, at its place in the JSON.
         let read = || {
             let text = fs::read_to_string(&self.file).unwrap_or_default();

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use super::{
-    Backend, Config, Workdir, backend,
+    Workdir, backend,
     provider_locks::{FOLDER, LOCK_FILE, LockStore, Locks},
     workdir::Finished,
 };
@@ -19,7 +19,7 @@ const FINGERPRINT_FILE: &str = "terrane-init";
 impl Workdir<'_> {
     /// Makes the folder ready for any command.
     pub fn init(&self) -> Result<()> {
-        backend::make_private(&Backend::of_stack(&self.dir)?)?;
+        backend::make_private(&self.backend()?)?;
         self.prepare(true)?;
         self.write_marks(&Default::default())
     }
@@ -47,10 +47,10 @@ impl Workdir<'_> {
     }
 
     fn prepare(&self, backend: bool) -> Result<()> {
-        let (config, store) = (Config::read(&self.dir)?, self.lock_store());
+        let store = self.lock_store();
         let (recorded, kept_lock) = (self.data_dir.join(FINGERPRINT_FILE), self.data_dir.join(LOCK_FILE));
         let last = files::read_optional_text(&recorded)?;
-        let is_current = |backend| Ok::<_, anyhow::Error>(last == Some(self.fingerprint(&config, &store, backend)?));
+        let is_current = |backend| Ok::<_, anyhow::Error>(last == Some(self.fingerprint(&store, backend)?));
         if (is_current(true)? || (!backend && is_current(false)?)) && store.is_complete() && self.has_providers() {
             // The output folder may have been removed since.
             return self.write_lock_file(&files::read_text(&kept_lock)?);
@@ -74,7 +74,7 @@ impl Workdir<'_> {
             drop(installing);
         }
         files::write(&kept_lock, self.read_lock_file()?.text())?;
-        files::write(&recorded, self.fingerprint(&config, &store, backend)?)
+        files::write(&recorded, self.fingerprint(&store, backend)?)
     }
 
     /// Runs an `init` that may download providers, and records what it chose.
@@ -174,14 +174,13 @@ impl Workdir<'_> {
         entries.filter(walkdir::DirEntry::path_is_symlink).all(|link| link.path().exists())
     }
 
-    fn fingerprint(&self, config: &Config, store: &LockStore, backend: bool) -> Result<String> {
+    fn fingerprint(&self, store: &LockStore, backend: bool) -> Result<String> {
         let program = fs::metadata(&self.engine.program)?;
         let built = program.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-        let modules: Vec<_> =
-            config.module.iter().map(|(name, call)| (name, &call["source"], &call["version"])).collect();
+        let declared = (&self.entry.backend, &self.entry.providers, &self.entry.modules);
         // HCL and local modules can call modules and require providers in any of their files.
         let unseen = self.entry.check_plan.then_some(&self.entry.hash);
         let locks = store.read()?.text();
-        Ok(files::digest(json!([program.len(), built, config.terraform, modules, unseen, locks, backend]).to_string()))
+        Ok(files::digest(json!([program.len(), built, declared, unseen, locks, backend]).to_string()))
     }
 }

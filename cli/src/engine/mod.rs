@@ -26,11 +26,11 @@ use std::{
 };
 
 use anyhow::Result;
+use terrane_common::StackPath;
 
 pub use self::{
-    backend::{Backend, keeping_private},
+    backend::keeping_private,
     choice::{EngineChoice, NAMES, locked_engines},
-    config::{Config, Location},
     diagnostic::{Diagnostic, EngineFailure, Sources},
     process::{OnInterrupt, supervise},
     progress::Progress,
@@ -84,6 +84,7 @@ pub struct Engine<'a> {
 
 impl<'a> Engine<'a> {
     pub fn new(fleet: &'a Fleet, args: &EngineArgs, command: &'static str) -> Result<Self> {
+        fleet.check_format()?;
         let program = args.choice.find_program(&provider_locks::root(fleet))?;
         let is_tofu = program.file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
         fleet.create_private_dir()?;
@@ -120,7 +121,7 @@ impl<'a> Engine<'a> {
         &self,
         verb: &str,
         stacks: &Stacks,
-        first: impl Fn(&str) -> Stacks,
+        first: impl Fn(&StackPath) -> Stacks,
         work: impl Fn(&mut Workdir) -> Result<Outcome> + Sync,
     ) -> Outcomes {
         self.progress.begin(verb, stacks.len());
@@ -142,7 +143,7 @@ impl<'a> Engine<'a> {
         verb: &str,
         stacks: &Stacks,
         fetch: impl Fn(&mut Workdir) -> Result<T> + Sync,
-    ) -> (BTreeMap<String, T>, Outcomes) {
+    ) -> (BTreeMap<StackPath, T>, Outcomes) {
         let values = Mutex::new(BTreeMap::new());
         let outcomes = self.each(verb, stacks, |workdir| {
             let value = fetch(workdir)?;
@@ -157,7 +158,7 @@ impl<'a> Engine<'a> {
         &self.lock_timeout
     }
 
-    fn log_path(&self, stack: &str) -> PathBuf {
+    fn log_path(&self, stack: &StackPath) -> PathBuf {
         self.fleet.private("logs").join(stack).join(format!("{}.log", self.command))
     }
 }

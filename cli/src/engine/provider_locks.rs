@@ -7,6 +7,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result};
+use terrane_common::StackPath;
 
 use crate::{files, fleet::Fleet};
 
@@ -32,12 +33,12 @@ pub fn root(fleet: &Fleet) -> PathBuf {
 }
 
 /// The lock files that `stack` would use with either engine.
-pub fn files_of(fleet: &Fleet, stack: &str) -> Vec<PathBuf> {
+pub fn files_of(fleet: &Fleet, stack: &StackPath) -> Vec<PathBuf> {
     super::NAMES.iter().flat_map(|engine| LockStore::new(fleet, engine, stack).files()).collect()
 }
 
 impl LockStore {
-    pub fn new(fleet: &Fleet, engine: &str, stack: &str) -> Self {
+    pub fn new(fleet: &Fleet, engine: &str, stack: &StackPath) -> Self {
         let (dir, entry) = (root(fleet).join(engine), fleet.entry(stack));
         let providers = entry.providers.iter().filter(|(source, _)| !source.starts_with("terraform.io/builtin/"));
         let shared = providers.map(|(source, constraint)| {

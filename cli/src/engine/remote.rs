@@ -7,9 +7,9 @@ use std::{
 
 use anyhow::Result;
 use serde_json::{Value, json, value::RawValue};
-use terrane::manifest::{Import, STACK_FILE};
+use terrane_common::{manifest::Import, state::StateId};
 
-use super::{Config, Location, OnInterrupt, Workdir, config::as_literal};
+use super::{OnInterrupt, Workdir, backend::SCRATCH_CONFIG, config::as_literal};
 use crate::files;
 
 /// The type of the data source that reads a state.
@@ -27,7 +27,6 @@ type Slot<T> = Arc<Mutex<Option<T>>>;
 #[derive(Default)]
 pub struct RemoteStates {
     by_block: Mutex<BTreeMap<String, Slot<Outputs>>>,
-    locations: Mutex<BTreeMap<String, Location>>,
 }
 
 /// What one stack reads.
@@ -41,14 +40,14 @@ pub struct Upstream {
 
 impl RemoteStates {
     pub fn upstream(&self, workdir: &Workdir) -> Result<Upstream> {
-        let mut imports = BTreeMap::<Location, Vec<&Import>>::new();
+        let mut imports = BTreeMap::<StateId, Vec<&Import>>::new();
         for import in &workdir.entry.imports {
-            imports.entry(self.location(workdir, &import.stack)?).or_default().push(import);
+            imports.entry(workdir.engine.fleet.state_id(&import.stack)?).or_default().push(import);
         }
         let mut upstream = Upstream::default();
-        for (name, block) in Config::read(&workdir.dir)?.remote_states().iter().filter(|(_, b)| is_constant(b)) {
+        for (name, block) in workdir.entry.remote_states.iter().filter(|(_, b)| is_constant(b)) {
             let outputs = self.outputs(workdir, block)?;
-            let Some(imports) = imports.get(&Location::read_by(block)) else {
+            let Some(imports) = imports.get(&StateId::read_by(block)) else {
                 let digest = files::digest(serde_json::to_string(&*outputs)?);
                 upstream.digests.insert(format!("the remote state `{name}`"), digest);
                 continue;
@@ -78,14 +77,6 @@ impl RemoteStates {
         Ok(serde_json::to_value(&*self.outputs(workdir, &block)?)?)
     }
 
-    fn location(&self, workdir: &Workdir, stack: &str) -> Result<Location> {
-        let mut locations = self.locations.lock().unwrap();
-        if !locations.contains_key(stack) {
-            locations.insert(stack.to_owned(), Config::read(&workdir.engine.fleet.dir(stack))?.location());
-        }
-        Ok(locations[stack].clone())
-    }
-
     fn outputs(&self, workdir: &Workdir, block: &Value) -> Result<Outputs> {
         let block =
             Value::from_iter(["backend", "config", "defaults", "workspace"].map(|name| (name, block[name].clone())));
@@ -106,7 +97,7 @@ fn read(workdir: &Workdir, block: &Value) -> Result<Outputs> {
         "data": {"terraform_remote_state": {"it": block}},
         "output": {"outputs": {"value": value, "sensitive": true}},
     });
-    files::write(&scratch.path().join(STACK_FILE), config.to_string())?;
+    files::write(&scratch.path().join(SCRATCH_CONFIG), config.to_string())?;
     let mut command = super::own_command(&workdir.engine.program);
     command.args(["apply", "-auto-approve", "-input=false", "-no-color"]);
     command.current_dir(scratch.path()).stdin(std::process::Stdio::null());

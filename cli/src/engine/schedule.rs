@@ -7,6 +7,8 @@ use std::{
     thread,
 };
 
+use terrane_common::StackPath;
+
 use crate::{
     fleet::Stacks,
     interrupt,
@@ -16,12 +18,12 @@ use crate::{
 /// Runs `work` on each of `stacks`, earlier ones by preference, after it has succeeded on those of `first(stack)` that
 /// are among them. A stack that does not succeed holds up only the stacks that come after it.
 pub fn run(
-    stacks: &[&String],
-    first: impl Fn(&str) -> Stacks,
+    stacks: &[&StackPath],
+    first: impl Fn(&StackPath) -> Stacks,
     jobs: usize,
-    work: impl Fn(&str) -> Outcome + Sync,
+    work: impl Fn(&StackPath) -> Outcome + Sync,
 ) -> Outcomes {
-    let index_of: HashMap<&String, usize> = stacks.iter().copied().zip(0..).collect();
+    let index_of: HashMap<&StackPath, usize> = stacks.iter().copied().zip(0..).collect();
     let mut followers = vec![Vec::new(); stacks.len()];
     let mut awaited = vec![0_usize; stacks.len()];
     for (index, stack) in stacks.iter().enumerate() {
@@ -91,19 +93,20 @@ mod tests {
     /// Stack `n` comes after each of its proper divisors, which makes a graph full of diamonds.
     #[test]
     fn order_and_limit_hold_and_a_failure_stops_only_what_follows_it() {
-        let names: Vec<String> = (1..=60).rev().map(|number| number.to_string()).collect();
-        let first = |stack: &str| -> Stacks {
-            let number: usize = stack.parse().unwrap();
-            (1..number).filter(|divisor| number.is_multiple_of(*divisor)).map(|d| d.to_string()).collect()
+        let path = |number: usize| format!("org/env/{number}").parse::<StackPath>().unwrap();
+        let names: Vec<_> = (1..=60).rev().map(path).collect();
+        let first = |stack: &StackPath| -> Stacks {
+            let number: usize = stack.name().parse().unwrap();
+            (1..number).filter(|divisor| number.is_multiple_of(*divisor)).map(path).collect()
         };
         let (done, running, peak) = (Mutex::new(Stacks::new()), AtomicUsize::new(0), AtomicUsize::new(0));
         let outcomes = run(&Vec::from_iter(&names), first, 3, |stack| {
             peak.fetch_max(running.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
             let in_order = first(stack).is_subset(&done.lock().unwrap());
             thread::sleep(std::time::Duration::from_millis(2));
-            done.lock().unwrap().insert(stack.to_owned());
+            done.lock().unwrap().insert(stack.clone());
             running.fetch_sub(1, Ordering::SeqCst);
-            if stack == "6" || !in_order { Status::Failed.into() } else { Status::Ok.into() }
+            if stack.name() == "6" || !in_order { Status::Failed.into() } else { Status::Ok.into() }
         });
         for number in 1..=60 {
             let expected = match number {
@@ -111,7 +114,7 @@ mod tests {
                 _ if number % 6 == 0 => Status::Skipped,
                 _ => Status::Ok,
             };
-            assert_eq!(outcomes[&number.to_string()].status, expected, "stack {number}");
+            assert_eq!(outcomes[&path(number)].status, expected, "stack {number}");
         }
         assert!((2..=3).contains(&peak.into_inner()));
     }

@@ -8,9 +8,9 @@ use std::{
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
-use terrane::plumbing::local_state;
+use terrane_common::state::{StateId, local};
 
-use super::{Backend, Location, Workdir, marks, remote::REMOTE_STATE};
+use super::{Workdir, marks, remote::REMOTE_STATE};
 use crate::{
     exit::{Refusal, refuse},
     files,
@@ -57,7 +57,7 @@ impl State {
 
     /// The local state in `file`, which need not exist.
     pub fn read(file: &Path) -> Result<Self> {
-        if local_state::is_cut_off(file) {
+        if local::is_cut_off(file) {
             let file = files::shown(file);
             refuse!("{file} is empty, as a killed engine leaves it. Copy {file}.backup over it, or delete both");
         }
@@ -87,9 +87,9 @@ impl State {
     }
 
     /// The states that the stack read when it was last applied.
-    pub fn locations_read(&self) -> impl Iterator<Item = Location> {
+    pub fn locations_read(&self) -> impl Iterator<Item = StateId> {
         let reads = self.resources.iter().filter(|resource| resource.r#type == REMOTE_STATE);
-        reads.flat_map(|read| &read.instances).map(|instance| Location::read_by(&instance["attributes"]))
+        reads.flat_map(|read| &read.instances).map(|instance| StateId::read_by(&instance["attributes"]))
     }
 }
 
@@ -116,7 +116,7 @@ impl Workdir<'_> {
 
     /// The same, with no need of `init`.
     pub fn peek_state(&self) -> Result<State> {
-        match self.read_state(&Backend::of_stack(&self.dir)?) {
+        match self.read_state(&self.backend()?) {
             // HCL can say how its state is encrypted.
             Err(_) if self.entry.check_plan => self.pull_state(),
             read => read,
@@ -132,7 +132,7 @@ impl Workdir<'_> {
             refuse!("an apply could not save its state, which is now in {file}. Run `terrane restore {}`", self.stack);
         }
         // The engine judges a file that is not understood here, such as an encrypted one.
-        match Backend::of_stack(&self.dir)?.file().map(|file| State::read(&file)) {
+        match self.backend()?.local_path().map(|file| State::read(file.as_ref())) {
             Some(Err(error)) if error.is::<Refusal>() => Err(error),
             _ => Ok(()),
         }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tempfile::TempDir;
-use terrane::{manifest::StackEntry, plumbing::paths};
+use terrane_common::{StackPath, manifest::StackEntry, paths, state::Backend};
 use walkdir::WalkDir;
 
 use super::{
@@ -28,7 +28,7 @@ const SCRATCH_PREFIX: &str = ".terrane-scratch-";
 
 pub struct Workdir<'a> {
     pub engine: &'a Engine<'a>,
-    pub stack: String,
+    pub stack: StackPath,
     pub entry: &'a StackEntry,
     pub dir: PathBuf,
     /// What would be `.terraform`. It is outside the output folder, so that it survives that folder's removal.
@@ -51,7 +51,7 @@ pub struct Finished {
 }
 
 impl<'a> Workdir<'a> {
-    pub fn open(engine: &'a Engine<'a>, stack: &str) -> Result<Self> {
+    pub fn open(engine: &'a Engine<'a>, stack: &StackPath) -> Result<Self> {
         let fleet = engine.fleet;
         if let Some(broken) = fleet.manifest.broken.get(stack) {
             let producer = broken.blocked_by.as_ref().map(|producer| format!("{producer}, which it reads from"));
@@ -59,7 +59,7 @@ impl<'a> Workdir<'a> {
         }
         let log = engine.log_path(stack);
         files::create_private_dir(log.parent().expect("a log is in a folder"))?;
-        if engine.logged.lock().unwrap().insert(stack.to_owned()) {
+        if engine.logged.lock().unwrap().insert(stack.clone()) {
             files::remove(&log)?;
         }
         let file = fs::File::options().create(true).append(true).open(&log);
@@ -67,7 +67,7 @@ impl<'a> Workdir<'a> {
         files::restrict(&log)?;
         Ok(Self {
             engine,
-            stack: stack.to_owned(),
+            stack: stack.clone(),
             entry: fleet.entry(stack),
             dir: fleet.dir(stack),
             data_dir: fleet.private("data").join(engine.name).join(stack),
@@ -86,6 +86,11 @@ impl<'a> Workdir<'a> {
         let fleet = self.engine.fleet;
         let declared = self.engine.declared.get_or_init(|| Declared::of(fleet));
         self.secrets.load(&fleet.live, &self.stack, &self.entry.variables, declared)
+    }
+
+    /// The stack's backend. A local state's path is absolute.
+    pub fn backend(&self) -> Result<Backend> {
+        self.engine.fleet.backend(&self.stack)
     }
 
     pub fn redact(&self, text: &str) -> String {
@@ -160,7 +165,7 @@ impl<'a> Workdir<'a> {
 
     /// An engine's diagnostic, placed in the user's code and without the stack's secrets.
     pub fn diagnostic(&self, json: &Value) -> Diagnostic {
-        Diagnostic::new(json, &self.stack, &self.engine.sources, |text| self.redact(text))
+        Diagnostic::new(json, &self.stack, self.entry.config_file(), &self.engine.sources, |text| self.redact(text))
     }
 
     pub fn log(&self, text: &str) {

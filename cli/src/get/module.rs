@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use terrane::plumbing::credentials;
+use terrane_common::credentials;
 use terrane_gen::Schema;
 use terrane_hcl::Tree;
 

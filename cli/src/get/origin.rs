@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use terrane::plumbing::paths::{clean, portable, relative};
+use terrane_common::paths::{clean, portable, relative};
 use toml_edit::{InlineTable, Item};
 
 use super::workspace::Manifest;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
+use terrane_common::StackPath;
 
 use super::states;
 use crate::{
@@ -94,7 +95,7 @@ fn changed_on_main(
     remote: &Remote,
     branch: &str,
     tip: &str,
-) -> Result<BTreeMap<String, String>> {
+) -> Result<BTreeMap<StackPath, String>> {
     remote.fetch(branch, tip)?;
     let main = format!("{}/{branch}", remote.name);
     let unrelated = || format!("cannot tell whether this checkout is behind {main}. To go on, pass --allow-behind");
@@ -108,14 +109,14 @@ fn changed_on_main(
     // A branch that was squashed onto main lacks the commit, and has all that it holds.
     let differing = BTreeSet::from_iter(repository.changed_since(tip)?);
     let newest = versions(fleet, stacks, tip, &main)?;
-    let is_other = |stack: &&String| newest[*stack] != Ok(Some(fleet.entry(stack).hash.clone()));
+    let is_other = |stack: &&StackPath| newest[*stack] != Ok(Some(fleet.entry(stack).hash.clone()));
     let others: Stacks = stacks.iter().filter(is_other).cloned().collect();
     let older = versions(fleet, &others, &fork, "the commit at which this checkout left it")?;
 
     // Neither commit has a stack that was merged by a squash and retired since.
     let forgotten = &states::forgotten_at(fleet, repository, tip) - &states::forgotten_at(fleet, repository, &fork);
 
-    let what = |stack: &String| {
+    let what = |stack: &StackPath| {
         let inputs = base::inputs(fleet, stack, |lock| !added.contains(lock));
         match (&newest[stack], older.get(stack)) {
             _ if inputs.iter().any(|file| touched.contains(file) && differing.contains(file)) => {
@@ -135,13 +136,13 @@ fn changed_on_main(
         .collect())
 }
 
-fn versions(fleet: &Fleet, stacks: &Stacks, commit: &str, name: &str) -> Result<BTreeMap<String, Version>> {
+fn versions(fleet: &Fleet, stacks: &Stacks, commit: &str, name: &str) -> Result<BTreeMap<StackPath, Version>> {
     if stacks.is_empty() {
         return Ok(BTreeMap::new());
     }
     let base = Base::synthesize(fleet, commit, name);
     interrupt::check()?;
-    let version = |stack: &str| match base.as_ref().map(|base| (base.failure(stack), base.entry(stack))) {
+    let version = |stack: &StackPath| match base.as_ref().map(|base| (base.failure(stack), base.entry(stack))) {
         Err(error) => Err(format!("{error:#}")),
         Ok((Some(why), _)) => Err(format!("it cannot be synthesised at {name}: {why}")),
         Ok((None, entry)) => Ok(entry.map(|entry| entry.hash.clone())),

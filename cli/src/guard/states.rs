@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use terrane::{
-    manifest::{LOCAL_STATE, STACKS_LOCK_FILE},
-    plumbing::{local_state::may_hold_resources, paths},
+use terrane_common::{
+    StackPath,
+    stacks_lock::{self, Entry, Line},
+    state::StateLocation,
+    state::local::may_hold_resources,
 };
-use toml::de::DeTable;
 
 use crate::{
     exit::refuse,
@@ -25,7 +26,7 @@ pub fn check(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
     // Otherwise synth has left such a stack out.
     if fleet.project.skip_synth {
         let forgotten =
-            forgotten_in(&files::read_optional_text(&fleet.home.join(STACKS_LOCK_FILE))?.unwrap_or_default());
+            forgotten_in(&files::read_optional_text(&fleet.home.join(stacks_lock::FILE))?.unwrap_or_default());
         if let Some(stack) = stacks.iter().find(|stack| forgotten.contains(&fleet.entry(stack).state)) {
             refuse!("the state of {stack} has been forgotten since the output was written. Leave out --no-synth");
         }
@@ -35,76 +36,70 @@ pub fn check(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
 
 /// Synth lists each state that it lets go under `[forgotten]`. Any other line was lost by an edit, a revert or a merge.
 fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
-    let file = fleet.home.join(STACKS_LOCK_FILE);
+    let file = fleet.home.join(stacks_lock::FILE);
     let patches = repository.patches(&file, DAYS)?;
     let (mut removed, mut known, mut commit) = (Vec::new(), BTreeSet::new(), None);
     for line in patches.lines() {
         commit = line.strip_prefix("commit ").or(commit);
-        match line.strip_prefix(['-', '+']).and_then(state_of) {
-            Some((state, None)) => drop(known.insert(state)),
-            Some((state, Some(stack))) if line.starts_with('-') => removed.push((state, stack, commit)),
+        match line.strip_prefix(['-', '+']).and_then(Line::parse) {
+            Some(Line::Forgotten(state)) => drop(known.insert(state)),
+            Some(Line::Stack(stack, state)) if line.starts_with('-') => removed.push((state, stack, commit)),
             _ => {}
         }
     }
     if removed.is_empty() {
         return Ok(());
     }
-    known.extend(
-        files::read_optional_text(&file)?.unwrap_or_default().lines().filter_map(state_of).map(|(state, _)| state),
-    );
+    known.extend(files::read_optional_text(&file)?.unwrap_or_default().lines().filter_map(state_of));
     known.extend(fleet.manifest.stacks.values().map(|entry| entry.state.clone()));
     for (state, stack, commit) in removed.into_iter().filter(|(state, ..)| !known.contains(state)) {
         // Format 1 kept no list of the states that were forgotten on purpose.
-        let is_old = |commit: &str| lock_at(fleet, repository, commit).lines().any(|line| line.trim() == "version = 1");
-        let is_empty = state.strip_prefix(LOCAL_STATE).is_some_and(|path| !may_hold_resources(&fleet.home.join(path)));
+        let is_old = |commit: &str| {
+            lock_at(fleet, repository, commit).lines().any(|line| Line::parse(line) == Some(Line::Version(1)))
+        };
+        let is_empty = state.local_file(&fleet.home).is_some_and(|file| !may_hold_resources(&file));
         if !is_empty && !commit.is_some_and(|commit| is_old(commit) && is_old(&format!("{commit}^"))) {
             let cause = commit.map_or("a change that is not committed".to_owned(), |commit| format!("commit {commit}"));
             bail!(
                 "{} lost the stack `{stack}` in {cause}, and its state, {state}, may hold resources. Put this line back \
-                 under [stacks], and synth will tell you the ways to let it go:\n\"{stack}\" = {{ state = {} }}",
+                 under [stacks], and synth will tell you the ways to let it go:\n{}",
                 files::shown(&file),
-                serde_json::Value::from(&*state)
+                Entry { state: state.clone(), ..Entry::default() }.line(&stack)
             );
         }
     }
     Ok(())
 }
 
-/// The state in a line of the lock file, and its stack unless the line is of `[forgotten]`.
-fn state_of(line: &str) -> Option<(String, Option<String>)> {
-    let (key, value) = DeTable::parse(line.trim()).ok()?.into_inner().into_iter().next()?;
-    let (key, value) = (key.into_inner().into_owned(), value.get_ref().as_table()?);
-    Some(match value.get("state") {
-        Some(state) => {
-            let state = state.get_ref().as_str()?;
-            (terrane::without_credentials(state).unwrap_or_else(|| state.to_owned()), Some(key))
-        }
-        None => (key, None),
-    })
+/// The state that a line of the lock file names, as a stack's or as a forgotten one.
+fn state_of(line: &str) -> Option<StateLocation> {
+    match Line::parse(line)? {
+        Line::Stack(_, state) | Line::Forgotten(state) => Some(state),
+        Line::Version(_) => None,
+    }
 }
 
 /// The states that the lock file of `commit` lists as forgotten.
-pub(super) fn forgotten_at(fleet: &Fleet, repository: &Repository, commit: &str) -> BTreeSet<String> {
+pub(super) fn forgotten_at(fleet: &Fleet, repository: &Repository, commit: &str) -> BTreeSet<StateLocation> {
     forgotten_in(&lock_at(fleet, repository, commit))
 }
 
 /// The text of the lock file in `commit`, which is empty if the commit has none.
 fn lock_at(fleet: &Fleet, repository: &Repository, commit: &str) -> String {
-    repository.file_at(commit, &fleet.home.join(STACKS_LOCK_FILE)).unwrap_or_default()
+    repository.file_at(commit, &fleet.home.join(stacks_lock::FILE)).unwrap_or_default()
 }
 
-fn forgotten_in(lock: &str) -> BTreeSet<String> {
+fn forgotten_in(lock: &str) -> BTreeSet<StateLocation> {
     let lines = lock.lines().skip_while(|line| line.trim() != "[forgotten]");
-    lines.filter_map(state_of).map(|(state, _)| state).collect()
+    lines.filter_map(state_of).collect()
 }
 
 /// Fails if `state` is a file of this checkout that does not exist, and that another clone may have.
-pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &str) -> Result<()> {
-    let Some(file) = state.strip_prefix(LOCAL_STATE).map(|path| paths::clean(fleet.home.join(path))) else {
+pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &StateLocation) -> Result<()> {
+    let Some(file) = state.local_file(&fleet.home) else {
         return Ok(());
     };
-    let is_committed =
-        || lock_at(fleet, repository, "HEAD").lines().filter_map(state_of).any(|(known, _)| known == state);
+    let is_committed = || lock_at(fleet, repository, "HEAD").lines().filter_map(state_of).any(|known| known == *state);
     if file.starts_with(&repository.top) && !file.exists() && repository.remote()?.is_some() && is_committed() {
         refuse!("{} does not exist here, and another clone may have it", files::shown(&file));
     }
@@ -115,9 +110,9 @@ pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &str) -
 pub fn check_other_worktrees<'a>(
     fleet: &Fleet,
     repository: &Repository,
-    states: impl Iterator<Item = (&'a String, &'a String)>,
+    states: impl Iterator<Item = (&'a StackPath, &'a StateLocation)>,
 ) -> Result<()> {
-    let files = states.filter_map(|(stack, state)| Some((stack, state.strip_prefix(LOCAL_STATE)?)));
+    let files = states.filter_map(|(stack, state)| Some((stack, state.local_path()?)));
     let is_here = |path: &str| fleet.home.join(path).metadata().is_ok_and(|file| file.len() > 0);
     let missing: Vec<_> = files.filter(|(_, path)| !is_here(path)).collect();
     let (false, Ok(home)) = (missing.is_empty(), fleet.home.strip_prefix(&repository.top)) else { return Ok(()) };

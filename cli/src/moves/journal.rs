@@ -9,11 +9,12 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use terrane_common::{StackPath, state::StateLocation};
 
 use super::notes;
 use crate::{
     console,
-    engine::{self, Backend, Engine, OnInterrupt, State, Workdir},
+    engine::{self, Engine, OnInterrupt, State, Workdir},
     exit::{Refusal, refuse},
     files,
     fleet::Fleet,
@@ -35,13 +36,13 @@ struct Record {
     /// The name of the folder of copies.
     name: String,
     /// The stacks, in the order in which their states are pushed.
-    order: Vec<String>,
+    order: Vec<StackPath>,
     /// Where each stack's state was.
-    locations: BTreeMap<String, String>,
+    locations: BTreeMap<StackPath, StateLocation>,
 }
 
 /// While a move is half done a resource can be in two states, and a plan of the source would destroy it.
-pub fn refuse_if_unfinished(fleet: &Fleet, stack: &str) -> Result<()> {
+pub fn refuse_if_unfinished(fleet: &Fleet, stack: &StackPath) -> Result<()> {
     if Journal::unfinished(fleet)?.is_some_and(|journal| journal.record.locations.contains_key(stack)) {
         refuse!("a move of its resources is unfinished. Run `terrane move --resume`");
     }
@@ -49,7 +50,7 @@ pub fn refuse_if_unfinished(fleet: &Fleet, stack: &str) -> Result<()> {
 }
 
 impl Journal {
-    pub fn new(fleet: &Fleet, order: Vec<String>, states: &BTreeMap<String, State>) -> Result<Self> {
+    pub fn new(fleet: &Fleet, order: Vec<StackPath>, states: &BTreeMap<StackPath, State>) -> Result<Self> {
         let name = format!("{}-{}", SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs(), std::process::id());
         let locations = order.iter().map(|stack| (stack.clone(), fleet.entry(stack).state.clone())).collect();
         let dir = fleet.private("moves").join(&name);
@@ -66,7 +67,7 @@ impl Journal {
         Ok(record.map(|record| Self { dir: fleet.private("moves").join(&record.name), record, is_started: true }))
     }
 
-    pub fn order(&self) -> &[String] {
+    pub fn order(&self) -> &[StackPath] {
         &self.record.order
     }
 
@@ -74,16 +75,16 @@ impl Journal {
         self.dir.join("before")
     }
 
-    pub fn after(&self, stack: &str) -> PathBuf {
+    pub fn after(&self, stack: &StackPath) -> PathBuf {
         self.dir.join(format!("after/{stack}.tfstate"))
     }
 
     /// The state as it was, with the note of what is leaving. Only a stack that loses something to another has one.
-    pub fn announced(&self, stack: &str) -> PathBuf {
+    pub fn announced(&self, stack: &StackPath) -> PathBuf {
         self.dir.join(format!("announced/{stack}.tfstate"))
     }
 
-    pub fn planned_outputs(&self, stack: &str) -> PathBuf {
+    pub fn planned_outputs(&self, stack: &StackPath) -> PathBuf {
         self.dir.join(format!("outputs/{stack}.tfstate"))
     }
 
@@ -91,7 +92,7 @@ impl Journal {
     pub fn finish(&mut self, engine: &Engine) -> Result<()> {
         let fleet = engine.fleet;
         for (stack, location) in &self.record.locations {
-            if fleet.find(stack)?.state != *location {
+            if fleet.entry(&fleet.find(stack)?).state != *location {
                 refuse!("the state of {stack} was at {location} when the move began. Check out the code of that time");
             }
         }
@@ -118,7 +119,8 @@ impl Journal {
 
         self.is_started = true;
         files::write_private(&fleet.private(UNFINISHED_FILE), serde_json::to_vec(&self.record)?)?;
-        let stopped = |stack: &str| format!("the move stopped at {stack}. Run `terrane move --resume` to finish it");
+        let stopped =
+            |stack: &StackPath| format!("the move stopped at {stack}. Run `terrane move --resume` to finish it");
         pending.iter().try_for_each(|stack| plan::discard(fleet, stack))?;
         for stack in unannounced {
             push(engine, &stack, &self.announced(&stack)).with_context(|| stopped(&stack))?;
@@ -154,7 +156,7 @@ impl Journal {
         files::remove(&engine.fleet.private(UNFINISHED_FILE))
     }
 
-    fn changed_meanwhile(&self, stack: &str) -> anyhow::Error {
+    fn changed_meanwhile(&self, stack: &StackPath) -> anyhow::Error {
         let backups = files::shown(&self.backups());
         let reason = format!(
             "the state of {stack} changed while the move was unfinished. The states as they were are in {backups}. \
@@ -163,12 +165,12 @@ impl Journal {
         Refusal(reason).into()
     }
 
-    fn before(&self, stack: &str) -> PathBuf {
+    fn before(&self, stack: &StackPath) -> PathBuf {
         self.backups().join(format!("{stack}.tfstate"))
     }
 }
 
-fn push(engine: &Engine, stack: &str, file: &Path) -> Result<()> {
+fn push(engine: &Engine, stack: &StackPath, file: &Path) -> Result<()> {
     let workdir = Workdir::open(engine, stack)?;
     let mut command = workdir.command(&["state", "push", "-no-color", engine.lock_timeout()]);
     command.arg(file);
@@ -176,7 +178,7 @@ fn push(engine: &Engine, stack: &str, file: &Path) -> Result<()> {
         command.stdin(lock);
     }
     let push = || workdir.capture(command, OnInterrupt::Finish)?.success().map(drop);
-    engine::keeping_private(&Backend::of_stack(&workdir.dir)?, push)
+    engine::keeping_private(&workdir.backend()?, push)
 }
 
 impl Drop for Journal {

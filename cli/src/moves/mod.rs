@@ -13,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, bail};
 use petgraph::{algo::toposort, graphmap::DiGraphMap};
+use terrane_common::StackPath;
 
 pub use self::{
     journal::{Journal, refuse_if_unfinished},
@@ -59,7 +60,7 @@ pub fn prepare(engine: &Engine, requests: &[Request]) -> Result<(Journal, Vec<Mo
     Ok((journal, moves))
 }
 
-fn pull(engine: &Engine, stacks: &Stacks) -> Result<BTreeMap<String, State>> {
+fn pull(engine: &Engine, stacks: &Stacks) -> Result<BTreeMap<StackPath, State>> {
     let (states, outcomes) = engine.gather("pull", stacks, |workdir| {
         workdir.check_state_is_whole()?;
         let state = workdir.pull_state()?;
@@ -74,17 +75,16 @@ fn pull(engine: &Engine, stacks: &Stacks) -> Result<BTreeMap<String, State>> {
 }
 
 /// The stacks of `requests`, each destination before its sources.
-fn push_order(requests: &[Request]) -> Result<Vec<String>> {
-    let mut graph = DiGraphMap::<&str, ()>::new();
-    for (to, from) in requests.iter().map(|request| (&*request.to.stack, &*request.from.stack)).collect::<BTreeSet<_>>()
-    {
+fn push_order(requests: &[Request]) -> Result<Vec<StackPath>> {
+    let mut graph = DiGraphMap::<&StackPath, ()>::new();
+    for (to, from) in requests.iter().map(|request| (&request.to.stack, &request.from.stack)).collect::<BTreeSet<_>>() {
         graph.add_node(to);
         if to != from {
             graph.add_edge(to, from, ());
         }
     }
     match toposort(&graph, None) {
-        Ok(order) => Ok(order.into_iter().map(str::to_owned).collect()),
+        Ok(order) => Ok(order.into_iter().cloned().collect()),
         Err(cycle) => bail!(
             "resources go both into and out of {} in a circle, so no order of writing is safe. Make it two moves",
             cycle.node_id()

@@ -11,7 +11,7 @@ use serde_json::{
     Value, json,
     value::{RawValue, to_raw_value},
 };
-use terrane::plumbing::pattern::without_keys;
+use terrane_common::{StackPath, address::without_keys};
 
 use super::{Move, is_at_or_below};
 use crate::engine::{State, marks};
@@ -20,21 +20,21 @@ use crate::engine::{State, marks};
 type Members = BTreeMap<String, Box<RawValue>>;
 
 /// The state `before`, with a note of what leaves `stack`, if anything does.
-pub fn announced(stack: &str, before: &State, moves: &[Move], serial: u64) -> Result<Option<String>> {
-    let is_source = across(moves).any(|one| one.from.stack == stack);
+pub fn announced(stack: &StackPath, before: &State, moves: &[Move], serial: u64) -> Result<Option<String>> {
+    let is_source = across(moves).any(|one| one.from.stack == *stack);
     is_source.then(|| edited(&before.text, serial, &[moved(stack, before, moves)])).transpose()
 }
 
 /// The state `after` of `stack`, with that note and with the protection of what has arrived from the other `states`.
 pub fn finished(
-    stack: &str,
+    stack: &StackPath,
     after: &str,
-    states: &BTreeMap<String, State>,
+    states: &BTreeMap<StackPath, State>,
     moves: &[Move],
     serial: u64,
 ) -> Result<String> {
     let mut protected: BTreeSet<String> = mark(&states[stack], marks::PROTECTED);
-    for Move { from, to } in moves.iter().filter(|one| one.to.stack == stack) {
+    for Move { from, to } in moves.iter().filter(|one| one.to.stack == *stack) {
         let (old, new) = (without_keys(&from.name), without_keys(&to.name));
         let blocks: Vec<String> = mark(&states[&from.stack], marks::PROTECTED);
         protected.extend(
@@ -44,7 +44,7 @@ pub fn finished(
     // What has left is no longer this state's to protect.
     let held: BTreeSet<_> = State::parse(after.to_owned())?.managed().map(|own| without_keys(&own.address())).collect();
     let has_left = |block: &str| {
-        moves.iter().any(|one| one.from.stack == stack && is_at_or_below(block, &without_keys(&one.from.name)))
+        moves.iter().any(|one| one.from.stack == *stack && is_at_or_below(block, &without_keys(&one.from.name)))
     };
     protected.retain(|block| held.contains(block) || !has_left(block));
 
@@ -87,16 +87,16 @@ pub fn migrated(state: &State, copy: Option<&str>, last: &State) -> Result<Strin
     Ok(serde_json::to_string(&members)?)
 }
 
-fn moved(stack: &str, before: &State, moves: &[Move]) -> (&'static str, Option<Value>) {
+fn moved(stack: &StackPath, before: &State, moves: &[Move]) -> (&'static str, Option<Value>) {
     let mut moved = moves_in(before);
-    for place in moves.iter().flat_map(|one| [&one.from, &one.to]).filter(|place| place.stack == stack) {
+    for place in moves.iter().flat_map(|one| [&one.from, &one.to]).filter(|place| place.stack == *stack) {
         moved.retain(|old, _| !is_at_or_below(old, &place.name) && !is_at_or_below(&place.name, old));
     }
-    let is_refilled = |name: &str| moves.iter().any(|one| one.to.stack == stack && one.to.name == name);
+    let is_refilled = |name: &str| moves.iter().any(|one| one.to.stack == *stack && one.to.name == name);
     for Move { from, to } in across(moves) {
-        if from.stack == stack && !is_refilled(&from.name) {
+        if from.stack == *stack && !is_refilled(&from.name) {
             moved.insert(from.name.clone(), format!("{}{}", marks::TO, to.stack));
-        } else if to.stack == stack {
+        } else if to.stack == *stack {
             moved.insert(to.name.clone(), format!("{}{}", marks::FROM, from.stack));
         }
     }

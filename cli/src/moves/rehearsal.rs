@@ -10,12 +10,12 @@ use std::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{json, value::RawValue};
-use terrane::plumbing::paths;
+use terrane_common::{paths, state::StateId};
 use walkdir::WalkDir;
 
 use super::Journal;
 use crate::{
-    engine::{Config, Engine, Location, Workdir, parse_output},
+    engine::{Engine, Workdir, parse_output},
     files,
     fleet::Stacks,
     outcome::{Outcome, Outcomes, Status},
@@ -44,19 +44,18 @@ pub fn rehearse(engine: &Engine, journal: &Journal) -> Outcomes {
     let fleet = engine.fleet;
     let stacks: Stacks = journal.order().iter().cloned().collect();
     // When a state is split, one part imports from another what only an apply will put in its outputs.
-    let planned_outputs = Mutex::new(BTreeMap::<Location, PathBuf>::new());
+    let planned_outputs = Mutex::new(BTreeMap::<StateId, PathBuf>::new());
 
     let work = |workdir: &mut Workdir| {
         let stack = workdir.stack.clone();
-        let config = Config::read(&workdir.dir)?;
         let scratch = workdir.scratch()?;
         copy_folder(&workdir.dir, scratch.path())?;
         let state = scratch.path().join("rehearsal.tfstate");
         files::write_private(&state, files::read(&journal.after(&stack))?)?;
 
         let mut overrides = json!({"terraform": {"backend": {"local": {"path": "rehearsal.tfstate"}}}});
-        for (name, block) in config.remote_states() {
-            if let Some(file) = planned_outputs.lock().unwrap().get(&Location::read_by(block)) {
+        for (name, block) in &workdir.entry.remote_states {
+            if let Some(file) = planned_outputs.lock().unwrap().get(&StateId::read_by(block)) {
                 overrides["data"]["terraform_remote_state"][name] =
                     json!({"backend": "local", "config": {"path": file}});
             }
@@ -72,7 +71,7 @@ pub fn rehearse(engine: &Engine, journal: &Journal) -> Outcomes {
         if !fleet.readers(&stack).is_disjoint(&stacks) {
             let file = journal.planned_outputs(&stack);
             files::write_private(&file, state_of_outputs(&workdir.plan_json(&plan_file)?)?)?;
-            planned_outputs.lock().unwrap().insert(config.location(), paths::relative(&file, scratch.path()));
+            planned_outputs.lock().unwrap().insert(fleet.state_id(&stack)?, paths::relative(&file, scratch.path()));
         }
 
         let status = if changes.is_empty() { Status::Unchanged } else { Status::Planned };

@@ -9,14 +9,14 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use toml::de::DeTable;
 
-use terrane::manifest::ID_SEPARATOR;
+use terrane_common::{StackPath, address::ID_SEPARATOR};
 
 use crate::{engine::State, files, fleet::Fleet, text::suggestion};
 
 /// An address or a scope in a stack.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
-    pub stack: String,
+    pub stack: StackPath,
     pub name: String,
 }
 
@@ -42,11 +42,11 @@ impl Request {
                 format!("`{from}` must be STACK:ADDRESS or STACK:SCOPE, such as `org/env/stack:db/main`")
             })?;
             let (to_stack, to_name) = to.split_once(':').unwrap_or((to, name));
-            fleet.find(stack).and(fleet.find(to_stack))?;
+            let (stack, to_stack) = (fleet.find(stack)?, fleet.find(to_stack)?);
             ensure!(!to_name.is_empty(), "`{to}` has nothing after its colon. Leave the colon out to keep the name");
             ensure!(is_scope(name) == is_scope(to_name), "`{name}` and `{to_name}` must both be scopes or addresses");
-            ensure!((stack, name) != (to_stack, to_name), "`{from}` would move onto itself");
-            let place = |stack: &str, name: &str| Place { stack: stack.to_owned(), name: name.to_owned() };
+            ensure!((&stack, name) != (&to_stack, to_name), "`{from}` would move onto itself");
+            let place = |stack, name: &str| Place { stack, name: name.to_owned() };
             Ok((place(stack, name), place(to_stack, to_name)))
         };
         let (from, to) = parse().with_context(|| origin.clone())?;
@@ -67,7 +67,7 @@ impl Request {
         let requests = entries.into_iter().map(|(from, to)| {
             let place = files::place(path, &text, from.span().start);
             let to = to.get_ref().as_str().with_context(|| format!("{place}: this is not a move. {FORM}"))?;
-            Self::new(fleet, from.get_ref(), to, place)
+            Self::new(fleet, from.get_ref(), to, place.to_string())
         });
         requests.collect()
     }
@@ -80,7 +80,7 @@ impl fmt::Display for Place {
 }
 
 /// Turns scopes into the addresses that `states` hold in them.
-pub fn expand(requests: &[Request], states: &BTreeMap<String, State>) -> Result<Vec<Move>> {
+pub fn expand(requests: &[Request], states: &BTreeMap<StackPath, State>) -> Result<Vec<Move>> {
     let addresses: BTreeMap<_, BTreeSet<String>> =
         states.iter().map(|(stack, state)| (stack, state.managed().map(|r| r.address()).collect())).collect();
     let mut moves = Vec::new();

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use terrane_common::StackPath;
 
 use super::{
     Approval, Planner, Purpose, Reuse, crossing, details, reviewed,
@@ -10,7 +11,7 @@ use super::{
     teardown::Teardown,
 };
 use crate::{
-    engine::{self, Backend, Engine, Workdir, remote::RemoteStates},
+    engine::{self, Engine, Workdir, remote::RemoteStates},
     exit::Exit,
     fleet::{self, Stacks},
     guard::behind::{self, CheckoutArgs},
@@ -93,7 +94,7 @@ impl Rollout<'_> {
         &self,
         stacks: &Stacks,
         purpose: Purpose,
-        first: impl Fn(&str) -> Stacks + Sync,
+        first: impl Fn(&StackPath) -> Stacks + Sync,
         earlier: &Outcomes,
     ) -> Result<Outcomes> {
         let planner = Planner::new(self.engine, purpose);
@@ -107,7 +108,7 @@ impl Rollout<'_> {
         }
 
         // An empty plan from an earlier command goes to the engine too, which alone knows whether it still holds.
-        let has_work = |stack: &str| match outcomes[stack].status {
+        let has_work = |stack: &StackPath| match outcomes[stack].status {
             Status::Unchanged => outcomes[stack].plan_age.is_some() || planner.is_outdated(stack),
             status => status == Status::Planned,
         };
@@ -195,7 +196,7 @@ impl Rollout<'_> {
         if let Some(lock) = fleet.lock_handle()? {
             command.stdin(lock);
         }
-        let finished = engine::keeping_private(&Backend::of_stack(&workdir.dir)?, || workdir.stream(command, |_| {}))?;
+        let finished = engine::keeping_private(&workdir.backend()?, || workdir.stream(command, |_| {}))?;
 
         let is_stale = finished.reported("Saved plan is stale") || finished.reported("Saved plan does not match");
         if planned.plan_age.is_some() && (is_stale || finished.reported("Error acquiring the state lock")) {

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use terrane::{Selector, plumbing::pattern::AddressPattern};
+use terrane_common::{Selector, StackPath, address::AddressPattern};
 
 use super::{Changes, crossing};
 use crate::{
@@ -51,18 +51,18 @@ impl ApprovalArgs {
         })
     }
 
-    fn allows_destroying(&self, stack: &str, address: &str) -> bool {
+    fn allows_destroying(&self, stack: &StackPath, address: &str) -> bool {
         self.allow_destroy.iter().any(|pattern| pattern.matches(stack, address))
     }
 
-    pub fn allows_emptying(&self, stack: &str) -> bool {
-        self.allow_destroy_stack.iter().any(|allowed| allowed == stack)
+    pub fn allows_emptying(&self, stack: &StackPath) -> bool {
+        self.allow_destroy_stack.iter().any(|allowed| stack == allowed.as_str())
     }
 }
 
 impl Approval<'_> {
     /// Why the plan of one stack may not be applied, if so.
-    pub fn objection(&self, stack: &str, changes: &Changes, is_emptying: bool) -> Result<Option<String>> {
+    pub fn objection(&self, stack: &StackPath, changes: &Changes, is_emptying: bool) -> Result<Option<String>> {
         let protected: Vec<_> = changes.destructive().filter(|change| change.protected).map(|c| &c.address).collect();
         let tainted = changes.destructive().find(|it| it.protected && it.cause.as_deref() == Some("tainted"));
         if let Some(address) = tainted.map(|change| shell_word(&change.address)) {
@@ -96,7 +96,7 @@ impl Approval<'_> {
     }
 
     /// Why `stack` may not create `address`, which `holder` has in its state and no longer in its code, if so.
-    pub fn objection_to_copying(&self, stack: &str, address: &str, holder: &str) -> Result<Option<String>> {
+    pub fn objection_to_copying(&self, stack: &StackPath, address: &str, holder: &StackPath) -> Result<Option<String>> {
         let question = format!("{stack}: create {address}, though {holder} has one that could be moved here?");
         let is_allowed = self.args.allows_emptying(holder)
             || self.args.allows_destroying(holder, address)
@@ -107,14 +107,14 @@ impl Approval<'_> {
         }))
     }
 
-    fn objection_to_missing(&self, stack: &str, changes: &Changes) -> Result<Option<String>> {
+    fn objection_to_missing(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
         let missing = [&changes.missing[..], &changes.vanished].concat();
         let (count, names) = (counted(missing.len(), "resource"), some_of(&missing));
         let warning =
             format!("{count} of its state cannot be found ({names}), as happens in the wrong account or region");
         let question = format!("{stack}: {warning}. Drop from the state what was not found?");
         let is_allowed = missing.is_empty()
-            || self.args.allow_missing.iter().any(|allowed| allowed == stack)
+            || self.args.allow_missing.iter().any(|allowed| stack == allowed.as_str())
             || (self.may_ask && console::ask(&question, "drop")?);
         let flag = format!("--allow-missing {}", shell_word(stack));
         Ok((!is_allowed).then(|| {
@@ -124,7 +124,7 @@ impl Approval<'_> {
         }))
     }
 
-    fn objection_to_changes(&self, stack: &str, changes: &Changes) -> Result<Option<String>> {
+    fn objection_to_changes(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
         let is_allowed = |address: &str| self.args.allows_destroying(stack, address);
         let open: Vec<_> = changes.destructive().filter(|c| c.needs_approval() && !is_allowed(&c.address)).collect();
         for (index, change) in open.iter().enumerate() {
@@ -149,7 +149,7 @@ impl Approval<'_> {
         Ok(None)
     }
 
-    fn objection_to_emptying(&self, stack: &str, changes: &Changes) -> Result<Option<String>> {
+    fn objection_to_emptying(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
         let lost = counted(changes.destructive().count(), "resource");
         let is_allowed = changes.destructive().next().is_none()
             || self.args.allows_emptying(stack)
@@ -169,12 +169,12 @@ impl Approval<'_> {
     }
 }
 
-fn destroy_flag(stack: &str, address: &str) -> String {
+fn destroy_flag(stack: &StackPath, address: &str) -> String {
     format!("--allow-destroy {}", shell_word(&format!("{stack}:{address}")))
 }
 
 impl Allowed {
-    fn matches(&self, stack: &str, address: &str) -> bool {
+    fn matches(&self, stack: &StackPath, address: &str) -> bool {
         self.stacks.as_ref().is_none_or(|stacks| stacks.matches(stack)) && self.addresses.matches(address)
     }
 }
@@ -197,7 +197,9 @@ mod tests {
 
     #[test]
     fn a_selector_may_go_before_the_addresses() {
-        let matches = |pattern: &str, address| pattern.parse::<Allowed>().unwrap().matches("o/dev/app", address);
+        let matches = |pattern: &str, address| {
+            pattern.parse::<Allowed>().unwrap().matches(&"o/dev/app".parse().unwrap(), address)
+        };
         assert!(matches("t.a[\"x:y\"]", "t.a[\"x:y\"]") && matches("o/dev:t.a[*]", "t.a[\"x:y\"]"));
         assert!(matches("**/app:*", "t.a") && !matches("o/live:*", "t.a") && !matches("", "t.a"));
     }

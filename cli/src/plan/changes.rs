@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use terrane_common::StackPath;
 
 /// Types whose objects hold nothing that their configuration could not make again. Every other type is taken to.
 const HOLDS_NO_DATA: &[&str] = &[
@@ -82,7 +83,7 @@ pub struct ResourceChange {
     pub earlier_move: Option<String>,
     /// For a deletion, the stack that would create this address.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub other_stack: Option<String>,
+    pub other_stack: Option<StackPath>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -4,19 +4,19 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use terrane::plumbing::pattern::without_keys;
+use terrane_common::{StackPath, address::without_keys};
 
 use super::changes::{Action, ResourceChange};
 use crate::{
     engine::Engine,
-    fleet::{self, Stacks},
+    fleet::Stacks,
     interrupt,
     outcome::{Outcome, Outcomes, Status},
     text::shell_word,
 };
 
 /// A stack, by its environment and by an address in it.
-type Index = BTreeMap<(String, String), String>;
+type Index = BTreeMap<(String, String), StackPath>;
 
 /// Names the other stack in each such deletion. `earlier` has the plans that went before.
 pub fn mark_deletions(outcomes: &mut Outcomes, earlier: &Outcomes) {
@@ -31,7 +31,7 @@ pub fn mark_deletions(outcomes: &mut Outcomes, earlier: &Outcomes) {
 
 /// For each plan that would make a copy of something that is not about to be deleted: the stack, the address of each
 /// such resource, and the stack that has it.
-pub fn copies(engine: &Engine, outcomes: &Outcomes, earlier: &Outcomes) -> Result<Vec<(String, String, String)>> {
+pub fn copies(engine: &Engine, outcomes: &Outcomes, earlier: &Outcomes) -> Result<Vec<(StackPath, String, StackPath)>> {
     let refused = outcomes.iter().chain(earlier).filter(|(_, outcome)| outcome.status == Status::Refused);
     let kept = index(refused, Action::Delete);
     let planned = || outcomes.iter().filter(|(_, outcome)| outcome.status == Status::Planned);
@@ -50,7 +50,7 @@ pub fn copies(engine: &Engine, outcomes: &Outcomes, earlier: &Outcomes) -> Resul
 }
 
 /// What to do about the resource at `address`, which the code has taken out of one stack and put in another.
-pub fn advice(from: &str, to: &str, address: &str) -> String {
+pub fn advice(from: &StackPath, to: &StackPath, address: &str) -> String {
     let source = shell_word(&format!("{from}:{address}"));
     format!(
         "That is a move: to keep it, run `terrane move {source} {to}`. If it has been moved, this code is out of date"
@@ -59,15 +59,19 @@ pub fn advice(from: &str, to: &str, address: &str) -> String {
 
 /// The blocks that are in a state and no longer in its code, of the stacks that cannot have a plan before `creating`
 /// is applied: their readers and retired stacks.
-fn left_behind<'a>(engine: &Engine, creating: &Stacks, outcome: impl Fn(&str) -> Option<&'a Outcome>) -> Result<Index> {
+fn left_behind<'a>(
+    engine: &Engine,
+    creating: &Stacks,
+    outcome: impl Fn(&StackPath) -> Option<&'a Outcome>,
+) -> Result<Index> {
     let fleet = engine.fleet;
-    let environments = std::collections::BTreeSet::from_iter(creating.iter().map(|stack| fleet::environment(stack)));
-    let is_later = |stack: &&str| match outcome(stack) {
+    let environments = std::collections::BTreeSet::from_iter(creating.iter().map(|stack| stack.environment()));
+    let is_later = |stack: &&StackPath| match outcome(stack) {
         Some(outcome) => outcome.status == Status::Waiting,
         None => fleet.entry(stack).retired || !fleet.producers(stack).is_disjoint(creating),
     };
-    let near = fleet.paths().filter(|stack| environments.contains(fleet::environment(stack)));
-    let later = near.filter(is_later).map(str::to_owned).collect();
+    let near = fleet.paths().filter(|stack| environments.contains(stack.environment()));
+    let later = near.filter(is_later).cloned().collect();
     // A state that cannot be read stops its own stack's plan.
     let (blocks, _) = engine.gather("check", &later, |workdir| {
         let held =
@@ -84,14 +88,14 @@ fn outermost(address: &str) -> String {
     Vec::from_iter(address.split('.').take(2)).join(".")
 }
 
-fn index<'a>(outcomes: impl Iterator<Item = (&'a String, &'a Outcome)>, action: Action) -> Index {
+fn index<'a>(outcomes: impl Iterator<Item = (&'a StackPath, &'a Outcome)>, action: Action) -> Index {
     let changes = outcomes.flat_map(|(stack, outcome)| with_action(outcome, action).map(move |change| (stack, change)));
     let changes = changes.filter(|(_, change)| change.earlier_move.is_none());
     changes.map(|(stack, change)| (key(stack, &change.address), stack.clone())).collect()
 }
 
-fn key(stack: &str, address: &str) -> (String, String) {
-    (fleet::environment(stack).to_owned(), address.to_owned())
+fn key(stack: &StackPath, address: &str) -> (String, String) {
+    (stack.environment().to_owned(), address.to_owned())
 }
 
 fn with_action(outcome: &Outcome, action: Action) -> impl Iterator<Item = &ResourceChange> {

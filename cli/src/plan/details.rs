@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use terrane_common::StackPath;
 
 use super::{
     json::PlanJson,
@@ -16,7 +17,7 @@ use crate::{
 };
 
 /// Whether `terrane plan` has saved a plan of the stack.
-pub fn is_saved(fleet: &Fleet, stack: &str) -> Result<bool> {
+pub fn is_saved(fleet: &Fleet, stack: &StackPath) -> Result<bool> {
     Ok(matches!(Saved::read(fleet, stack)?, Some(Saved::Plan(_))))
 }
 

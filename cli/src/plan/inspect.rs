@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::Value;
-use terrane::manifest::ID_SEPARATOR;
+use terrane_common::address::ID_SEPARATOR;
 
 use super::{
     changes::{Action, Changes, Rename},

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use terrane::plumbing::pattern::without_keys;
+use terrane_common::address::without_keys;
 
 use super::{
     changes::{Action, Changes, ResourceChange},

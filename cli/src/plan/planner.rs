@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use terrane_common::{StackPath, state::StateId};
 
 use super::{
     Changes, crossing, details, inspect,
@@ -19,7 +20,7 @@ use super::{
 };
 use crate::{
     engine::{
-        Config, Diagnostic, Engine, Location, Workdir,
+        Diagnostic, Engine, Workdir,
         remote::{RemoteStates, Upstream},
     },
     exit::refuse,
@@ -54,15 +55,15 @@ pub struct Planner<'a> {
     borrowed: Stacks,
     remote: RemoteStates,
     /// The outputs that are about to change, by stack.
-    changing: Mutex<BTreeMap<String, Vec<String>>>,
+    changing: Mutex<BTreeMap<StackPath, Vec<String>>>,
     /// The plans that the outcomes tell of.
-    plans: Mutex<BTreeMap<String, Plan>>,
+    plans: Mutex<BTreeMap<StackPath, Plan>>,
     /// The unchanged stacks whose states are out of date on what they read, or have the note of a move that is over.
     outdated: Mutex<Stacks>,
     /// Where to print the engine's diff of plans that are not kept.
     details: Option<fn(String)>,
     /// Those diffs, which wait until no progress is being drawn.
-    diffs: Mutex<BTreeMap<String, String>>,
+    diffs: Mutex<BTreeMap<StackPath, String>>,
     locks_state: bool,
 }
 
@@ -111,12 +112,12 @@ impl<'a> Planner<'a> {
     }
 
     /// The plan that a stack's outcome tells of.
-    pub fn plan_of(&self, stack: &str) -> Result<Plan> {
+    pub fn plan_of(&self, stack: &StackPath) -> Result<Plan> {
         self.plans.lock().unwrap().get(stack).cloned().context("the stack has no plan")
     }
 
     /// Whether the stack's empty plan must be applied, since other runs go by what its state says.
-    pub fn is_outdated(&self, stack: &str) -> bool {
+    pub fn is_outdated(&self, stack: &StackPath) -> bool {
         self.outdated.lock().unwrap().contains(stack)
     }
 
@@ -141,7 +142,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether the stack's plan is only looked at, and so must leave any saved one alone.
-    fn is_throwaway(&self, stack: &str) -> bool {
+    fn is_throwaway(&self, stack: &StackPath) -> bool {
         self.purpose == Purpose::Drift || self.borrowed.contains(stack)
     }
 
@@ -206,9 +207,9 @@ impl<'a> Planner<'a> {
         Ok(None)
     }
 
-    fn keep(&self, stack: &str, plan: Plan) -> Changes {
+    fn keep(&self, stack: &StackPath, plan: Plan) -> Changes {
         let changes = plan.changes.clone();
-        self.plans.lock().unwrap().insert(stack.to_owned(), plan);
+        self.plans.lock().unwrap().insert(stack.clone(), plan);
         changes
     }
 
@@ -233,7 +234,7 @@ impl<'a> Planner<'a> {
         let plan = || {
             let (mut changes, marked, diagnostics) = run_plan(workdir, &file, &args)?;
             let must_explain = !is_destroy && !workdir.entry.retired && changes.destructive().next().is_some();
-            let is_needed = must_explain || marked.needs_values() || (!is_destroy && saved::may_read_inside(workdir)?);
+            let is_needed = must_explain || marked.needs_values() || (!is_destroy && saved::may_read_inside(workdir));
             let json = if is_needed { PlanJson::of(workdir, &file)? } else { PlanJson::default() };
             if must_explain {
                 inspect::explain(&mut changes, &json, workdir);
@@ -265,7 +266,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The outcome of a stack that reads an export which is known to be changing.
-    fn awaited_change(&self, stack: &str) -> Option<Outcome> {
+    fn awaited_change(&self, stack: &StackPath) -> Option<Outcome> {
         let changing = self.changing.lock().unwrap();
         let mut imports = self.engine.fleet.entry(stack).imports.iter();
         let import = imports.find(|import| changing.get(&import.stack).is_some_and(|o| o.contains(&import.export)))?;
@@ -276,8 +277,8 @@ impl<'a> Planner<'a> {
 /// Whether the state has read other states than the plan in `json`, or the stack's code, reads.
 fn has_other_reads(workdir: &Workdir, json: &PlanJson) -> Result<bool> {
     let now: BTreeSet<_> = match json.text.is_empty() {
-        true => Config::read(&workdir.dir)?.remote_states().values().map(Location::read_by).collect(),
-        false => json.remote_states().map(|(_, read)| Location::read_by(read)).collect(),
+        true => workdir.entry.remote_states.values().map(StateId::read_by).collect(),
+        false => json.remote_states().map(|(_, read)| StateId::read_by(read)).collect(),
     };
     Ok(now != workdir.peek_state()?.locations_read().collect())
 }

@@ -11,6 +11,7 @@ use std::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use terrane_common::StackPath;
 
 use super::{
     Planner,
@@ -142,10 +143,10 @@ fn values(workdir: &Workdir) -> Result<PlanJson> {
     PlanJson::of(workdir, &saved::plan_file(workdir.engine.fleet, &workdir.stack))
 }
 
-fn write(dir: &Path, stack: &str, record: &Record) -> Result<()> {
+fn write(dir: &Path, stack: &StackPath, record: &Record) -> Result<()> {
     files::write(&file(dir, stack), serde_json::to_vec(record)?)
 }
 
-fn file(dir: &Path, stack: &str) -> PathBuf {
+fn file(dir: &Path, stack: &StackPath) -> PathBuf {
     dir.join(format!("{stack}.json"))
 }

@@ -9,12 +9,12 @@ use std::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use terrane::manifest::STACK_FILE;
+use terrane_common::StackPath;
 
 use super::{Changes, json::PlanJson};
 use crate::{
     engine::{
-        Config, Workdir,
+        Workdir,
         remote::{self, REMOTE_STATE, RemoteStates, Upstream},
     },
     exit::Refusal,
@@ -50,12 +50,12 @@ pub struct Plan {
 }
 
 impl Saved {
-    pub fn read(fleet: &Fleet, stack: &str) -> Result<Option<Self>> {
+    pub fn read(fleet: &Fleet, stack: &StackPath) -> Result<Option<Self>> {
         let read = files::read_optional_json(&record_file(fleet, stack));
         read.context("the saved plan is damaged, or from another release. Run `terrane plan` again")
     }
 
-    pub fn write(&self, fleet: &Fleet, stack: &str) -> Result<()> {
+    pub fn write(&self, fleet: &Fleet, stack: &StackPath) -> Result<()> {
         files::write_private(&record_file(fleet, stack), serde_json::to_vec(self)?)
     }
 
@@ -142,28 +142,28 @@ pub fn stale(cause: &str) -> anyhow::Error {
     Refusal(format!("the saved plan is stale: {cause}. Run `terrane plan` again")).into()
 }
 
-pub fn plan_file(fleet: &Fleet, stack: &str) -> PathBuf {
+pub fn plan_file(fleet: &Fleet, stack: &StackPath) -> PathBuf {
     fleet.private("plans").join(format!("{stack}.tfplan"))
 }
 
-pub fn discard(fleet: &Fleet, stack: &str) -> Result<()> {
+pub fn discard(fleet: &Fleet, stack: &StackPath) -> Result<()> {
     use_up(fleet, stack)?;
     files::remove(&plan_file(fleet, stack))
 }
 
 /// Sees to it that no later run applies the plan, and leaves its file for this one.
-pub fn use_up(fleet: &Fleet, stack: &str) -> Result<()> {
+pub fn use_up(fleet: &Fleet, stack: &StackPath) -> Result<()> {
     files::remove(&record_file(fleet, stack))
 }
 
 /// Removes a plan file that no later run could apply.
-pub fn tidy(fleet: &Fleet, stack: &str) -> Result<()> {
+pub fn tidy(fleet: &Fleet, stack: &StackPath) -> Result<()> {
     if record_file(fleet, stack).exists() { Ok(()) } else { discard(fleet, stack) }
 }
 
 /// Whether the stack may read a state in a way that only its plan tells.
-pub fn may_read_inside(workdir: &Workdir) -> Result<bool> {
-    Ok(workdir.entry.check_plan || !Config::read(&workdir.dir)?.remote_states().values().all(remote::is_constant))
+pub fn may_read_inside(workdir: &Workdir) -> bool {
+    workdir.entry.check_plan || !workdir.entry.remote_states.values().all(remote::is_constant)
 }
 
 /// A digest of the `outputs` of each such read.
@@ -172,15 +172,15 @@ fn inner_reads(
     json: &PlanJson,
     outputs: impl Fn(&serde_json::Value) -> Result<serde_json::Value>,
 ) -> Result<BTreeMap<String, String>> {
-    let (config, prefix) = (Config::read(&workdir.dir)?, format!("data.{REMOTE_STATE}."));
-    let block = |address: &str| config.remote_states().get(address.strip_prefix(&prefix)?);
+    let prefix = format!("data.{REMOTE_STATE}.");
+    let block = |address: &str| workdir.entry.remote_states.get(address.strip_prefix(&prefix)?);
     let inner = json.remote_states().filter(|(address, _)| !block(address).is_some_and(remote::is_constant));
     inner
         .map(|(address, read)| Ok((format!("what {address} reads"), files::digest(outputs(read)?.to_string()))))
         .collect()
 }
 
-fn record_file(fleet: &Fleet, stack: &str) -> PathBuf {
+fn record_file(fleet: &Fleet, stack: &StackPath) -> PathBuf {
     fleet.private("plans").join(format!("{stack}.json"))
 }
 
@@ -189,10 +189,10 @@ fn now() -> u64 {
 }
 
 fn code_digest(workdir: &Workdir) -> Result<String> {
-    let json = files::digest(files::read(&workdir.dir.join(STACK_FILE))?);
+    let config = files::digest(files::read(&workdir.dir.join(workdir.entry.config_file()))?);
     let locks = workdir.lock_store().read()?;
     let versions = String::from_iter(locks.versions().map(|(address, version)| format!(" {address} {version}")));
-    Ok(files::digest(format!("{} {json}{versions}", workdir.entry.hash)))
+    Ok(files::digest(format!("{} {config}{versions}", workdir.entry.hash)))
 }
 
 fn copy_digests(workdir: &Workdir) -> Result<BTreeMap<String, String>> {

@@ -5,19 +5,19 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use terrane::manifest::Tier;
+use terrane_common::{StackPath, manifest::Tier, state::StateId};
 
 use super::ApprovalArgs;
 use crate::{
-    engine::{Backend, Config, Engine, Location},
-    fleet::{self, Fleet, Stacks},
+    engine::Engine,
+    fleet::{Fleet, Stacks},
     interrupt,
     outcome::{Outcome, Outcomes, Status},
 };
 
 pub struct Teardown {
     /// For each target, the stacks that read it: the other targets, and any others that may still hold resources.
-    pub readers: BTreeMap<String, Stacks>,
+    pub readers: BTreeMap<StackPath, Stacks>,
     /// The targets that cannot be emptied.
     pub stopped: Outcomes,
 }
@@ -26,7 +26,7 @@ pub struct Teardown {
 struct Holding {
     is_empty: bool,
     has_resources: bool,
-    read: Vec<Location>,
+    read: Vec<StateId>,
 }
 
 impl Teardown {
@@ -40,11 +40,11 @@ impl Teardown {
             return Ok(Self { readers, stopped });
         }
         let (others, mut unreadable) =
-            look(engine, &fleet.paths().filter(|stack| !targets.contains(*stack)).map(str::to_owned).collect())?;
+            look(engine, &fleet.paths().filter(|stack| !targets.contains(*stack)).cloned().collect())?;
         holdings.extend(others);
         unreadable.extend(stopped.clone());
 
-        let mut by_location = BTreeMap::<&Location, Stacks>::new();
+        let mut by_location = BTreeMap::<&StateId, Stacks>::new();
         for (reader, holding) in
             holdings.iter().filter(|(stack, holding)| holding.has_resources || targets.contains(*stack))
         {
@@ -55,20 +55,19 @@ impl Teardown {
         }
         for (target, readers) in readers.iter_mut().filter(|(target, _)| full.contains(*target)) {
             // A local state may be named by its whole path, too.
-            let dir = fleet.dir(target);
-            let backend = Backend::of_stack(&dir)?;
-            for location in [Config::read(&dir)?.location(), Location::of(&backend.kind, &backend.arguments)] {
+            for location in [fleet.state_id(target)?, fleet.backend(target)?.id()] {
                 readers.extend(by_location.get(&location).into_iter().flatten().filter(|it| *it != target).cloned());
             }
             // A state has the old place of one that was migrated, and nothing of an import that is not applied yet.
-            let matters =
-                |reader: &String| holdings.get(reader).is_some_and(|it| it.has_resources || targets.contains(reader));
+            let matters = |reader: &StackPath| {
+                holdings.get(reader).is_some_and(|it| it.has_resources || targets.contains(reader))
+            };
             for reader in fleet.readers(target).into_iter().filter(matters) {
-                let is_reversed = holdings[target].read.contains(&Config::read(&fleet.dir(&reader))?.location());
+                let is_reversed = holdings[target].read.contains(&fleet.state_id(&reader)?);
                 readers.extend((!is_reversed).then_some(reader));
             }
             // Credentials may reach one environment only. Whoever names the reader has given up what it holds.
-            let counts = |reader: &&String| targets.contains(*reader) || !approvals.allows_emptying(reader);
+            let counts = |reader: &&StackPath| targets.contains(*reader) || !approvals.allows_emptying(reader);
             readers.extend(unreadable.keys().filter(counts).filter(|reader| may_read(fleet, reader, target)).cloned());
 
             let Some(reader) = readers.difference(targets).next() else { continue };
@@ -90,9 +89,9 @@ impl Teardown {
 }
 
 /// Whether there is reason to think that `reader`, whose state cannot be read, reads `target`.
-fn may_read(fleet: &Fleet, reader: &str, target: &str) -> bool {
-    let (entry, is_production) = (fleet.entry(reader), |stack: &str| fleet.entry(stack).tier == Tier::Production);
-    fleet::environment(reader) == fleet::environment(target)
+fn may_read(fleet: &Fleet, reader: &StackPath, target: &StackPath) -> bool {
+    let (entry, is_production) = (fleet.entry(reader), |stack: &StackPath| fleet.entry(stack).tier == Tier::Production);
+    reader.environment() == target.environment()
         || fleet.producers(reader).contains(target)
         || entry.earlier_imports.iter().any(|producer| producer == target)
         // Synth lets production read nothing else.
@@ -100,7 +99,7 @@ fn may_read(fleet: &Fleet, reader: &str, target: &str) -> bool {
 }
 
 /// What each of `stacks` holds, and the outcomes of those whose state cannot be read.
-fn look(engine: &Engine, stacks: &Stacks) -> Result<(BTreeMap<String, Holding>, Outcomes)> {
+fn look(engine: &Engine, stacks: &Stacks) -> Result<(BTreeMap<StackPath, Holding>, Outcomes)> {
     let (holdings, mut outcomes) = engine.gather("check", stacks, |workdir| {
         let state = workdir.peek_state()?;
         let has_resources = state.managed().next().is_some();

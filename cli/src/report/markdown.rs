@@ -1,5 +1,7 @@
 //! Reports as Markdown, small enough for a comment on a pull request.
 
+use terrane_common::StackPath;
+
 use super::{Report, destructive, destructive_changes, other_changes, picture::Picture, plan_age, rows, totals};
 use crate::{
     outcome::{Outcome, Outcomes, Status},
@@ -42,8 +44,9 @@ pub fn render(report: &Report) -> String {
     let affected = outcomes.iter().filter(|(_, outcome)| outcome.status > Status::Unchanged);
     let mut picture = Picture::of(report.fleet, &affected.map(|(stack, _)| stack.clone()).collect());
     for (stack, node) in &mut picture.nodes {
-        node.note = Some(outcomes[stack].status.name());
-        node.is_alarming = destructive(&outcomes[stack]).next().is_some() || outcomes[stack].status >= Status::Refused;
+        node.note = Some(outcomes[stack.as_str()].status.name());
+        node.is_alarming = destructive(&outcomes[stack.as_str()]).next().is_some()
+            || outcomes[stack.as_str()].status >= Status::Refused;
     }
     if picture.nodes.len() > MOST_BOXES {
         picture = picture.by_environment();
@@ -55,7 +58,7 @@ pub fn render(report: &Report) -> String {
     text
 }
 
-fn list(outcomes: &Outcomes, lines: impl Fn(&str, &Outcome) -> Vec<String>) -> Vec<String> {
+fn list(outcomes: &Outcomes, lines: impl Fn(&StackPath, &Outcome) -> Vec<String>) -> Vec<String> {
     let mut list = Vec::new();
     for (stack, outcome) in outcomes {
         let lines = lines(stack, outcome);

@@ -9,6 +9,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::json;
+use terrane_common::StackPath;
 
 use crate::{
     console,
@@ -104,7 +105,7 @@ fn rows(outcomes: &Outcomes) -> Vec<Vec<String>> {
     let listed = outcomes.iter().filter(|(_, outcome)| is_listed(outcome)).map(|(stack, outcome)| {
         let count = |action: &Action| outcome.changes.as_ref().map_or(0, |changes| changes.count(*action));
         let counts = counted.iter().map(count).map(|count| if count == 0 { "-".into() } else { count.to_string() });
-        [stack.clone(), outcome.status.name()].into_iter().chain(counts).collect()
+        [stack.to_string(), outcome.status.name()].into_iter().chain(counts).collect()
     });
     let headings = ["stack", "status"].into_iter().chain(counted.iter().map(|action| action.name()));
     let rows: Vec<_> = [headings.map(str::to_owned).collect()].into_iter().chain(listed).collect();
@@ -132,7 +133,7 @@ fn describe(change: &ResourceChange, code: fn(&str) -> String) -> String {
 }
 
 /// The lines for all that an outcome would destroy, or drop in place of that. `gap` goes before advice.
-fn destructive_changes(stack: &str, outcome: &Outcome, code: fn(&str) -> String, gap: &str) -> Vec<String> {
+fn destructive_changes(stack: &StackPath, outcome: &Outcome, code: fn(&str) -> String, gap: &str) -> Vec<String> {
     let lines = destructive(outcome).map(|change| {
         describe(change, code) + &advice(stack, change, code).map(|advice| format!("{gap}{advice}")).unwrap_or_default()
     });
@@ -146,7 +147,7 @@ fn plan_age(outcome: &Outcome) -> Option<String> {
 }
 
 /// What to do if a deletion is really a move or a rename.
-fn advice(stack: &str, change: &ResourceChange, code: fn(&str) -> String) -> Option<String> {
+fn advice(stack: &StackPath, change: &ResourceChange, code: fn(&str) -> String) -> Option<String> {
     if let Some(to) = &change.other_stack {
         let command = code(&format!("terrane move {} {to}", text::shell_word(&format!("{stack}:{}", change.address))));
         return Some(format!("This looks like a move, since {} would create it. To keep it, run {command}", code(to)));

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use terrane_common::StackPath;
+
 use crate::{
-    fleet::{self, Fleet, Stacks},
+    fleet::{Fleet, Stacks},
     text::counted,
 };
 
 pub struct Picture {
-    /// By path. Paths with the same folder are drawn together.
+    /// By the path of the stack or environment.
     pub nodes: BTreeMap<String, Node>,
     /// From producer to reader.
     edges: BTreeSet<(String, String)>,
@@ -16,6 +18,9 @@ pub struct Picture {
 
 #[derive(Default)]
 pub struct Node {
+    /// A stack's environment, or an environment's organisation. The nodes of a group are drawn together.
+    group: String,
+    name: String,
     pub note: Option<String>,
     pub is_alarming: bool,
 }
@@ -24,18 +29,25 @@ impl Picture {
     pub fn of(fleet: &Fleet, stacks: &Stacks) -> Self {
         let edges = stacks.iter().flat_map(|reader| {
             let producers = fleet.producers(reader).into_iter().filter(|producer| stacks.contains(producer));
-            producers.map(|producer| (producer, reader.clone()))
+            producers.map(|producer| (producer.to_string(), reader.to_string()))
         });
-        Self { nodes: stacks.iter().map(|stack| (stack.clone(), Node::default())).collect(), edges: edges.collect() }
+        let node = |stack: &StackPath| Node {
+            group: stack.environment().into(),
+            name: stack.name().into(),
+            ..Node::default()
+        };
+        Self { nodes: stacks.iter().map(|stack| (stack.to_string(), node(stack))).collect(), edges: edges.collect() }
     }
 
     /// The same picture with one node for each environment.
     pub fn by_environment(&self) -> Self {
         let nodes = self.groups().into_iter().map(|(environment, members)| {
             let is_alarming = members.iter().any(|(_, _, node)| node.is_alarming);
-            (environment.to_owned(), Node { note: Some(counted(members.len(), "stack")), is_alarming })
+            let (org, name) = environment.split_once('/').unwrap_or(("", environment));
+            let note = Some(counted(members.len(), "stack"));
+            (environment.to_owned(), Node { group: org.into(), name: name.into(), note, is_alarming })
         });
-        let edges = self.edges.iter().map(|(from, to)| (fleet::environment(from), fleet::environment(to)));
+        let edges = self.edges.iter().map(|(from, to)| (&self.nodes[from].group, &self.nodes[to].group));
         let edges = edges.filter(|(from, to)| from != to).map(|(from, to)| (from.to_owned(), to.to_owned()));
         Self { nodes: nodes.collect(), edges: edges.collect() }
     }
@@ -70,8 +82,8 @@ impl Picture {
     /// The number, label and node of each member of each group.
     fn groups(&self) -> BTreeMap<&str, Vec<(usize, String, &Node)>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for (id, (path, node)) in self.nodes.iter().enumerate() {
-            let (group, name) = path.rsplit_once('/').unwrap_or(("", path));
+        for (id, node) in self.nodes.values().enumerate() {
+            let (group, name) = (node.group.as_str(), &node.name);
             let label = node.note.as_ref().map_or(name.to_owned(), |note| format!("{name}: {note}"));
             groups.entry(group).or_default().push((id, label, node));
         }
@@ -99,7 +111,8 @@ mod tests {
 
     #[test]
     fn names_stay_text() {
-        let nodes = BTreeMap::from([("end/a\"]<b>\\".to_owned(), Node::default())]);
+        let node = Node { group: "end".into(), name: "a\"]<b>\\".into(), ..Node::default() };
+        let nodes = BTreeMap::from([(String::new(), node)]);
         let picture = Picture { nodes, edges: BTreeSet::new() };
         assert!(picture.mermaid().contains("g0[\"end\"]\n    n0[\"a#34;#93;#60;b#62;#92;\"]"));
         assert!(picture.dot().contains(r#"n0 [label="a\"]<b>\\"]"#));

@@ -1,5 +1,7 @@
 //! Reports as plain text.
 
+use terrane_common::StackPath;
+
 use super::{destructive_changes, other_changes, plan_age, rows, totals};
 use crate::{
     outcome::{Outcome, Outcomes, Status},
@@ -45,7 +47,7 @@ fn table(outcomes: &Outcomes) -> String {
     format!("{}{}\n", text::table(&rows), totals(outcomes))
 }
 
-fn section(title: &str, outcomes: &Outcomes, lines: impl Fn(&str, &Outcome) -> Vec<String>) -> String {
+fn section(title: &str, outcomes: &Outcomes, lines: impl Fn(&StackPath, &Outcome) -> Vec<String>) -> String {
     let mut text = String::new();
     for (stack, outcome) in outcomes {
         let lines = lines(stack, outcome);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use terrane::{manifest::Variable, plumbing::credentials::is_secrets_file};
+use terrane_common::{StackPath, credentials::is_secrets_file, manifest::Variable};
 use walkdir::WalkDir;
 
 use super::{files_of, reaches};
@@ -40,8 +40,8 @@ impl Declared {
 
     pub(super) fn new<'a>(
         live: &Path,
-        stacks: impl IntoIterator<Item = (&'a str, &'a [Variable])>,
-        uncertain: impl IntoIterator<Item = &'a str>,
+        stacks: impl IntoIterator<Item = (&'a StackPath, &'a [Variable])>,
+        uncertain: impl IntoIterator<Item = &'a StackPath>,
     ) -> Self {
         let (mut names, mut used) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
         for (stack, variables) in stacks {
@@ -77,7 +77,7 @@ impl Declared {
     }
 
     /// Fails if a file that may have been meant for `stack` applies to none.
-    pub(super) fn check_files(&self, stack: &str) -> Result<()> {
+    pub(super) fn check_files(&self, stack: &StackPath) -> Result<()> {
         if let Some((_, file)) = self.strays.iter().find(|(reach, _)| reaches(stack).contains(&reach.as_str())) {
             bail!(
                 "{} applies to no stack. Delete it, or name it `<org>/<env>/<stack>.secrets.toml`, or `_secrets.toml` \

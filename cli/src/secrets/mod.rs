@@ -11,11 +11,11 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, ensure};
-use terrane::manifest::Variable;
+use terrane_common::{SourceLocation, StackPath, manifest::Variable};
 use toml::de::{DeTable, DeValue};
 
 pub use self::declared::Declared;
-use crate::{files, fleet};
+use crate::files;
 
 /// Anything shorter is hidden only between quotes or after `=`. Hiding it everywhere would garble the text around it,
 /// and so give the value away.
@@ -34,7 +34,7 @@ impl Secrets {
     /// Finds the value of each of `variables`. A file need not be decrypted if no value could come from it.
     ///
     /// What was found is kept even on an error, so that it can be redacted.
-    pub fn load(&mut self, live: &Path, stack: &str, variables: &[Variable], declared: &Declared) -> Result<()> {
+    pub fn load(&mut self, live: &Path, stack: &StackPath, variables: &[Variable], declared: &Declared) -> Result<()> {
         let stray = declared.check_files(stack).err().filter(|_| !variables.is_empty());
         let mut problems = Vec::from_iter(stray.map(|error| error.to_string()));
         let (mut open, mut in_files) = (Vec::new(), BTreeMap::new());
@@ -122,14 +122,14 @@ impl Secrets {
 }
 
 /// The secrets files that apply to `stack`. A later one wins.
-pub fn files_of(live: &Path, stack: &str) -> [PathBuf; 4] {
+pub fn files_of(live: &Path, stack: &StackPath) -> [PathBuf; 4] {
     let [all, organisation, environment, _] = reaches(stack).map(|folder| live.join(folder).join("_secrets.toml"));
     [all, organisation, environment, live.join(format!("{stack}.secrets.toml"))]
 }
 
 /// The part of the live tree that each of those files applies to.
-fn reaches(stack: &str) -> [&str; 4] {
-    ["", stack.split('/').next().unwrap_or_default(), fleet::environment(stack), stack]
+fn reaches(stack: &StackPath) -> [&str; 4] {
+    ["", stack.org(), stack.environment(), stack]
 }
 
 fn is_secret(variable: &Variable) -> bool {
@@ -137,7 +137,7 @@ fn is_secret(variable: &Variable) -> bool {
 }
 
 /// The name, value and place of each line. A file that is still encrypted has none, unless it `is_needed`.
-fn read(path: &Path, is_needed: bool) -> Result<Vec<(String, String, String)>> {
+fn read(path: &Path, is_needed: bool) -> Result<Vec<(String, String, SourceLocation)>> {
     let Some(bytes) = files::read_optional(path)? else { return Ok(Vec::new()) };
     if bytes.starts_with(b"\0GITCRYPT\0") {
         let file = files::shown(path);
@@ -185,9 +185,10 @@ mod tests {
         let variable =
             |name: &&str| Variable { name: (*name).into(), sensitive: true, ephemeral: false, optional: false };
         let variables: Vec<_> = names.iter().map(variable).collect();
-        let stacks = [("org/env/app", &variables[..]), ("org/env/else", &[variable(&"other")])];
+        let [app, other] = ["org/env/app", "org/env/else"].map(|path| path.parse::<StackPath>().unwrap());
+        let stacks = [(&app, &variables[..]), (&other, &[variable(&"other")])];
         let mut secrets = Secrets::default();
-        secrets.load(live.path(), "org/env/app", &variables, &Declared::new(live.path(), stacks, [])).map(|()| secrets)
+        secrets.load(live.path(), &app, &variables, &Declared::new(live.path(), stacks, [])).map(|()| secrets)
     }
 
     fn error(contents: &[u8]) -> String {

@@ -113,7 +113,7 @@ fn commands_that_only_look_take_turns_and_are_refused_during_a_run() {
     project.pair();
     project.run("list");
     std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(|| project.run("list")))));
-    let _run = terrane::manifest::lock_output(&project.path("terrane.out")).unwrap();
+    let _run = terrane_common::manifest::lock_output(&project.path("terrane.out")).unwrap();
     for command in ["list", "graph", "diff dev dev", "output"] {
         assert_has(&project.exits(REFUSED, command), &["another run"]);
     }

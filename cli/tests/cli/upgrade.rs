@@ -19,6 +19,7 @@ fn what_the_first_release_wrote_opens_and_plans_no_change() {
             written.extend((!name.starts_with("terrane.out")).then_some((name, text)));
         }
         assert_eq!(project.run("list --paths --no-synth").lines().count(), 3);
+        assert_has(&project.exits(1, "plan --no-synth"), &["an earlier release of Terrane", "Run synth again"]);
 
         let unchanged = "network=unchanged old=unchanged acme/qa/app=unchanged";
         assert_eq!(project.statuses(0, "apply --yes --locked"), unchanged);

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
+use terrane_common::paths::{clean, portable};
+
 use super::{ModuleInfo, mirror::Mirror, outline};
-use crate::{
-    content::{Content, Copies},
-    plumbing::paths::{clean, portable},
-};
+use crate::content::{Content, Copies};
 
 /// The folder, in a stack's, that they go to.
 const COPIES: &str = "_modules";

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::plumbing::paths::{clean, relative};
+use terrane_common::paths::{clean, relative};
 
 /// Where each of several absolute paths goes within one folder, so that relative paths between them still hold.
 pub(super) struct Mirror {

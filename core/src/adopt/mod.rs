@@ -14,20 +14,20 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-pub use module::{ModuleInfo, ModuleType};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use terrane_common::{SourceLocation, paths::portable};
 
 use crate::{
     Error, Result, Stack,
     app::{Maker, Recipe},
-    error::Place,
     live::schema::Schema,
     manifest::{Fields, Variable},
-    plumbing::paths::portable,
     stack::{Contents, providers::Requirements},
     synth::{Fleet, Slot},
 };
+
+pub use module::{ModuleInfo, ModuleType};
 
 /// A folder of existing `.tf` files that the stack is made from, in place of a blueprint.
 #[derive(Clone, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
@@ -67,7 +67,7 @@ pub(crate) trait Folder: Send + Sync {
     /// How many managed resources its root module declares.
     fn resources(&self) -> usize;
     /// Where the block at `address` is, in the module that `calls` lead to; or else the last of them that is known.
-    fn place_of(&self, calls: &[&str], address: &str) -> Option<Place>;
+    fn place_of(&self, calls: &[&str], address: &str) -> Option<SourceLocation>;
     /// What a plan does not say of it. An engine that ran in the folder `stack` has put remote modules in `data`.
     fn unplanned(&self, stack: &Path, data: &Path) -> plan::Unplanned;
 }

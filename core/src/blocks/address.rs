@@ -1,6 +1,7 @@
 //! Ids, and the Terraform names and addresses made from them.
 
-use crate::manifest::ID_SEPARATOR;
+use terrane_common::address::ID_SEPARATOR;
+pub(crate) use terrane_common::address::{after_key, is_address, is_name};
 
 /// Why `id` cannot be an id, if it cannot.
 pub(crate) fn id_problem(id: &str) -> Option<&'static str> {
@@ -20,20 +21,6 @@ pub(crate) fn name_of(path: &str) -> String {
     path.replace('/', ID_SEPARATOR)
 }
 
-/// Whether Terraform takes `name` as the name of a block or attribute.
-pub(crate) fn is_name(name: &str) -> bool {
-    // Every attribute of every reference passes through here, and nearly all are lower case.
-    let mut rest = name.as_bytes();
-    while let [b'a'..=b'z' | b'_', after @ ..] = rest {
-        rest = after;
-    }
-    let is_inner = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    match rest.is_empty() {
-        true => !name.is_empty(),
-        false => name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(is_inner),
-    }
-}
-
 /// Why an escape hatch cannot set the argument `name`, if it cannot.
 pub(crate) fn argument_problem(name: &str) -> Option<String> {
     match name {
@@ -42,37 +29,6 @@ pub(crate) fn argument_problem(name: &str) -> Option<String> {
         }
         _ => (!is_name(name)).then(|| format!("`{name}` cannot be the name of an argument")),
     }
-}
-
-/// Whether `text` is a Terraform address, such as `module.a["x"].aws_vpc.main[0]`.
-pub(crate) fn is_address(text: &str) -> bool {
-    let (mut rest, mut steps) = (text, 0);
-    loop {
-        let (name, after) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
-        let Some(after) = after.strip_prefix('[').map_or(Some(after), after_key).filter(|_| is_name(name)) else {
-            return false;
-        };
-        steps += 1;
-        match after.strip_prefix('.') {
-            Some(next) => rest = next,
-            None => return after.is_empty() && steps >= 2,
-        }
-    }
-}
-
-/// What follows the `]` that ends an instance key.
-pub(crate) fn after_key(text: &str) -> Option<&str> {
-    let Some(quoted) = text.strip_prefix('"') else {
-        let after = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        return after.strip_prefix(']').filter(|_| after.len() < text.len());
-    };
-    let mut escaped = false;
-    let end = quoted.find(|c| {
-        let closes = c == '"' && !escaped;
-        escaped = c == '\\' && !escaped;
-        closes
-    })?;
-    quoted[end + 1..].strip_prefix(']')
 }
 
 /// The id path that `relative` names from inside `scope`. It may hold `.` and `..`, or start at the stack with `/`.
@@ -101,16 +57,6 @@ mod tests {
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
     use super::*;
-
-    #[test]
-    fn addresses_are_told_from_other_text() {
-        for address in ["a.b", "a.b[0]", r#"module.m["x.\"]/"].a.b"#, "data.a.b"] {
-            assert!(is_address(address), "{address}");
-        }
-        for text in ["a", "a/b", "a.", "a.b[]", "a.b[x]", r#"a.b["x]"#, "a.b c", "../a", "a.b[0][1]", ""] {
-            assert!(!is_address(text), "{text}");
-        }
-    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]

@@ -7,14 +7,13 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+use terrane_common::paths::{clean, portable};
+
 use super::{
     Content,
     private::{self, Private},
 };
-use crate::{
-    plumbing::paths::{clean, portable},
-    synth::{Fleet, paths::Paths},
-};
+use crate::synth::{Fleet, paths::Paths};
 
 /// What a copy is for. That decides what becomes of links, and of what a folder holds that cannot be copied.
 #[derive(Clone, Copy, PartialEq)]

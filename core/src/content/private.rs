@@ -6,10 +6,11 @@ use std::{
     sync::Arc,
 };
 
+use terrane_common::paths::resolve;
+
 use super::Content;
 use crate::{
     manifest::{DEFAULT_OUT, STATE_FOLDER},
-    plumbing::paths::resolve,
     synth::Fleet,
 };
 
@@ -38,8 +39,8 @@ impl Private {
         let remotes = configs.flat_map(|slots| slots[0].site.config.remotes.values());
         let foreign: Vec<_> = remotes.filter_map(|remote| remote.state(None, paths).ok()).collect();
         let states = fleet.slots.iter().map(|slot| &slot.state).chain(&foreign);
-        let pinned = states.filter(|state| !state.location.ends_with(".tfstate"));
-        for file in pinned.filter_map(|state| state.local_file(paths)) {
+        let pinned = states.filter(|state| !state.location.as_str().ends_with(".tfstate"));
+        for file in pinned.filter_map(|state| state.location.local_file(&paths.home)) {
             let mut backup = file.clone().into_os_string();
             backup.push(".backup");
             places.extend([file, backup.into()].map(|file| (resolve(&file), STATE)));

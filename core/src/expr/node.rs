@@ -9,6 +9,8 @@ use std::{
     },
 };
 
+use terrane_common::StackPath;
+
 use crate::bindings::{ProviderInfo, flag};
 
 pub(crate) type Name = Cow<'static, str>;
@@ -130,7 +132,7 @@ pub(crate) enum Part {
 
 /// The block that a reference points at. Its address is looked up when it is written, since an edit may pin another.
 pub(crate) struct Target {
-    pub stack: Arc<str>,
+    pub stack: StackPath,
     pub index: usize,
     pub id: Arc<str>,
     pub location: &'static Location<'static>,

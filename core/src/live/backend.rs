@@ -1,21 +1,23 @@
 //! Where each stack's state is kept. Keys and locations made here are stored data, and must not change.
 
-use std::{borrow::Cow, path::Path};
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use terrane_common::{
+    credentials, paths,
+    state::{
+        self, StateLocation,
+        arguments::{self, Problem},
+        id,
+    },
+    text::nearest,
+};
 
-use super::backend_arguments;
 use crate::{
     expr::node::{Field, Node},
-    manifest::{LOCAL_STATE, STATE_FOLDER},
-    plumbing::{
-        credentials,
-        location::{self, Location},
-        paths,
-        text::nearest,
-    },
+    manifest::STATE_FOLDER,
     synth::paths::Paths,
 };
 
@@ -39,16 +41,8 @@ pub(crate) struct Backend {
 #[derive(Clone)]
 pub(crate) struct State {
     /// Where it is, as `stacks.lock` records it.
-    pub location: String,
-    pub kind: String,
-    /// An object.
-    pub arguments: Value,
-}
-
-/// What is wrong with one key of a backend's table.
-pub(crate) struct Problem {
-    pub key: String,
-    pub message: String,
+    pub location: StateLocation,
+    pub backend: state::Backend,
 }
 
 impl Backend {
@@ -77,22 +71,22 @@ impl Backend {
             };
             // The line to show is that of the key or its prefix.
             let given = if self.key.is_some() { "key" } else { "key_prefix" };
-            backend_arguments::check(kind, name, &value).map_err(|problem| Problem::new(given, problem.message))?;
+            arguments::check(kind, name, &value).map_err(|problem| Problem::new(given, problem.message))?;
             if arguments.insert(name.to_owned(), value).is_some() {
                 let message = format!("Terrane sets `{name}` for each stack; use `key_prefix`, or `key` to pin one");
                 return Err(Problem::new(name, message));
             }
         }
         if kind == "s3" {
-            location::ONLY_FOR_WRITING.iter().for_each(|name| _ = arguments.entry(*name).or_insert(true.into()));
+            id::ONLY_FOR_WRITING.iter().for_each(|name| _ = arguments.entry(*name).or_insert(true.into()));
         }
         let arguments = Value::Object(arguments);
         let location = match local {
-            Some((location, _)) => format!("{LOCAL_STATE}{location}"),
-            None => location::recorded(kind, &arguments)
+            Some((location, _)) => StateLocation::local(&location),
+            None => StateLocation::remote(kind, &arguments)
                 .map_err(|name| Problem::new(name, format!("the `{kind}` backend needs `{name}`, as a string")))?,
         };
-        Ok(State { location, kind: kind.to_owned(), arguments })
+        Ok(State { location, backend: state::Backend { kind: kind.to_owned(), arguments } })
     }
 
     /// Checks a remote that may never be read, and so may lack what another layer would give it.
@@ -106,11 +100,11 @@ impl Backend {
             let remedy = meant.as_deref().unwrap_or("set `type` for another backend, or `key` to pin a file");
             return Err(Problem::new(name, format!("the local backend has no `{name}`; {remedy}")));
         }
-        backend_arguments::check_kind(kind)?;
-        self.arguments.iter().try_for_each(|(name, value)| backend_arguments::check(kind, name, value))?;
+        arguments::check_kind(kind)?;
+        self.arguments.iter().try_for_each(|(name, value)| arguments::check(kind, name, value))?;
         let mut keys = [("key", &self.key), ("key_prefix", &self.key_prefix)].into_iter();
         match keys.find(|(_, key)| key.as_deref().is_some_and(credentials::is_in_text)) {
-            Some((name, _)) => Err(backend_arguments::secret(name)),
+            Some((name, _)) => Err(arguments::secret(name)),
             None => Ok(()),
         }
     }
@@ -135,11 +129,11 @@ impl Backend {
                 Err(Problem::new("key_argument", message))
             }
             (Some(fixed), _) => Ok(Some(fixed)),
-            (None, Some(given)) => match backend_arguments::check(kind, given, &Value::Null) {
+            (None, Some(given)) => match arguments::check(kind, given, &Value::Null) {
                 Ok(()) => Ok(Some(given)),
                 Err(problem) => Err(Problem::new("key_argument", problem.message)),
             },
-            (None, None) if self.key.is_some() && backend_arguments::lacks(kind, "key") => needed("key"),
+            (None, None) if self.key.is_some() && arguments::lacks(kind, "key") => needed("key"),
             (None, None) if self.key.is_some() => Ok(Some("key")),
             (None, None) if self.key_prefix.is_some() => needed("key_prefix"),
             (None, None) => Ok(None),
@@ -161,7 +155,7 @@ impl State {
     /// The name and body of its block in `terraform`.
     pub fn declaration(&self) -> (&'static str, Node) {
         let arguments = self.node(&|_| true);
-        match self.kind.as_str() {
+        match self.backend.kind.as_str() {
             "cloud" => ("cloud", arguments),
             kind => ("backend", Node::object(vec![Field::new(kind.to_owned(), 0, arguments)])),
         }
@@ -169,35 +163,15 @@ impl State {
 
     /// The `backend` and `config` of a `terraform_remote_state` that reads it.
     pub fn reader(&self) -> (&str, Node) {
-        (location::family(&self.kind), self.node(&|name| !location::ONLY_FOR_WRITING.contains(&name)))
-    }
-
-    /// What tells it from every other state, however each is reached.
-    pub fn identity(&self) -> Cow<'_, str> {
-        match self.kind.as_str() {
-            // What is recorded of these is nothing but their identity, and is at hand.
-            "local" | "s3" | "gcs" | "azurerm" => Cow::Borrowed(&self.location),
-            kind => Cow::Owned(Location::of(kind, &self.arguments).0),
-        }
-    }
-
-    /// Its file, if it is local.
-    pub fn local_file(&self, paths: &Paths) -> Option<std::path::PathBuf> {
-        Some(paths::clean(paths.home.join(self.location.strip_prefix(LOCAL_STATE)?)))
+        (id::family(&self.backend.kind), self.node(&|name| !id::ONLY_FOR_WRITING.contains(&name)))
     }
 
     pub fn uses_lock_file(&self) -> bool {
-        self.arguments.get("use_lockfile") == Some(&Value::Bool(true))
+        self.backend.arguments.get("use_lockfile") == Some(&Value::Bool(true))
     }
 
     fn node(&self, is_wanted: &dyn Fn(&str) -> bool) -> Node {
-        let wanted = self.arguments.as_object().into_iter().flatten().filter(|(name, _)| is_wanted(name));
+        let wanted = self.backend.arguments.as_object().into_iter().flatten().filter(|(name, _)| is_wanted(name));
         Node::object(wanted.map(|(name, value)| Field::new(name.clone(), 0, Node::from_json(value))).collect())
-    }
-}
-
-impl Problem {
-    pub(super) fn new(key: &str, message: impl Into<String>) -> Self {
-        Self { key: key.to_owned(), message: message.into() }
     }
 }

@@ -4,12 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use terrane_common::address::AddressPattern;
 
 use super::{backend::Backend, engines::Engines};
-use crate::{
-    manifest::{Promote, Tier},
-    plumbing::pattern::AddressPattern,
-};
+use crate::manifest::{Promote, Tier};
 
 /// Terrane's own settings. Every other key of the file is a blueprint's.
 #[derive(Deserialize, JsonSchema)]

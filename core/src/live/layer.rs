@@ -3,8 +3,9 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use serde_json::Value;
+use terrane_common::SourceLocation;
 
-use crate::{Error, error::Place};
+use crate::Error;
 
 /// The table that holds Terrane's own keys. Every other key is a blueprint's.
 pub(crate) const TERRANE: &str = "terrane";
@@ -12,7 +13,7 @@ pub(crate) const TERRANE: &str = "terrane";
 #[derive(Clone)]
 pub(crate) struct Setting {
     pub shape: Shape,
-    pub place: Place,
+    pub place: SourceLocation,
 }
 
 #[derive(Clone)]
@@ -40,14 +41,15 @@ pub(crate) struct Layer {
     /// files have no others, and so share their environment's configuration.
     config: Option<Setting>,
     /// The dotted keys that lose what earlier layers gave them.
-    pub unset: Vec<(String, Place)>,
+    pub unset: Vec<(String, SourceLocation)>,
 }
 
 impl Layer {
     pub fn new(level: Level, mut settings: Setting) -> Result<Self, Error> {
         let listed = settings.remove(&[TERRANE, "unset"]);
-        let not_keys =
-            |place: &Place| Error::at(place, "`terrane.unset` must be a list of keys, such as `[\"db.size\"]`");
+        let not_keys = |place: &SourceLocation| {
+            Error::at(place, "`terrane.unset` must be a list of keys, such as `[\"db.size\"]`")
+        };
         let key = |member: Setting| match member.shape {
             Shape::Scalar(Value::String(key)) => Ok((key, member.place)),
             _ => Err(not_keys(&member.place)),
@@ -90,7 +92,7 @@ impl Layer {
 
     /// What `layers` give Terrane's own `key`, which is no table.
     pub fn own_key<'a>(layers: &'a [Arc<Self>], key: &str) -> Option<&'a Setting> {
-        let is_unset = |(unset, _): &(String, Place)| unset.split_once('.') == Some((TERRANE, key));
+        let is_unset = |(unset, _): &(String, SourceLocation)| unset.split_once('.') == Some((TERRANE, key));
         layers.iter().fold(None, |earlier, layer| {
             let given = layer.settings.get(TERRANE).and_then(|own| own.get(key));
             given.or(earlier.filter(|_| !layer.unset.iter().any(is_unset)))
@@ -119,12 +121,12 @@ fn merge_key(table: &mut BTreeMap<String, Setting>, key: &str, over: &Setting) {
 }
 
 impl Setting {
-    pub fn empty(place: Place) -> Self {
+    pub fn empty(place: SourceLocation) -> Self {
         Self { shape: Shape::Table(BTreeMap::new()), place }
     }
 
     /// `value`, with every part of it at `place`.
-    pub fn from_json(value: &Value, place: &Place) -> Self {
+    pub fn from_json(value: &Value, place: &SourceLocation) -> Self {
         let shape = match value {
             Value::Array(members) => Shape::List(members.iter().map(|member| Self::from_json(member, place)).collect()),
             Value::Object(entries) => {
@@ -208,7 +210,7 @@ mod tests {
     }
 
     fn merged(layers: &[(Value, Vec<String>)]) -> Value {
-        let place = Place { file: "test".into(), line: 1 };
+        let place = SourceLocation { file: "test".into(), line: 1 };
         let mut merged = Setting::empty(place.clone());
         for (settings, unset) in layers {
             let unset = unset.iter().map(|key| (key.clone(), place.clone())).collect();

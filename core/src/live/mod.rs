@@ -1,7 +1,6 @@
 //! The live tree: layers of settings that say where each blueprint runs and what differs there.
 
 mod backend;
-mod backend_arguments;
 mod config;
 mod editors;
 mod engines;
@@ -13,10 +12,9 @@ pub(crate) mod settings;
 mod tree;
 
 pub(crate) use backend::State;
-pub use backend_arguments::without_credentials;
 pub(crate) use config::{Config, ProviderSettings};
 pub(crate) use editors::Editors;
 pub(crate) use engines::Feature;
 pub(crate) use layer::{Layer, Level, Setting, Shape, TERRANE};
 pub(crate) use parse::{parse_toml, read_text};
-pub(crate) use tree::{Tree, check_path};
+pub(crate) use tree::Tree;

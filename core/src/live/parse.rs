@@ -3,20 +3,21 @@
 use std::{collections::BTreeMap, fs, io::Read, path::Path, sync::Arc};
 
 use serde_json::Value;
+use terrane_common::SourceLocation;
 use toml::{
     Spanned,
     de::{DeTable, DeValue},
 };
 
 use super::{Setting, Shape};
-use crate::{Error, error::Place};
+use crate::Error;
 
 /// The deepest that tables and lists may be nested in a file.
 const MAX_DEPTH: usize = 32;
 
 /// The text of a file of at most `limit` mebibytes. `shown` is what errors call it.
 pub(crate) fn read_text(path: &Path, shown: &Arc<str>, limit: u64) -> Result<String, Error> {
-    let place = |line| Place { file: shown.clone(), line };
+    let place = |line| SourceLocation { file: shown.clone(), line };
     let mut bytes = Vec::with_capacity(1 << 10);
     let read = fs::File::open(path).and_then(|file| file.take((limit << 20) + 1).read_to_end(&mut bytes));
     if read.map_err(|error| Error::io("read", Path::new(&**shown), &error))? as u64 > limit << 20 {
@@ -53,8 +54,8 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn place(&self, offset: usize) -> Place {
-        Place { file: self.file.clone(), line: self.line_ends.partition_point(|&end| end < offset) as u32 + 1 }
+    fn place(&self, offset: usize) -> SourceLocation {
+        SourceLocation { file: self.file.clone(), line: self.line_ends.partition_point(|&end| end < offset) as u32 + 1 }
     }
 
     fn table(&self, table: DeTable<'_>, depth: usize) -> Result<Shape, Error> {

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use serde_json::Value;
+use terrane_common::text::{code_span, sorted};
 
 use super::schema::{Schema, View};
-use crate::plumbing::text::{code_span, sorted};
 
 /// How far nested tables are listed. It also ends a type that holds itself.
 const MAX_DEPTH: usize = 4;

@@ -3,16 +3,13 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use serde_path_to_error::Segment;
+use terrane_common::{credentials, text::nearest};
 
 use super::{
     Setting, Shape,
     schema::{Schema, View},
 };
-use crate::{
-    Error,
-    expr::SECRET_KEYWORD,
-    plumbing::{credentials, text::nearest},
-};
+use crate::{Error, expr::SECRET_KEYWORD};
 
 /// Where deserializing failed, and why.
 pub(crate) type Mismatch = serde_path_to_error::Error<serde_json::Error>;

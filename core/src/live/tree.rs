@@ -7,12 +7,12 @@ use std::{
     sync::Arc,
 };
 
+use terrane_common::{SourceLocation, check_name, credentials::is_secrets_file};
+
 use super::{Layer, Level, Setting, parse_toml, read_text};
 use crate::{
     Error,
-    error::Place,
     manifest::{DEFAULT_OUT, STATE_FOLDER},
-    plumbing::credentials::is_secrets_file,
 };
 
 /// The most mebibytes in one file.
@@ -97,7 +97,7 @@ fn toml_stem(name: &str) -> Option<&str> {
 }
 
 fn at_start(file: impl Into<Arc<str>>, message: &str) -> Error {
-    Error::at(Place { file: file.into(), line: 1 }, message)
+    Error::at(SourceLocation { file: file.into(), line: 1 }, message)
 }
 
 /// A secrets file that no stack looks for would leave that stack with the shared values.
@@ -162,25 +162,4 @@ fn target(names: &[&str], stem: &str, file: &Arc<str>) -> Result<String, Error> 
             "this folder's own settings go in `{own}.toml`, and a stack's in `<org>/<env>/<stack>.toml`"
         ))),
     }
-}
-
-/// Checks an `org/env/stack` path. It names a folder and a state, so it must be plain.
-pub(crate) fn check_path(path: &str) -> Result<(), String> {
-    if path.split('/').count() != 3 {
-        return Err(format!("`{path}` is not a stack's path, which is `org/env/stack`"));
-    }
-    path.split('/').try_for_each(check_name)
-}
-
-fn check_name(name: &str) -> Result<(), String> {
-    const MAX_LENGTH: usize = 100;
-    let is_plain = name.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_');
-    if is_plain && name.len() <= MAX_LENGTH {
-        return Ok(());
-    }
-    Err(format!(
-        "`{name}` cannot name an organisation, environment or stack; use up to {MAX_LENGTH} ASCII letters, digits, `-` \
-         and `_`, starting with a letter or digit"
-    ))
 }

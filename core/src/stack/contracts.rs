@@ -2,11 +2,13 @@
 
 use std::panic::Location;
 
+use terrane_common::SourceLocation;
+
 use super::Scope;
 use crate::{
     Any, Block, BlockKind, Contract, Error, Expr, Output, Result,
     blocks::{address, body::Body},
-    error::{Caller, Place},
+    error::Caller,
     expr::node::{Node, mark},
     live::State,
     manifest::{self, Fields},
@@ -16,13 +18,13 @@ use crate::{
 pub(crate) struct Export {
     pub name: String,
     pub fields: Fields,
-    pub call: Place,
+    pub call: SourceLocation,
 }
 
 /// A contract that a stack reads from another of the same fleet.
 pub(crate) struct Import {
     pub entry: manifest::Import,
-    pub call: Place,
+    pub call: SourceLocation,
     /// The index of the block that reads the state.
     pub block: usize,
 }
@@ -76,17 +78,12 @@ impl Scope {
     pub(crate) fn read_contract(&self, from: &str, name: &str, fields: Fields, call: Caller) -> Result<Expr<Any>> {
         let (from, name) = from.split_once('#').unwrap_or((from, name));
         let (remote, relative) = from.split_once(':').map_or((None, from), |(remote, path)| (Some(remote), path));
-        let path = match relative.split('/').count() {
-            1 => [self.org(), self.env(), relative].join("/"),
-            2 => [self.org(), relative].join("/"),
-            _ => relative.to_owned(),
-        };
-        crate::live::check_path(&path).map_err(|problem| Error::at(call, problem))?;
+        let path = self.path.resolve(relative).map_err(|problem| Error::at(call, problem))?;
         let label = address::name_of(relative);
         let outputs = match remote {
             Some(remote) => {
                 let state = self.remote_state(remote, Some(&path), call)?;
-                self.outputs_of(&state, &[remote, &label].join(manifest::ID_SEPARATOR), call).0
+                self.outputs_of(&state, &[remote, &label].join(terrane_common::address::ID_SEPARATOR), call).0
             }
             None => {
                 let (outputs, block) = self.outputs_of(&self.producer_state(&path, call)?, &label, call);
@@ -98,7 +95,7 @@ impl Scope {
         Ok(outputs.attribute(name))
     }
 
-    fn producer_state(&self, path: &str, call: Caller) -> Result<State> {
+    fn producer_state(&self, path: &crate::StackPath, call: Caller) -> Result<State> {
         let fleet = self.fleet();
         match fleet.find(path).map(|index| &fleet.slots[index]) {
             Some(producer) if self.tier() == crate::Tier::Production && producer.site.tier() != self.tier() => {
@@ -133,14 +130,14 @@ impl Scope {
 
     /// The outputs of `state`, and the index of the block that reads them. A stack reads each state once.
     fn outputs_of(&self, state: &State, label: &str, call: Caller) -> (Expr<Any>, usize) {
-        let known = self.contents().states.get(&state.location).cloned();
+        let known = self.contents().states.get(state.location.as_str()).cloned();
         let reference = known.unwrap_or_else(|| {
             let (backend, config) = state.reader();
             let body = Body::new().set::<String>("backend", 0, backend).with("config".into(), 0, config);
             let name = if address::is_name(label) { label.to_owned() } else { format!("_{label}") };
             let block = Block { name, ..Block::new(BlockKind::Data, "terraform_remote_state", body, call) };
             let reference: Node = self.at(Default::default(), call).place(block, mark::OUTSIDE);
-            self.contents().states.insert(state.location.clone(), reference.clone());
+            self.contents().states.insert(state.location.to_string(), reference.clone());
             reference
         });
         let index = reference.instance_of().map_or(0, |target| target.index);

@@ -8,7 +8,7 @@ use crate::{
     content::Content,
     expr::node::{Function, Kind, Node},
     live::Feature,
-    manifest::{STACK_FILE, Waived},
+    manifest::Waived,
     policy,
     synth::{Fleet, Slot},
     write,
@@ -104,7 +104,7 @@ pub(crate) fn finish(mut contents: Contents, fleet: &Fleet, slot: &Slot) -> Resu
         files.push(("terrane_override.tf.json".to_owned(), Content::file(written.json)));
     }
     files.sort_by(|a, b| a.0.cmp(&b.0));
-    files.insert(0, (STACK_FILE.to_owned(), Content::file(written.json)));
+    files.insert(0, ("main.tf.json".to_owned(), Content::file(written.json)));
     Ok(Finished { files, blocks, spans: written.spans, providers, imports, exports, waived, rules })
 }
 

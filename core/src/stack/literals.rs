@@ -1,9 +1,8 @@
 //! Finds secrets that would be written into the JSON as text.
 
-use crate::{
-    expr::node::{Function, Kind, Node, mark},
-    plumbing::credentials,
-};
+use terrane_common::credentials;
+
+use crate::expr::node::{Function, Kind, Node, mark};
 
 /// Stands for a reference in the text of a template.
 const COMPUTED: char = '\0';

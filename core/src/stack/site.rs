@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use terrane_common::StackPath;
+
 use crate::{Tier, live::Config};
 
 /// Where a stack runs and who owns it. A [`Stack`](crate::Stack) and each [`Scope`](crate::Scope) have these methods.
 #[derive(Clone)]
 pub struct Site {
-    pub(crate) path: Arc<str>,
+    pub(crate) path: StackPath,
     pub(crate) config: Arc<Config>,
     pub(crate) has_live_tree: bool,
 }
@@ -20,17 +22,17 @@ impl Site {
 
     /// The organisation.
     pub fn org(&self) -> &str {
-        self.segment(0)
+        self.path.org()
     }
 
     /// The environment.
     pub fn env(&self) -> &str {
-        self.segment(1)
+        self.path.env()
     }
 
     /// The stack's own name, which it has in every environment.
     pub fn service(&self) -> &str {
-        self.segment(2)
+        self.path.name()
     }
 
     /// `terrane.tier`, or production if no layer states one.
@@ -71,9 +73,5 @@ impl Site {
         ];
         let team = self.team().map(|team| ("team", team));
         tags.into_iter().chain(team).map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
-    }
-
-    fn segment(&self, index: usize) -> &str {
-        self.path.split('/').nth(index).unwrap_or_default()
     }
 }

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use terrane_common::StackPath;
+
 use super::{Fleet, lock::Lock, workers::Built};
-use crate::{Error, Errors, blocks::address::scopes_of, manifest::Broken};
+use crate::{Error, Errors, manifest::Broken};
 
 /// The errors that stop only the stacks that one layer of the live tree applies to, by `org`, `org/env`, `*/*/stack` or
 /// `org/env/stack`.
@@ -19,15 +21,14 @@ impl Fleet {
     }
 
     /// Whether the stack at `path`, if there is one, is left out because its settings have errors.
-    pub fn is_unread(&self, path: &str) -> bool {
+    pub fn is_unread(&self, path: &StackPath) -> bool {
         self.confined.as_ref().is_some_and(|all| !all.is_empty() && targets(path).any(|one| all.contains_key(&one)))
     }
 }
 
 /// Those of the layers that apply to the stack at `path`.
-fn targets(path: &str) -> impl Iterator<Item = String> {
-    let service = format!("*/*/{}", path.rsplit('/').next().unwrap_or_default());
-    scopes_of(path).map(str::to_owned).chain([service])
+fn targets(path: &StackPath) -> impl Iterator<Item = String> {
+    path.folders().map(str::to_owned).into_iter().chain([format!("*/*/{}", path.name())])
 }
 
 /// Takes the stacks with `errors`, and those that read from them, out of `built`. Fails on an error that is no stack's.
@@ -36,7 +37,7 @@ pub(super) fn take_out(
     lock: &Lock,
     built: &mut [Option<Built>],
     errors: Errors,
-) -> Result<BTreeMap<String, Broken>, Errors> {
+) -> Result<BTreeMap<StackPath, Broken>, Errors> {
     let mut by_stack = errors.by_stack()?;
     let confined = fleet.confined.clone().unwrap_or_default();
     let mut unowned = confined.clone();
@@ -59,17 +60,17 @@ pub(super) fn take_out(
     };
     let mut broken = BTreeMap::new();
     for (path, found) in by_stack {
-        let errors = found.iter().map(Error::to_string).collect();
+        let errors = found.iter().map(|error| error.diagnostic().clone()).collect();
         broken.insert(path.clone(), Broken { errors, ..describe(&path) });
     }
     loop {
         let before = broken.len();
         for (slot, stack) in fleet.slots.iter().zip(&mut *built) {
-            let path = slot.site.path();
+            let path = &slot.site.path;
             let mut producers = stack.iter().flat_map(|stack| &stack.entry.imports).map(|import| &import.stack);
             let blocked_by = producers.find(|producer| broken.contains_key(*producer)).cloned();
             if blocked_by.is_some() || broken.contains_key(path) {
-                broken.entry(path.to_owned()).or_insert_with(|| Broken { blocked_by, ..describe(path) });
+                broken.entry(path.clone()).or_insert_with(|| Broken { blocked_by, ..describe(path) });
                 *stack = None;
             }
         }

@@ -82,7 +82,31 @@ impl Finished {
             hash: content_hash(&self.files),
             tier: config.tier,
             retired: config.retired,
+            format: Default::default(),
             state: slot.state.location.clone(),
+            backend: Some(slot.state.backend.clone()),
+            remote_states: self
+                .spans
+                .iter()
+                .filter(|(.., index)| {
+                    self.blocks[*index].type_name == "terraform_remote_state"
+                        && self.blocks[*index].meta.within.is_none()
+                })
+                .filter_map(|&(start, end, index)| {
+                    let crate::content::Content::File { bytes, .. } = &self.files[0].1 else { return None };
+                    let body = &bytes[start..end];
+                    let body = &body[body.iter().position(|byte| *byte == b'{')?..];
+                    Some((self.blocks[index].name.clone(), serde_json::from_slice(body).ok()?))
+                })
+                .collect(),
+            modules: self
+                .written()
+                .filter(|block| block.kind == BlockKind::Module)
+                .map(|block| {
+                    let text = |name| block.get(name).0.as_text().unwrap_or_default().to_owned();
+                    (block.name.clone(), (text("source"), text("version")))
+                })
+                .collect(),
             providers: self
                 .providers
                 .iter()

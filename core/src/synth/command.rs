@@ -8,8 +8,9 @@ use std::{
 };
 
 use lexopt::{Arg, ValueExt};
+use terrane_common::text::counted;
 
-use crate::{App, Error, Errors, Selector, Summary, plumbing::text::counted};
+use crate::{App, Error, Errors, Selector, Summary};
 
 const USAGE: &str = "\
 Writes each stack as Terraform JSON.
@@ -105,8 +106,10 @@ impl Options {
 pub(crate) fn synthesize(app: App, arguments: Vec<OsString>) -> Result<Summary, Errors> {
     match Options::parse(arguments) {
         Ok(options @ Options { task: Task::Synthesize, .. }) => super::synthesize(app, &options),
-        Ok(_) => Err(Error::nowhere("`--explain`, `--check-plan` and `--help` are not for `App::synth`").into()),
-        Err(problem) => Err(Error::nowhere(problem.to_string()).into()),
+        Ok(_) => {
+            Err(Error::without_location("`--explain`, `--check-plan` and `--help` are not for `App::synth`").into())
+        }
+        Err(problem) => Err(Error::without_location(problem.to_string()).into()),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `synth --explain`: where each of a stack's settings comes from.
 
 use serde_json::Value;
+use terrane_common::text::is_within;
 
 use super::{Slot, command::Options};
 use crate::{
@@ -10,14 +11,13 @@ use crate::{
         schema::{ORIGIN, View},
     },
     manifest::{Explained, Given},
-    plumbing::text::is_within,
 };
 
 pub(super) fn explain(app: App, options: &Options, path: &str) -> Result<String, Errors> {
     let fleet = std::sync::Arc::new(super::load(app, options)?);
     let index = fleet.index_of(path)?;
     // Building refuses a secret that was written in a file, before it could be shown.
-    super::build::build(&fleet, index).map_err(|found| Errors::of(Some(path), found))?;
+    super::build::build(&fleet, index).map_err(|found| Errors::of(Some(&fleet.slots[index].site.path), found))?;
     let slot = &fleet.slots[index];
     let view = slot.recipe.as_ref().and_then(|recipe| recipe.schema()).map(|schema| schema.view());
 

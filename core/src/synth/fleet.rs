@@ -5,17 +5,17 @@ use std::{
     sync::Arc,
 };
 
+use terrane_common::{SourceLocation, StackPath, text::sorted};
+
 use super::{Slot, broken::Confined, paths::Paths, slot::place_in};
 use crate::{
     App, Error, Site,
     app::Recipe,
-    error::Place,
     live::{
-        Config, Feature, Layer, Level, Setting, Shape, TERRANE, Tree, check_path,
+        Config, Feature, Layer, Level, Setting, Shape, TERRANE, Tree,
         schema::{Schema, View},
         settings,
     },
-    plumbing::text::sorted,
     policy,
 };
 
@@ -30,7 +30,7 @@ pub(crate) struct Fleet {
     /// With `--keep-going`, the errors in settings that leave other stacks alone.
     pub(super) confined: Option<Confined>,
     /// The stacks that are declared, and that such errors leave out.
-    pub(super) unread: Vec<String>,
+    pub(super) unread: Vec<StackPath>,
     /// What is left to delete of the stacks that `--retired` names.
     pub(super) leftovers: Vec<String>,
     pub folders: crate::adopt::Folders,
@@ -39,7 +39,7 @@ pub(crate) struct Fleet {
 }
 
 /// What declares a stack: a place, and a blueprint's value if that is in Rust.
-type Declared = BTreeMap<String, (Place, Option<Arc<Recipe>>)>;
+type Declared = BTreeMap<StackPath, (SourceLocation, Option<Arc<Recipe>>)>;
 
 impl Fleet {
     /// The stacks of the app and its tree. One that has an error is left out.
@@ -70,7 +70,7 @@ impl Fleet {
         for (path, (place, recipe)) in declared {
             match fleet.slot(&path, place, recipe, &mut environments) {
                 Ok(slot) => fleet.slots.push(slot),
-                Err(found) => confined.push((path, found)),
+                Err(found) => confined.push((path.to_string(), found)),
             }
         }
         // The slots have named the folders of HCL, whose variables are settings too.
@@ -80,12 +80,12 @@ impl Fleet {
             confined.extend((!found.is_empty()).then(|| (target.clone(), found)));
         }
         for (target, found) in confined {
-            fleet.unread.extend(check_path(&target).is_ok().then(|| target.clone()));
+            fleet.unread.extend(target.parse::<StackPath>());
             fleet.report(&target, found, errors);
         }
         let (unread, slots): (Vec<_>, _) =
-            std::mem::take(&mut fleet.slots).into_iter().partition(|slot| fleet.is_unread(slot.site.path()));
-        fleet.unread.extend(unread.iter().map(|slot| slot.site.path().to_owned()));
+            std::mem::take(&mut fleet.slots).into_iter().partition(|slot| fleet.is_unread(&slot.site.path));
+        fleet.unread.extend(unread.iter().map(|slot| slot.site.path.clone()));
         fleet.slots = slots;
         fleet
     }
@@ -97,7 +97,8 @@ impl Fleet {
     /// Like [`find`](Self::find), for a path that the user gave.
     pub fn index_of(&self, path: &str) -> Result<usize, Error> {
         let paths = self.slots.iter().map(|slot| slot.site.path());
-        self.find(path).ok_or_else(|| Error::nowhere(format!("there is no stack `{path}`")).suggest(path, paths))
+        self.find(path)
+            .ok_or_else(|| Error::without_location(format!("there is no stack `{path}`")).suggest(path, paths))
     }
 
     /// Checks what can be told from one layer alone.
@@ -143,24 +144,21 @@ impl Fleet {
     fn declared(&self, environments: &mut Environments, confined: &mut ByTarget, errors: &mut Vec<Error>) -> Declared {
         let (app, mut declared) = (&self.app, Declared::new());
         for (path, recipe) in &app.stacks {
-            if let Err(problem) = check_path(path) {
-                errors.push(Error::at(recipe.call, problem));
-            } else if let Some((earlier, _)) = declared.insert(path.clone(), (recipe.call.into(), Some(recipe.clone())))
-            {
-                errors.push(
+            match path.parse().map(|path| declared.insert(path, (recipe.call.into(), Some(recipe.clone())))) {
+                Ok(None) => {}
+                Ok(Some((earlier, _))) => errors.push(
                     Error::at(recipe.call, format!("the stack `{path}` is declared twice")).see(earlier, "first here"),
-                );
+                ),
+                Err(problem) => errors.push(Error::at(recipe.call, problem)),
             }
         }
         let mut seen = HashSet::new();
         for (target, layer) in app.tree.0.iter().filter_map(|(target, layers)| Some((target, layers.last()?))) {
-            match layer.level {
-                Level::Env => drop(seen.insert(target.as_str())),
-                Level::Stack => {
-                    declared.entry(target.clone()).or_insert((layer.settings.place.clone(), None));
-                    seen.insert(environment_of(target));
-                }
-                _ => {}
+            if layer.level == Level::Env {
+                seen.insert(target.as_str());
+            } else if let Ok(path) = target.parse::<StackPath>() {
+                seen.insert(&target[..path.environment().len()]);
+                declared.entry(path).or_insert((layer.settings.place.clone(), None));
             }
         }
         for environment in seen {
@@ -176,7 +174,7 @@ impl Fleet {
                     .as_text()
                     .ok_or("a stack's name must be a string".to_owned())
                     .map(|name| format!("{environment}/{name}"));
-                match path.and_then(|path| check_path(&path).map(|()| path)) {
+                match path.and_then(|path| path.parse()) {
                     Ok(path) => drop(declared.entry(path).or_insert((name.place.clone(), None))),
                     Err(problem) => errors.push(Error::at(&name.place, problem)),
                 }
@@ -191,7 +189,7 @@ impl Fleet {
     /// The layers and configuration that every stack of `org/env` starts from.
     fn environment(&self, environment: &str, known: &mut Environments) -> Environment {
         let resolve = || {
-            let org = environment_of(environment);
+            let org = environment.split('/').next().unwrap_or_default();
             let layers: Vec<_> =
                 ["", org, environment].iter().flat_map(|target| self.app.tree.layers(target)).cloned().collect();
             let config = self.config(&layers);
@@ -204,7 +202,7 @@ impl Fleet {
     }
 
     fn config(&self, layers: &[Arc<Layer>]) -> Result<Arc<Config>, Vec<Error>> {
-        let fallback: Place = self.app.call.into();
+        let fallback: SourceLocation = self.app.call.into();
         let mut merged = Setting::empty(fallback.clone());
         layers.iter().for_each(|layer| layer.apply_config(&mut merged));
         let given = merged.remove(&[TERRANE]).unwrap_or(merged);
@@ -224,15 +222,17 @@ impl Fleet {
 
     fn slot(
         &self,
-        path: &str,
-        place: Place,
+        path: &StackPath,
+        place: SourceLocation,
         value: Option<Arc<Recipe>>,
         known: &mut Environments,
     ) -> Result<Slot, Vec<Error>> {
-        let name = path.rsplit('/').next().unwrap_or_default();
-        let (mut layers, mut config) = self.environment(environment_of(path), known);
+        let name = path.name();
+        let (mut layers, mut config) = self.environment(path.environment(), known);
         let shared = layers.len();
-        layers.extend([&format!("*/*/{name}"), path].iter().flat_map(|target| self.app.tree.layers(target)).cloned());
+        layers.extend(
+            [&format!("*/*/{name}"), path.as_str()].iter().flat_map(|target| self.app.tree.layers(target)).cloned(),
+        );
         if layers[shared..].iter().any(|layer| layer.configures()) {
             config = self.config(&layers);
         }
@@ -267,7 +267,7 @@ impl Fleet {
             return Err(vec![at("engines", message).help(help)]);
         }
         let call = recipe.as_ref().map_or(self.app.call, |recipe| recipe.call);
-        let site = Site { path: path.into(), config, has_live_tree: true };
+        let site = Site { path: path.clone(), config, has_live_tree: true };
         Ok(Slot { site, place, call, layers, recipe, state, earlier_providers: Vec::new(), earlier_reads: Vec::new() })
     }
 }
@@ -277,13 +277,8 @@ pub(super) type ByTarget = Vec<(String, Vec<Error>)>;
 type Environment = (Vec<Arc<Layer>>, Result<Arc<Config>, Vec<Error>>);
 type Environments = HashMap<String, Environment>;
 
-/// `path` without its last part.
-fn environment_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(environment, _)| environment)
-}
-
 fn refuse_unused_services(tree: &Tree, declared: &Declared, errors: &mut Vec<Error>) {
-    let names = sorted(&mut declared.keys().filter_map(|path| path.rsplit('/').next()));
+    let names = sorted(&mut declared.keys().map(StackPath::name));
     for (target, layers) in &tree.0 {
         if let Some(name) = target.strip_prefix("*/*/").filter(|name| names.binary_search(name).is_err()) {
             let error =
@@ -300,7 +295,7 @@ fn refuse_same_but_for_case(declared: &Declared, errors: &mut Vec<Error>) {
     }
     let mut seen = HashMap::new();
     for (path, (place, _)) in declared {
-        for folder in crate::blocks::address::scopes_of(path) {
+        for folder in path.folders() {
             let (other, other_place) = *seen.entry(folder.to_ascii_lowercase()).or_insert((folder, place));
             if other != folder {
                 let error = Error::at(place, format!("`{folder}` and `{other}` differ only in case"));

@@ -1,22 +1,23 @@
 //! The checks that span stacks: that each import has its export, and that none goes round in a circle.
 
+use terrane_common::SourceLocation;
+
 use super::Fleet;
 use crate::{
     Error, Errors,
-    error::Place,
     manifest::{Import, Manifest, StackEntry},
 };
 
 /// One stack's contracts, and the calls behind them in the same order. A stack that was not built has no calls.
 pub(super) struct Ends<'a> {
     pub entry: &'a StackEntry,
-    pub imports: &'a [Place],
-    pub exports: &'a [(String, Place)],
+    pub imports: &'a [SourceLocation],
+    pub exports: &'a [(String, SourceLocation)],
 }
 
 /// `stacks` are by their slots' indices. One that is missing has an error of its own.
 pub(super) fn check(fleet: &Fleet, stacks: &[Option<Ends<'_>>], previous: &Manifest, errors: &mut Errors) {
-    let path = |index: usize| fleet.slots[index].site.path();
+    let path = |index: usize| &fleet.slots[index].site.path;
     let imported = |index: usize, at: usize| {
         stacks[index].as_ref().and_then(|reader| reader.imports.get(at)).unwrap_or(&fleet.slots[index].place)
     };
@@ -42,7 +43,7 @@ pub(super) fn check(fleet: &Fleet, stacks: &[Option<Ends<'_>>], previous: &Manif
         }
     }
     if let Some(cycle) = find_cycle(&producers) {
-        let names: Vec<_> = cycle.iter().chain(&cycle[..1]).map(|&(index, _)| path(index)).collect();
+        let names: Vec<_> = cycle.iter().chain(&cycle[..1]).map(|&(index, _)| path(index).as_str()).collect();
         let mut steps = cycle.iter().map(|&(index, edge)| (index, producers[index][edge]));
         let Some((first, (_, at))) = steps.next() else { return };
         let error =

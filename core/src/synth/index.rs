@@ -1,12 +1,13 @@
 //! The files that describe the whole output: the manifest, the source map and the editors' schemas.
 
+use terrane_common::paths::{portable, relative};
+
 use super::{Fleet, output::Output, workers::Built};
 use crate::{
     Error,
     content::Content,
     live::{Editors, reference},
     manifest::{self, MANIFEST_FILE, Manifest, SOURCE_MAP_FILE},
-    plumbing::paths::{portable, relative},
 };
 
 /// No organisation can have this name.
@@ -39,10 +40,10 @@ pub(super) fn stage(
     }
     let mut source_map = String::new();
     for ((slot, stack), earlier) in fleet.slots.iter().zip(written).zip(earlier) {
-        let path = slot.site.path();
+        let path = &slot.site.path;
         source_map.push_str(stack.as_ref().map_or(earlier, |stack| &stack.source_map));
         if let Some(entry) = stack.map(|stack| stack.entry).or_else(|| output.previous.stacks.get(path).cloned()) {
-            manifest.stacks.insert(path.to_owned(), entry);
+            manifest.stacks.insert(path.clone(), entry);
         }
     }
     stage(SOURCE_MAP_FILE, source_map)?;

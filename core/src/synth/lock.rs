@@ -1,22 +1,22 @@
 //! Reads and writes `stacks.lock`: where each stack's state is, and what else must not be lost by an edit.
 
-use std::{fmt::Write, sync::Arc};
+use std::sync::Arc;
 
 use serde::Deserialize;
+use terrane_common::{
+    SourceLocation, StackPath,
+    stacks_lock::{self, Entry, Forgotten, VERSION},
+    text::sorted,
+};
 
 use super::{Fleet, Slot, paths::Paths, workers::Built};
 use crate::{
     Error,
-    error::Place,
-    live::{Setting, Shape, parse_toml, read_text, without_credentials},
-    plumbing::text::sorted,
+    live::{Setting, Shape, parse_toml, read_text},
 };
 
-/// Format 1 has no `policies`, `reads` or `[forgotten]`.
-const VERSION: u64 = 2;
 /// The most mebibytes in the file.
 const MAX_SIZE: u64 = 64;
-const HEADER: &str = "# Where each stack's state is, and what it has used. Synth writes this; commit it.\n";
 
 pub(super) struct Lock {
     /// The stacks that the file has, sorted by path.
@@ -27,37 +27,15 @@ pub(super) struct Lock {
     /// None if there is no file.
     version: Option<u64>,
     /// The line of `policies`, or else the first.
-    pub place: Place,
+    pub place: SourceLocation,
 }
 
 pub(super) struct Recorded {
-    pub path: String,
+    pub path: StackPath,
     pub entry: Entry,
-    pub place: Place,
+    pub place: SourceLocation,
     /// Whether the file has a credential in this entry, and so must be written again.
     pub has_credential: bool,
-}
-
-#[derive(Clone, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Entry {
-    pub state: String,
-    #[serde(default)]
-    pub providers: Vec<String>,
-    /// The stacks of other environments that it has imported from.
-    #[serde(default)]
-    pub reads: Vec<String>,
-}
-
-#[derive(Clone, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Forgotten {
-    #[serde(skip)]
-    pub state: String,
-    pub stack: String,
-    /// Whether `terrane retire` has emptied it and its files are not deleted yet.
-    #[serde(default)]
-    pub retired: bool,
 }
 
 impl Lock {
@@ -65,7 +43,7 @@ impl Lock {
         let file: Arc<str> = paths.shown(&paths.lock).to_string_lossy().into();
         let (stacks, forgotten, policies) = Default::default();
         let mut lock =
-            Self { stacks, forgotten, policies, version: None, place: Place { file: file.clone(), line: 1 } };
+            Self { stacks, forgotten, policies, version: None, place: SourceLocation { file: file.clone(), line: 1 } };
         if !paths.lock.exists() {
             return Ok(lock);
         }
@@ -92,10 +70,9 @@ impl Lock {
                     for (path, line) in lines {
                         let mut entry =
                             Entry::deserialize(line.to_json()).map_err(|error| wrong(line, error.to_string()))?;
-                        let has_credential =
-                            without_credentials(&entry.state).map(|state| entry.state = state).is_some();
+                        let has_credential = entry.state.remove_credentials();
                         lock.stacks.push(Recorded {
-                            path: path.clone(),
+                            path: path.parse().map_err(|problem| wrong(line, problem))?,
                             entry,
                             place: line.place.clone(),
                             has_credential,
@@ -106,7 +83,7 @@ impl Lock {
                     for (state, line) in lines {
                         let one =
                             Forgotten::deserialize(line.to_json()).map_err(|error| wrong(line, error.to_string()))?;
-                        lock.forgotten.push(Forgotten { state: state.clone(), ..one });
+                        lock.forgotten.push(Forgotten { state: state.clone().into(), ..one });
                     }
                 }
                 _ => return Err(wrong(section, format!("`{key}` has no place in the lock file"))),
@@ -145,14 +122,10 @@ impl Lock {
         forgotten: &[Forgotten],
         locked: bool,
     ) -> Result<Option<String>, Error> {
-        let mut entries: Vec<_> = fleet
-            .slots
-            .iter()
-            .zip(written)
-            .map(|(slot, stack)| (slot.site.path(), entry(fleet, slot, stack)))
-            .collect();
+        let mut entries: Vec<_> =
+            fleet.slots.iter().zip(written).map(|(slot, stack)| (&slot.site.path, entry(fleet, slot, stack))).collect();
         let unread = self.stacks.iter().filter(|recorded| fleet.is_unread(&recorded.path));
-        entries.extend(unread.map(|recorded| (&*recorded.path, recorded.entry.clone())));
+        entries.extend(unread.map(|recorded| (&recorded.path, recorded.entry.clone())));
         entries.sort_by(|a, b| a.0.cmp(b.0));
         let policies = sorted(&mut fleet.app.policies.iter().map(|policy| policy.name()));
 
@@ -164,8 +137,8 @@ impl Lock {
         let changed = entries
             .iter()
             .find(|(path, new)| self.find(path).is_none_or(|old| old.has_credential || !is_same(&old.entry, new)));
-        let is_gone = |path: &&str| entries.binary_search_by(|(other, _)| other.cmp(path)).is_err();
-        let stack = changed.map(|(path, _)| *path).or_else(|| self.stacks.iter().map(|old| &*old.path).find(is_gone));
+        let is_gone = |path: &&StackPath| entries.binary_search_by(|(other, _)| other.cmp(path)).is_err();
+        let stack = changed.map(|(path, _)| *path).or_else(|| self.stacks.iter().map(|old| &old.path).find(is_gone));
         let (subject, place) = match stack {
             Some(path) => (format!("`{path}`"), self.find(path).map_or(&self.place, |old| &old.place)),
             None if is_whole && policies != self.policies => ("the policies".to_owned(), &self.place),
@@ -177,43 +150,20 @@ impl Lock {
                 Error::at(place, format!("the lock file is out of date for {subject}, and `--locked` is given"));
             return Err(error.help("run synth without `--locked`, and commit the file"));
         }
-        Ok(Some(text(&policies, &entries, forgotten)))
+        Ok(Some(stacks_lock::text(&policies, &entries, forgotten)))
     }
 }
 
 fn entry(fleet: &Fleet, slot: &Slot, stack: &Option<Built>) -> Entry {
-    let environment = slot.site.path().trim_end_matches(|character| character != '/');
-    let imports = stack.iter().flat_map(|stack| &stack.entry.imports).map(|import| import.stack.as_str());
-    let earlier = slot.earlier_reads.iter().map(String::as_str);
-    let exists = |path: &&str| fleet.find(path).is_some() || fleet.is_unread(path);
-    let reads = sorted(&mut imports.filter(|path| !path.starts_with(environment)).chain(earlier.filter(exists)));
+    let imports = stack.iter().flat_map(|stack| &stack.entry.imports).map(|import| &import.stack);
+    let imports = imports.filter(|path| path.environment() != slot.site.path.environment());
+    let earlier = slot.earlier_reads.iter().filter(|path| fleet.find(path).is_some() || fleet.is_unread(path));
+    let mut reads: Vec<_> = imports.chain(earlier).cloned().collect();
+    reads.sort();
+    reads.dedup();
     Entry {
         state: slot.state.location.clone(),
         providers: stack.as_ref().map_or(&slot.earlier_providers, |stack| &stack.configured_providers).clone(),
-        reads: reads.into_iter().map(str::to_owned).collect(),
+        reads,
     }
-}
-
-fn text(policies: &[&str], entries: &[(&str, Entry)], forgotten: &[Forgotten]) -> String {
-    // A JSON string is a TOML string too.
-    let quoted = |text: &str| serde_json::Value::from(text).to_string();
-    let list = |words: &mut dyn Iterator<Item = &str>| Vec::from_iter(words.map(quoted)).join(", ");
-    let mut text = format!("{HEADER}version = {VERSION}\n");
-    if !policies.is_empty() {
-        _ = writeln!(text, "policies = [{}]", list(&mut policies.iter().copied()));
-    }
-    text += "\n[stacks]\n";
-    for (path, Entry { state, providers, reads }) in entries {
-        _ = write!(text, "\"{path}\" = {{ state = {}", quoted(state));
-        for (key, words) in [("providers", providers), ("reads", reads)].iter().filter(|(_, words)| !words.is_empty()) {
-            _ = write!(text, ", {key} = [{}]", list(&mut words.iter().map(String::as_str)));
-        }
-        text += " }\n";
-    }
-    text += if forgotten.is_empty() { "" } else { "\n[forgotten]\n" };
-    for Forgotten { state, stack, retired } in forgotten {
-        let retired = if *retired { ", retired = true" } else { "" };
-        _ = writeln!(text, "{} = {{ stack = {}{retired} }}", quoted(state), quoted(stack));
-    }
-    text
 }

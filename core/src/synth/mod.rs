@@ -20,19 +20,20 @@ mod workers;
 use std::sync::Arc;
 
 use command::Options;
-pub(crate) use fleet::Fleet;
 use graph::Ends;
 use lock::Lock;
 use output::Output;
 use paths::Paths;
-pub(crate) use slot::Slot;
-pub use summary::Summary;
 use workers::{Built, Workers};
 
 use crate::{
     App, Error, Errors,
-    manifest::{LOCAL_STATE, Manifest, STATE_FOLDER},
+    manifest::{Manifest, STATE_FOLDER},
 };
+
+pub(crate) use fleet::Fleet;
+pub(crate) use slot::Slot;
+pub use summary::Summary;
 
 pub(crate) fn synthesize(app: App, options: &Options) -> Result<Summary, Errors> {
     let mut found = Vec::new();
@@ -82,7 +83,7 @@ pub(crate) fn synthesize(app: App, options: &Options) -> Result<Summary, Errors>
     }
     let mut summary = Summary::new(&fleet, &written, &output.previous);
     summary.lock_written = lock_text.as_ref().map(|_| fleet.paths.shown(&fleet.paths.lock).to_owned());
-    summary.broken = manifest.broken.keys().cloned().collect();
+    summary.broken = manifest.broken.keys().map(ToString::to_string).collect();
     let manifest = index::stage(&fleet, written, manifest, &output)?;
     output.commit(&manifest, lock_text)?;
     create_state_folder(&fleet)?;
@@ -123,8 +124,8 @@ fn read(mut app: App, paths: Paths, options: &Options, errors: &mut Vec<Error>) 
 
 /// Engines let anybody read a state and the folders that they make for it, so the outermost is made for them.
 fn create_state_folder(fleet: &Fleet) -> Result<(), Error> {
-    let (folder, prefix) = (fleet.paths.home.join(STATE_FOLDER), format!("{LOCAL_STATE}{STATE_FOLDER}/"));
-    if !fleet.slots.iter().any(|slot| slot.state.location.starts_with(&prefix)) {
+    let (folder, prefix) = (fleet.paths.home.join(STATE_FOLDER), format!("{STATE_FOLDER}/"));
+    if !fleet.slots.iter().any(|slot| slot.state.location.local_path().is_some_and(|path| path.starts_with(&prefix))) {
         return Ok(());
     }
     let created = std::fs::create_dir_all(&folder);
@@ -140,7 +141,8 @@ fn check_selectors(fleet: &Fleet, options: &Options, lock_had_stacks: bool, erro
             .slots
             .iter()
             .map(|slot| slot.site.path())
-            .chain(fleet.unread.iter().chain(&options.retired).map(String::as_str))
+            .chain(fleet.unread.iter().map(|path| path.as_str()))
+            .chain(options.retired.iter().map(String::as_str))
     };
     let given = options.selectors.iter().map(|selector| (selector, None));
     // Another tree need not have the stacks that the program's own has.
@@ -148,7 +150,7 @@ fn check_selectors(fleet: &Fleet, options: &Options, lock_had_stacks: bool, erro
     for (selector, call) in given.chain(extensions.map(|(selector, _, call)| (selector, Some(*call)))) {
         if !paths().any(|path| selector.matches(path)) {
             let message = format!("no stack matches `{selector}`");
-            let error = call.map_or_else(|| Error::nowhere(&message), |call| Error::at(call, &message));
+            let error = call.map_or_else(|| Error::without_location(&message), |call| Error::at(call, &message));
             let meant = selector.correction(&mut paths()).map(|meant| format!("did you mean `{meant}`?"));
             errors.push(error.help(meant.as_deref().unwrap_or("`terrane list` shows them all")));
         }
@@ -177,7 +179,7 @@ fn check_provider_names(fleet: &Fleet, built: &[Option<Built>], errors: &mut Err
                     format!("there is no provider `{name}` here"),
                 );
                 errors.add(
-                    Some(slot.site.path()),
+                    Some(&slot.site.path),
                     vec![error.help(format!("did you mean `{meant}`? If not, give this one its `source`"))],
                 );
             }

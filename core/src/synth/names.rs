@@ -22,7 +22,7 @@ pub(super) fn refuse_repeated(fleet: &Fleet, built: &[Option<Built>], errors: &m
                 stack.is_some_and(|stack| share_account(slot, &fleet.slots[**other], stack))
             };
             if let Some(other) = earlier.iter().find(shares).map(|other| &fleet.slots[*other]) {
-                let (key, paths) = (format!("terrane.names.{kind}"), [other.site.path(), slot.site.path()]);
+                let (key, paths) = (format!("terrane.names.{kind}"), [&other.site.path, &slot.site.path]);
                 let message = format!("`{}` and `{}` both name their `{kind}` `{name}`", paths[0], paths[1]);
                 let help = format!(
                     "give each its own name, in its own file; if the two cannot clash, as in two regions or clusters, \

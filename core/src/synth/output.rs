@@ -10,7 +10,7 @@ use super::paths::Paths;
 use crate::{
     Error,
     content::Content,
-    manifest::{self, JOURNAL_FILE, LOCK_FILE, MANIFEST_FILE, Manifest, SOURCE_MAP_FILE, STACK_FILE},
+    manifest::{self, JOURNAL_FILE, LOCK_FILE, MANIFEST_FILE, Manifest, SOURCE_MAP_FILE},
     write,
 };
 
@@ -39,7 +39,7 @@ impl<'a> Output<'a> {
         let created_lock = !out.join(LOCK_FILE).exists();
         let lock = manifest::lock_output(out).map_err(|error| match error.kind() {
             io::ErrorKind::WouldBlock => {
-                Error::nowhere(format!("{} is in use by another synth or by `terrane`", shown.display()))
+                Error::without_location(format!("{} is in use by another synth or by `terrane`", shown.display()))
                     .help("wait for it to finish")
             }
             _ => Error::io("lock", shown, &error),
@@ -93,7 +93,7 @@ impl<'a> Output<'a> {
                 _ => {
                     let message =
                         format!("{} is in the way, and synth did not write it", self.paths.shown(&path).display());
-                    return Err(Error::nowhere(message).help("move it, or choose another `--out`"));
+                    return Err(Error::without_location(message).help("move it, or choose another `--out`"));
                 }
             }
         }
@@ -152,7 +152,7 @@ impl<'a> Output<'a> {
 
     /// A stack's JSON says itself that it is synth's. Anything else must have been listed.
     fn owns(&self, file: &str, existing: Option<&Content>) -> bool {
-        if file.split('/').nth(3) == Some(STACK_FILE) {
+        if file.split('/').nth(3) == Some("main.tf.json") {
             return matches!(existing, Some(Content::File { bytes, .. }) if write::is_generated(bytes));
         }
         let mut folders = crate::blocks::address::scopes_of(file).skip(1).filter(|folder| !folder.is_empty());
@@ -205,7 +205,9 @@ fn files_of(manifest: &Manifest) -> BTreeSet<String> {
     let mut files = BTreeSet::new();
     files.extend(manifest.files.iter().cloned().chain([MANIFEST_FILE, SOURCE_MAP_FILE].map(str::to_owned)));
     for (path, entry) in &manifest.stacks {
-        files.extend(entry.files.iter().map(String::as_str).chain([STACK_FILE]).map(|file| [path, file].join("/")));
+        files.extend(
+            entry.files.iter().map(String::as_str).chain([entry.config_file()]).map(|file| [path, file].join("/")),
+        );
     }
     files
 }

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::command::Options;
-use crate::{
-    App, Error,
-    manifest::{DEFAULT_OUT, STACKS_LOCK_FILE},
-    plumbing::paths::{clean, relative, resolve, shown},
+use terrane_common::{
+    paths::{clean, relative, resolve, shown},
+    stacks_lock,
 };
+
+use super::command::Options;
+use crate::{App, Error, manifest::DEFAULT_OUT};
 
 const LIVE: &str = "live";
 
@@ -36,16 +37,19 @@ impl Paths {
         let chosen =
             options.live.as_ref().map(|live| working.join(live)).or_else(|| Some(root.join(app.live.as_ref()?)));
         if let Some(missing) = chosen.as_ref().filter(|live| !live.is_dir()) {
-            return Err(Error::nowhere(format!("there is no live tree at {}", missing.display())));
+            return Err(Error::without_location(format!("there is no live tree at {}", missing.display())));
         }
         let live = clean(chosen.unwrap_or_else(|| root.join(LIVE)));
         if live.is_symlink() && !live.exists() {
-            return Err(Error::nowhere(format!("the live tree, {}, is a link that leads nowhere", live.display())));
+            return Err(Error::without_location(format!(
+                "the live tree, {}, is a link that leads nowhere",
+                live.display()
+            )));
         }
         // Each tree has a lock file and local state of its own, even beside another.
         let home = resolve(live.parent().filter(|_| live.ends_with(LIVE)).unwrap_or(&live));
         let out = options.out.as_ref().map_or_else(|| resolve(&root.join(DEFAULT_OUT)), given);
-        let lock = options.lock.as_ref().map_or_else(|| home.join(STACKS_LOCK_FILE), given);
+        let lock = options.lock.as_ref().map_or_else(|| home.join(stacks_lock::FILE), given);
         let home_from_stack = clean(Path::new("../../..").join(relative(&home, &out)));
         Ok(Self { working, root, live, home, lock, out, home_from_stack })
     }
@@ -58,7 +62,7 @@ impl Paths {
 
     /// The live tree, as the manifest gives it.
     pub fn live_from_out(&self) -> String {
-        crate::plumbing::paths::portable(&relative(&self.live, &self.out))
+        terrane_common::paths::portable(&relative(&self.live, &self.out))
     }
 
     /// `path` as the user would type it.

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use terrane_common::SourceLocation;
+
 use crate::{
     Site,
     app::Recipe,
-    error::{Caller, Place},
+    error::Caller,
     live::{Layer, Setting, State, TERRANE, schema::Schema},
 };
 
@@ -13,7 +15,7 @@ use crate::{
 pub(crate) struct Slot {
     pub site: Site,
     /// What declares the stack.
-    pub place: Place,
+    pub place: SourceLocation,
     /// The Rust that stands for the stack, in errors about blocks that no one added.
     pub call: Caller,
     pub layers: Vec<Arc<Layer>>,
@@ -23,12 +25,12 @@ pub(crate) struct Slot {
     /// Providers that the lock file says it has used. They stay configured, so that what they made can be destroyed.
     pub earlier_providers: Vec<String>,
     /// The stacks of other environments that the lock file says it has imported from. Its state may still read them.
-    pub earlier_reads: Vec<String>,
+    pub earlier_reads: Vec<crate::StackPath>,
 }
 
 impl Slot {
     /// The line that last set the dotted `key`, or else the nearest table around it, or else the stack's own place.
-    pub fn place_of(&self, key: &str) -> Place {
+    pub fn place_of(&self, key: &str) -> SourceLocation {
         place_in(&self.layers, key, &self.place)
     }
 
@@ -45,7 +47,7 @@ impl Slot {
 }
 
 /// Like [`Slot::place_of`], for any layers.
-pub(super) fn place_in(layers: &[Arc<Layer>], key: &str, fallback: &Place) -> Place {
+pub(super) fn place_in(layers: &[Arc<Layer>], key: &str, fallback: &SourceLocation) -> SourceLocation {
     let path: Vec<_> = key.split('.').collect();
     let own_table = usize::from(path[0] == TERRANE);
     let found = layers.iter().map(|layer| layer.settings.nearest(&path)).max_by_key(|(_, steps)| *steps);

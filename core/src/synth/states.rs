@@ -2,16 +2,22 @@
 
 use std::collections::{HashMap, HashSet};
 
+use terrane_common::{
+    paths::portable,
+    stacks_lock::{Entry, Forgotten},
+    state::{StateLocation, local::may_hold_resources},
+    text::shell_word,
+};
+
 use super::{
     Fleet, Slot,
     command::Options,
-    lock::{Entry, Forgotten, Lock, Recorded},
+    lock::{Lock, Recorded},
 };
 use crate::{
     Error, Selector,
     live::{Layer, Level},
-    manifest::{LOCAL_STATE, Lost, Manifest, STATE_FOLDER},
-    plumbing::{local_state::may_hold_resources, paths::portable, text::shell_word},
+    manifest::{Lost, Manifest, STATE_FOLDER},
 };
 
 /// What becomes of the states that no stack has.
@@ -31,20 +37,20 @@ pub(super) fn check(
     errors: &mut Vec<Error>,
 ) -> Released {
     let mut forgotten = take_out_retired(lock, fleet, options, errors);
-    let by_state: HashMap<_, _> = lock.stacks.iter().map(|old| (&*old.entry.state, &old.entry)).collect();
+    let by_state: HashMap<_, _> = lock.stacks.iter().map(|old| (&old.entry.state, &old.entry)).collect();
     for slot in &mut fleet.slots {
         // A state that has changed place holds what it held.
-        let old = by_state.get(&*slot.state.location).copied().or_else(|| Some(&lock.find(slot.site.path())?.entry));
+        let old = by_state.get(&slot.state.location).copied().or_else(|| Some(&lock.find(slot.site.path())?.entry));
         let Some(Entry { providers, reads, .. }) = old.cloned() else { continue };
         (slot.earlier_providers, slot.earlier_reads) = (providers, reads);
     }
     refuse_shared_states(fleet, errors);
-    let owned: HashSet<_> = fleet.slots.iter().map(|slot| slot.state.location.as_str()).collect();
+    let owned: HashSet<_> = fleet.slots.iter().map(|slot| &slot.state.location).collect();
 
     let remembered = if lock.is_missing() { remembered(lock, previous, fleet) } else { Vec::new() };
     let recorded = || lock.stacks.iter().chain(&remembered);
-    let is_retired = |state: &str| forgotten.iter().any(|one| one.retired && one.state == state);
-    let unowned = recorded().filter(|old| !owned.contains(&*old.entry.state) && !is_retired(&old.entry.state));
+    let is_retired = |state: &StateLocation| forgotten.iter().any(|one| one.retired && one.state == *state);
+    let unowned = recorded().filter(|old| !owned.contains(&old.entry.state) && !is_retired(&old.entry.state));
     let unowned: Vec<_> = unowned.filter(|old| !fleet.is_unread(&old.path)).collect();
     for selector in options.forget.iter().chain(&options.abandon) {
         let paths = || recorded().map(|old| &*old.path).chain(fleet.slots.iter().map(|slot| slot.site.path()));
@@ -54,7 +60,7 @@ pub(super) fn check(
     let (mut lost, mut unsettled) = (Vec::new(), Vec::new());
     for old in unowned {
         let is_chosen = |selectors: &[Selector]| selectors.iter().any(|selector| selector.matches(&old.path));
-        let file = old.entry.state.strip_prefix(LOCAL_STATE).map(|file| fleet.paths.home.join(file));
+        let file = old.entry.state.local_file(&fleet.paths.home);
         let is_empty = file.as_deref().map(|file| !may_hold_resources(file));
         if is_chosen(&options.abandon) || (is_chosen(&options.forget) && is_empty == Some(true)) {
             forgotten.retain(|one| one.state != old.entry.state);
@@ -64,11 +70,11 @@ pub(super) fn check(
             unsettled.push((&old.path, would_lose(lock, old, fleet, is_empty == Some(false))));
         }
     }
-    forgotten.retain(|one| !owned.contains(&*one.state));
+    forgotten.retain(|one| !owned.contains(&one.state));
     forgotten.sort_by(|a, b| a.state.cmp(&b.state));
     for (path, error) in unsettled {
         if options.partial && !lock.is_missing() {
-            fleet.slots.retain(|slot| slot.site.path() != path);
+            fleet.slots.retain(|slot| slot.site.path != *path);
             fleet.report(path, vec![error], errors);
         } else {
             errors.push(error);
@@ -101,7 +107,7 @@ fn take_out_retired(lock: &Lock, fleet: &mut Fleet, options: &Options, errors: &
             Ok(index) => {
                 let slot = fleet.slots.remove(index);
                 fleet.leftovers.extend(leftovers(&slot, fleet));
-                forgotten.push(Forgotten { state: slot.state.location, stack: path.clone(), retired: true });
+                forgotten.push(Forgotten { state: slot.state.location, stack: slot.site.path, retired: true });
             }
         }
     }
@@ -137,7 +143,7 @@ fn leftovers(slot: &Slot, fleet: &Fleet) -> Vec<String> {
 fn refuse_shared_states(fleet: &Fleet, errors: &mut Vec<Error>) {
     let mut owners = HashMap::new();
     for slot in &fleet.slots {
-        if let Some(other) = owners.insert(slot.state.identity(), slot) {
+        if let Some(other) = owners.insert(slot.state.backend.id(), slot) {
             let (first, second) = (other.site.path(), slot.site.path());
             let message = format!("`{first}` and `{second}` have one state, {}", slot.state.location);
             let error = Error::at(slot.place_of("terrane.backend.key"), message);
@@ -151,14 +157,16 @@ fn refuse_shared_states(fleet: &Fleet, errors: &mut Vec<Error>) {
 fn remembered(lock: &Lock, previous: &Manifest, fleet: &Fleet) -> Vec<Recorded> {
     let mut states = Vec::new();
     if previous.live == fleet.paths.live_from_out() {
-        let remote = previous.stacks.iter().filter(|(_, entry)| !entry.state.is_empty() && !entry.has_local_state());
+        let remote =
+            previous.stacks.iter().filter(|(_, entry)| !entry.state.as_str().is_empty() && !entry.has_local_state());
         states.extend(remote.map(|(path, entry)| (path.clone(), entry.state.clone())));
     }
     let folder = fleet.paths.home.join(STATE_FOLDER);
     let pattern = format!("{}/*/*/*.tfstate", glob::Pattern::escape(&folder.to_string_lossy()));
     for file in glob::glob(&pattern).into_iter().flatten().flatten().filter(|file| may_hold_resources(file)) {
         let path = portable(&file.strip_prefix(&folder).unwrap_or(&file).with_extension(""));
-        states.push((path.clone(), format!("{LOCAL_STATE}{STATE_FOLDER}/{path}.tfstate")));
+        let state = StateLocation::local(&format!("{STATE_FOLDER}/{path}.tfstate"));
+        states.extend(path.parse().map(|path| (path, state)));
     }
     let recorded = |(path, state)| Recorded {
         path,
@@ -179,13 +187,14 @@ fn useless<'a, I: Iterator<Item = &'a str>>(
     if unowned.iter().any(|old| selector.matches(&old.path)) {
         None
     } else if paths().any(|path| path == text) {
-        let error = Error::nowhere(format!("there is nothing to forget: the state of `{text}` is still in use"));
+        let error =
+            Error::without_location(format!("there is nothing to forget: the state of `{text}` is still in use"));
         Some(error.help(format!("to destroy and forget the stack, run `terrane retire {text}`")))
     } else if paths().any(|path| selector.matches(path)) {
         None
     } else {
         let meant = selector.correction(&mut paths()).map(|meant| format!("did you mean `{meant}`?"));
-        let error = Error::nowhere(format!("no stack to forget matches `{text}`"));
+        let error = Error::without_location(format!("no stack to forget matches `{text}`"));
         Some(error.help(meant.as_deref().unwrap_or("stacks.lock lists them all")))
     }
 }

@@ -2,11 +2,10 @@
 
 use std::{fmt, path::PathBuf};
 
+use terrane_common::text::{counted, shell_word};
+
 use super::{Fleet, workers::Built};
-use crate::{
-    manifest::{Manifest, Waived},
-    plumbing::text::{counted, shell_word},
-};
+use crate::manifest::{Manifest, Waived};
 
 /// What a synth did. Its text ends with the next command to run.
 #[derive(Debug)]
@@ -41,7 +40,12 @@ impl Summary {
         let mut summary = Self {
             stacks: Vec::new(),
             changed: Vec::new(),
-            removed: previous.stacks.keys().filter(|path| fleet.find(path).is_none()).cloned().collect(),
+            removed: previous
+                .stacks
+                .keys()
+                .filter(|path| fleet.find(path).is_none())
+                .map(ToString::to_string)
+                .collect(),
             resources: 0,
             waived: Vec::new(),
             broken: Vec::new(),

@@ -9,8 +9,10 @@ use std::{
     thread,
 };
 
+use terrane_common::{SourceLocation, text::sorted};
+
 use super::{Fleet, build, graph::Ends, output::Output, versions::Versions};
-use crate::{Error, Errors, error::Place, manifest::StackEntry, plumbing::text::sorted};
+use crate::{Error, Errors, manifest::StackEntry};
 
 /// Room for the deepest expression in a debug build.
 const THREAD_STACK: usize = 32 << 20;
@@ -24,8 +26,8 @@ pub(super) struct Built {
     /// False for a stack that was built only to check what others import from it.
     pub is_written: bool,
     pub has_changed: bool,
-    imports: Vec<Place>,
-    exports: Vec<(String, Place)>,
+    imports: Vec<SourceLocation>,
+    exports: Vec<(String, SourceLocation)>,
 }
 
 pub(super) struct Workers<'a> {
@@ -53,7 +55,7 @@ impl<'a> Workers<'a> {
                         wave.extend(producers.filter(|&producer| !mem::replace(&mut started[producer], true)));
                         built[index] = Some(stack);
                     }
-                    Err(found) => errors.add(Some(slots[index].site.path()), found),
+                    Err(found) => errors.add(Some(&slots[index].site.path), found),
                 }
             }
             write = false;

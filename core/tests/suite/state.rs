@@ -56,7 +56,7 @@ fn each_backend_has_a_stable_key() {
         let project = Project::of(&[("live/_global.toml", &format!("[terrane.backend]\n{settings}"))]);
         project.synth(app(&["acme/dev/a"]));
         assert_eq!(project.json("acme/dev/a")["terraform"][section], expected);
-        assert_eq!(project.manifest().stacks["acme/dev/a"].state, location);
+        assert_eq!(project.manifest().stacks["acme/dev/a"].state.as_str(), location);
         // The lock file that was just written reads back as current.
         project.try_synth(app(&["acme/dev/a"]), &["--locked"]).unwrap();
     }

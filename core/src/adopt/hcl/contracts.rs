@@ -92,8 +92,10 @@ impl Making<'_> {
         let fields =
             Fields::from([(field.to_owned(), constraint(if is_plain { &variable.r#type } else { &Type::Any }))]);
         let known = self.stack.contents().imports.len();
-        let read =
-            self.stack.read_contract(stack, contract, fields, slot.call).map_err(|error| error.moved_to(&place))?;
+        let read = self
+            .stack
+            .read_contract(stack, contract, fields, slot.call)
+            .map_err(|error| error.moved_to(place.clone()))?;
         self.stack.contents().imports[known..].iter_mut().for_each(|import| import.call = place.clone());
 
         let value = converted(read.attribute(field).0, &variable.r#type);

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use terrane_common::paths::{clean, portable, relative};
 use terrane_hcl::{Edit, Reach};
 
 use super::Making;
@@ -12,7 +13,6 @@ use crate::{
     Error, Result,
     adopt::mirror::Mirror,
     content::{Content, Copies, Purpose},
-    plumbing::paths::{clean, portable, relative},
 };
 
 /// Holds what is outside the folder, as it is laid out in the project.

@@ -16,16 +16,18 @@ use std::{
     sync::OnceLock,
 };
 
+use terrane_common::{
+    SourceLocation,
+    paths::{clean, portable},
+};
 use terrane_hcl::{Edit, Given, Installed, Tree};
 
 use super::{Folder, HclSettings, plan::Unplanned};
 use crate::{
     Error, Result, Stack,
     content::Content,
-    error::Place,
     live::schema::Schema,
     manifest::Variable,
-    plumbing::paths::{clean, portable},
     stack::{Contents, finish::readable_secret, providers::Requirements},
     synth::{Fleet, Slot, paths::Paths},
 };
@@ -80,8 +82,8 @@ impl HclFolder {
         self.read().ok().map(|read| &read.tree)
     }
 
-    fn place(&self, place: &terrane_hcl::Place) -> Place {
-        Place { file: self.shown(&place.file).into(), line: place.line }
+    fn place(&self, place: &terrane_hcl::Place) -> SourceLocation {
+        SourceLocation { file: self.shown(&place.file).into(), line: place.line }
     }
 
     fn shown(&self, path: &Path) -> String {
@@ -168,7 +170,7 @@ impl Folder for HclFolder {
         self.tree().map_or(0, |tree| tree.root().resources.values().filter(|own| own.kind == "resource").count())
     }
 
-    fn place_of(&self, calls: &[&str], address: &str) -> Option<Place> {
+    fn place_of(&self, calls: &[&str], address: &str) -> Option<SourceLocation> {
         let tree = self.tree()?;
         let mut module = tree.root();
         for name in calls {

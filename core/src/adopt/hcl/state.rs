@@ -3,15 +3,16 @@
 use std::{fs, path::Path};
 
 use serde_json::Value;
+use terrane_common::{
+    credentials,
+    paths::{clean, portable, relative},
+    state::id,
+};
 use terrane_hcl::{Backend, Module};
 
 use super::HclFolder;
 use crate::{
     Error,
-    plumbing::{
-        credentials, location,
-        paths::{clean, portable, relative},
-    },
     synth::{Fleet, Slot},
 };
 
@@ -25,12 +26,12 @@ impl HclFolder {
         };
         let arguments = root.backend.as_ref().map_or(Value::Null, |backend| known_arguments(backend, &root.folder));
         let is_meant = |kind: &str, Slot { state, .. }: &Slot| {
-            location::may_mean((kind, &arguments), (&state.kind, &state.arguments))
+            id::may_mean((kind, &arguments), (&state.backend.kind, &state.backend.arguments))
         };
         let (found, taken_over, otherwise) = match root.backend.as_ref().filter(|backend| backend.kind != "local") {
             Some(backend) if is_used(&|other| is_meant(&backend.kind, other)) => return None,
             Some(backend) => {
-                let told = location::naming_arguments(&backend.kind).iter();
+                let told = id::state_arguments(&backend.kind).iter();
                 let told = told.filter_map(|name| Some(format!(", {name} `{}`", arguments[*name].as_str()?)));
                 (
                     format!("in the backend `{}`{}", backend.kind, String::from_iter(told)),
@@ -39,16 +40,16 @@ impl HclFolder {
                 )
             }
             None => {
-                let file = location::local_file(&arguments, self.settings.workspace.as_deref());
+                let file = id::local_file(&arguments, self.settings.workspace.as_deref());
                 let file = clean(root.folder.join(file));
                 let has_state = |file: &Path| fs::metadata(file).is_ok_and(|metadata| metadata.len() > 0);
                 // The folder may use no workspace but the default one, whatever name it is given here.
-                let default = || clean(root.folder.join(location::local_file(&arguments, None)));
+                let default = || clean(root.folder.join(id::local_file(&arguments, None)));
                 let file = if has_state(&file) { file } else { default() };
                 let name = |slot: &Slot| slot.recipe.as_ref().map(|recipe| recipe.name.clone());
                 // A stack of this folder that has a local state has most likely been given a copy.
                 let has_it = |other: &Slot| {
-                    let own = other.state.local_file(&self.paths);
+                    let own = other.state.location.local_file(&self.paths.home);
                     own.is_some_and(|own| own == file || (name(other) == name(slot) && has_state(&own)))
                 };
                 if !has_state(&file) || is_used(&has_it) {

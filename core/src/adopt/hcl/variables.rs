@@ -3,19 +3,18 @@
 use std::{collections::BTreeMap, fmt::Write};
 
 use serde_json::{Map, Value, json};
+use terrane_common::{SourceLocation, paths::resolve};
 use terrane_hcl::{Given, Module, Type, Variable};
 
 use super::{Making, Read};
 use crate::{
     Error,
-    error::Place,
     expr::SECRET_KEYWORD,
     live::{
         Setting, Shape,
         schema::{ORIGIN, Schema},
     },
     manifest,
-    plumbing::paths::resolve,
     synth::Slot,
 };
 
@@ -27,7 +26,7 @@ pub(super) fn schema(
     module: &Module,
     given: &BTreeMap<String, Given>,
     imports: &Imports,
-    place: &dyn Fn(&terrane_hcl::Place) -> Place,
+    place: &dyn Fn(&terrane_hcl::Place) -> SourceLocation,
 ) -> Schema {
     let property = |(name, variable): (&String, &Variable)| {
         let schema = match given.get(name) {

@@ -14,12 +14,12 @@ use std::{
 
 use read::Plan;
 use serde_json::Value;
+use terrane_common::SourceLocation;
 use values::Values;
 
 use crate::{
     App, Block, BlockKind, Error, Errors,
     bindings::Body,
-    error::Place,
     policy,
     stack::Contents,
     synth::{self, Slot, command::Options},
@@ -31,7 +31,7 @@ pub(crate) struct Planned {
     /// The instance's whole address.
     pub address: String,
     /// Its line in HCL, if synth has read that.
-    pub place: Option<Place>,
+    pub place: Option<SourceLocation>,
     /// Whether synth has seen it, and so has judged it already.
     pub is_judged: bool,
 }
@@ -68,10 +68,11 @@ pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Res
     let fleet = Arc::new(synth::load(app, options)?);
     let index = fleet.index_of(path)?;
     let slot = &fleet.slots[index];
-    let stack = synth::build::build(&fleet, index).map_err(|found| Errors::of(Some(path), found))?;
+    let stack = synth::build::build(&fleet, index).map_err(|found| Errors::of(Some(&slot.site.path), found))?;
     let mut json = read_json(file)?;
     if json["errored"] == true {
-        let error = Error::nowhere(format!("{} is a plan that failed, so it leaves resources out", file.display()));
+        let error =
+            Error::without_location(format!("{} is a plan that failed, so it leaves resources out", file.display()));
         return Err(error.help("correct what the engine reported, and plan again").into());
     }
 
@@ -93,7 +94,7 @@ pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Res
     }
     joined::mark(&mut json, &mut unplanned, &out, &data)?;
     let plan = Plan::new(&json).ok_or_else(|| {
-        Error::nowhere(format!("{} is not a plan", file.display()))
+        Error::without_location(format!("{} is not a plan", file.display()))
             .help("give the output of `terraform show -json PLAN`")
     })?;
     let values = Values { plan: &plan, slot, unplanned: &unplanned };
@@ -124,7 +125,7 @@ pub(crate) fn check(app: App, options: &Options, path: &str, file: &Path) -> Res
     let mut contents = Contents::default();
     (contents.blocks, contents.rules, contents.errors) = (blocks, stack.rules, unplanned.errors);
     policy::enforce(&mut contents, &fleet.app.policies, slot);
-    Errors::of(Some(path), contents.errors).into_result()
+    Errors::of(Some(&slot.site.path), contents.errors).into_result()
 }
 
 /// Ties `block`, which is called `own` in the module that `calls` lead to, to the line that it comes from.

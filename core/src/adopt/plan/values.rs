@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use terrane_common::text::sorted;
 
 use super::{
     Unplanned,
@@ -12,7 +13,6 @@ use super::{
 };
 use crate::{
     expr::node::{Field, Kind, Node, Target},
-    plumbing::text::sorted,
     synth::Slot,
 };
 

@@ -1,7 +1,8 @@
 //! States, as the engines' own files name them.
 
 use serde_json::Value;
-use terrane::{plumbing::location::Location, prelude::*};
+use terrane::prelude::*;
+use terrane_common::state::StateId;
 use terrane_rig::{ENGINES, Engine};
 
 use crate::{
@@ -25,12 +26,12 @@ fn a_state_and_a_plan_name_the_state_that_was_read() {
         reader.apply();
         reader.run(&["plan", "-out=plan"]);
 
-        let own = Location::of("local", &project.json("acme/dev/base")["terraform"]["backend"]["local"]);
+        let own = StateId::of("local", &project.json("acme/dev/base")["terraform"]["backend"]["local"]);
         let state: Value = reader.run(&["state", "pull"]).parse().unwrap();
         let plan: Value = reader.run(&["show", "-json", "plan"]).parse().unwrap();
         let stored = &state["resources"][0]["instances"][0]["attributes"];
         for read in [stored, &plan["prior_state"]["values"]["root_module"]["resources"][0]["values"]] {
-            assert_eq!([Location::read_by(read), Location::of("local", &read["config"])], [own.clone(), own.clone()]);
+            assert_eq!([StateId::read_by(read), StateId::of("local", &read["config"])], [own.clone(), own.clone()]);
         }
     }
 }

@@ -4,25 +4,25 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::paths::{clean, portable};
+use crate::paths::{clean, portable};
 
 const DEFAULT_WORKSPACE: &str = "default";
 const DEFAULT_FILE: &str = "terraform.tfstate";
 /// Arguments that synth gives a stack's backend and not a reader of its state.
-pub(crate) const ONLY_FOR_WRITING: [&str; 2] = ["encrypt", "use_lockfile"];
+pub const ONLY_FOR_WRITING: [&str; 2] = ["encrypt", "use_lockfile"];
 
 /// Tells whether two backends or `terraform_remote_state` blocks mean the same state.
 ///
 /// All stacks' folders are equally deep, so equal relative paths mean the same file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Location(pub(crate) String);
+pub struct StateId(String);
 
 /// The arguments of one kind of backend that say which state is meant. The others say only how to reach it.
-struct Identity {
+pub(super) struct NamingArguments {
     /// These say which server has the state. The environment often gives them instead.
-    server: &'static [&'static str],
+    pub server: &'static [&'static str],
     /// These say which state on that server, from the outermost to the key.
-    state: &'static [&'static str],
+    pub state: &'static [&'static str],
     /// What the backend takes for those that are not given.
     defaults: &'static [(&'static str, &'static str)],
 }
@@ -30,8 +30,8 @@ struct Identity {
 /// Identifying arguments by their dotted names.
 type Parts<'a> = BTreeMap<&'a str, String>;
 
-fn identity(kind: &str) -> Option<Identity> {
-    let of = |server, state, defaults| Some(Identity { server, state, defaults });
+pub(super) fn naming_arguments(kind: &str) -> Option<NamingArguments> {
+    let of = |server, state, defaults| Some(NamingArguments { server, state, defaults });
     match kind {
         "local" => of(&[], &["path"], &[("path", DEFAULT_FILE)]),
         "s3" => of(&[], &["bucket", "key"], &[]),
@@ -59,8 +59,8 @@ fn identity(kind: &str) -> Option<Identity> {
     }
 }
 
-impl Location {
-    /// The location that the `arguments` of a backend of this `kind` give.
+impl StateId {
+    /// The state that the `arguments` of a backend of this `kind` give.
     ///
     /// They may be the `config` of a `terraform_remote_state`, as a configuration, a plan or a state holds it.
     pub fn of(kind: &str, arguments: &Value) -> Self {
@@ -85,50 +85,18 @@ impl Location {
     }
 }
 
-/// The text that `stacks.lock` and the manifest have for a state, or else the argument that is missing for it.
-///
-/// This is stored data, and must not change.
-pub(crate) fn recorded(kind: &str, arguments: &Value) -> Result<String, &'static str> {
-    let is_short = matches!(kind, "s3" | "gcs" | "azurerm" | "cloud");
-    let Some(identity) = identity(kind).filter(|_| is_short) else { return Ok(format!("{kind}:{arguments}")) };
-    let mut text = format!("{kind}:/");
-    for name in identity.server {
-        text.extend(["/", argument(arguments, name).as_str().unwrap_or_default()]);
-    }
-    for name in identity.state {
-        let value = argument(arguments, name).as_str().ok_or(*name)?;
-        text.extend(["/", if *name == "prefix" { value.trim_matches('/') } else { value }]);
-    }
-    Ok(text)
-}
-
-/// The kind and arguments in a text that `stacks.lock` has for a state that is not local.
-pub fn recorded_arguments(text: &str) -> Option<(&str, Map<String, Value>)> {
-    let (kind, rest) = text.split_once(':')?;
-    let Some(short) = rest.strip_prefix("//") else { return Some((kind, serde_json::from_str(rest).ok()?)) };
-    let Identity { server, state, .. } = identity(kind)?;
-    let parts = server.iter().chain(state).zip(short.splitn(server.len() + state.len(), '/'));
-    let argument = |(name, part): (&&str, &str)| match name.split_once('.') {
-        Some((block, inner)) => (block.to_owned(), serde_json::json!({ inner: part })),
-        None => ((*name).to_owned(), part.into()),
-    };
-    Some((kind, parts.filter(|(_, part)| !part.is_empty()).map(argument).collect()))
-}
-
 /// The arguments that say which state a backend of this `kind` means, from the outermost to the key.
-#[cfg(feature = "hcl")]
-pub(crate) fn naming_arguments(kind: &str) -> &'static [&'static str] {
-    identity(kind).map_or(&[], |identity| identity.state)
+pub fn state_arguments(kind: &str) -> &'static [&'static str] {
+    naming_arguments(kind).map_or(&[], |names| names.state)
 }
 
 /// Whether a backend of which only some arguments are known can stand for `state`, in any workspace. Each is a kind
 /// with its arguments.
-#[cfg(feature = "hcl")]
-pub(crate) fn may_mean((kind, known): (&str, &Value), state: (&str, &Value)) -> bool {
+pub fn may_mean((kind, known): (&str, &Value), state: (&str, &Value)) -> bool {
     let own = parts(state.0, state.1, DEFAULT_WORKSPACE);
     let agrees = |workspace: &str| {
         let meant = parts(kind, known, workspace);
-        let mut given = naming_arguments(kind).iter().filter(|name| text(argument(known, name)).is_some());
+        let mut given = state_arguments(kind).iter().filter(|name| text(argument(known, name)).is_some());
         given.all(|name| meant.get(name) == own.get(name))
     };
     // A workspace's name becomes a part of the key.
@@ -137,21 +105,20 @@ pub(crate) fn may_mean((kind, known): (&str, &Value), state: (&str, &Value)) -> 
 }
 
 /// The file of a workspace of the local backend, from the folder that the engine runs in.
-#[cfg(feature = "hcl")]
-pub(crate) fn local_file(arguments: &Value, workspace: Option<&str>) -> String {
+pub fn local_file(arguments: &Value, workspace: Option<&str>) -> String {
     parts("local", arguments, workspace.unwrap_or(DEFAULT_WORKSPACE)).remove("path").unwrap_or_default()
 }
 
 /// A `cloud` block's states are read through the backend `remote`.
-pub(crate) fn family(kind: &str) -> &str {
+pub fn family(kind: &str) -> &str {
     if kind == "cloud" { "remote" } else { kind }
 }
 
 fn parts<'a>(kind: &str, arguments: &'a Value, workspace: &str) -> Parts<'a> {
     let mut parts = Parts::new();
     let mut add = |name: &'a str| parts.extend(text(argument(arguments, name)).map(|value| (name, value)));
-    match identity(kind) {
-        Some(Identity { server, state, defaults }) => {
+    match naming_arguments(kind) {
+        Some(NamingArguments { server, state, defaults }) => {
             server.iter().chain(state).for_each(|name| add(name));
             defaults.iter().for_each(|(name, default)| _ = parts.entry(name).or_insert_with(|| (*default).to_owned()));
         }
@@ -198,7 +165,7 @@ fn workspace_part(kind: &str, arguments: &Value, parts: &Parts<'_>, workspace: &
 }
 
 /// The argument with a dotted `name`. A nested block may be written with or without a list around it.
-fn argument<'a>(arguments: &'a Value, name: &str) -> &'a Value {
+pub(super) fn argument<'a>(arguments: &'a Value, name: &str) -> &'a Value {
     name.split('.').fold(arguments, |outer, step| match &outer[step] {
         Value::Array(blocks) if blocks.len() == 1 => &blocks[0],
         other => other,
@@ -222,7 +189,7 @@ mod tests {
 
     #[test]
     fn states_are_told_apart_by_where_they_are() {
-        let is_same = |kind, a, b| Location::of(kind, &a) == Location::of(kind, &b);
+        let is_same = |kind, a, b| StateId::of(kind, &a) == StateId::of(kind, &b);
         assert!(is_same("s3", json!({"bucket": "b", "key": "k", "encrypt": true}), json!({"bucket": "b", "key": "k"})));
         assert!(is_same("local", json!({"path": "./a/../b"}), json!({"path": "b", "workspace_dir": null})));
         assert!(is_same("local", json!({"path": "terraform.tfstate"}), Value::Null));
@@ -237,21 +204,12 @@ mod tests {
     }
 
     #[test]
-    fn a_recorded_state_gives_its_arguments_back() {
-        for text in ["s3://b/a/k.tfstate", "gcs://b/a/p", "azurerm://s/c/a/k", "cloud:///o/w", r#"consul:{"path":"a"}"#]
-        {
-            let (kind, arguments) = recorded_arguments(text).unwrap();
-            assert_eq!(recorded(kind, &arguments.into()).as_deref(), Ok(text));
-        }
-    }
-
-    #[test]
     fn a_reader_means_the_same_in_a_configuration_a_plan_and_a_state() {
-        let own = Location::of("cloud", &json!({"organization": "o", "workspaces": {"name": "a"}}));
+        let own = StateId::of("cloud", &json!({"organization": "o", "workspaces": {"name": "a"}}));
         let planned =
             json!({"hostname": "app.terraform.io", "organization": "o", "workspaces": [{"name": "a", "prefix": null}]});
-        assert_eq!(Location::of("remote", &planned), own);
-        assert_eq!(Location::of("remote", &json!({"value": planned, "type": ["object", {}]})), own);
+        assert_eq!(StateId::of("remote", &planned), own);
+        assert_eq!(StateId::of("remote", &json!({"value": planned, "type": ["object", {}]})), own);
     }
 
     #[test]
@@ -264,12 +222,12 @@ mod tests {
             ("local", json!({"workspace_dir": "../d"}), json!({"path": "../d/qa/terraform.tfstate"})),
             ("remote", json!({"workspaces": {"prefix": "a-"}}), json!({"workspaces": {"name": "a-qa"}})),
         ] {
-            let read = Location::read_by(&json!({"backend": kind, "config": config, "workspace": "qa"}));
-            assert_eq!(read, Location::of(kind, &pinned));
-            assert_ne!(read, Location::of(kind, &config));
+            let read = StateId::read_by(&json!({"backend": kind, "config": config, "workspace": "qa"}));
+            assert_eq!(read, StateId::of(kind, &pinned));
+            assert_ne!(read, StateId::of(kind, &config));
         }
         let block = |workspace: Value| json!({"backend": "gcs", "config": {"prefix": "a"}, "workspace": workspace});
-        assert_eq!(Location::read_by(&block(Value::Null)), Location::read_by(&block("default".into())));
-        assert_ne!(Location::read_by(&block(Value::Null)), Location::read_by(&block("qa".into())));
+        assert_eq!(StateId::read_by(&block(Value::Null)), StateId::read_by(&block("default".into())));
+        assert_ne!(StateId::read_by(&block(Value::Null)), StateId::read_by(&block("qa".into())));
     }
 }

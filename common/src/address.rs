@@ -1,4 +1,7 @@
-//! Patterns of Terraform addresses, as waivers and `--allow-destroy` take them.
+//! Terraform names and addresses, and the patterns that waivers and `--allow-destroy` take.
+
+/// Joins the ids of nested scopes in a Terraform name. No id holds it, so different paths give different names.
+pub const ID_SEPARATOR: &str = "__";
 
 /// Matches whole addresses. `*` is any text and `?` any character, except between quotes, so that an address always
 /// matches itself and no other. Brackets are never special.
@@ -25,6 +28,52 @@ impl AddressPattern {
     }
 }
 
+/// Whether Terraform takes `name` as the name of a block or attribute.
+#[inline]
+pub fn is_name(name: &str) -> bool {
+    // Every attribute of every reference passes through here, and nearly all are lower case.
+    let mut rest = name.as_bytes();
+    while let [b'a'..=b'z' | b'_', after @ ..] = rest {
+        rest = after;
+    }
+    let is_inner = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    match rest.is_empty() {
+        true => !name.is_empty(),
+        false => name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(is_inner),
+    }
+}
+
+/// Whether `text` is a Terraform address, such as `module.a["x"].aws_vpc.main[0]`.
+pub fn is_address(text: &str) -> bool {
+    let (mut rest, mut steps) = (text, 0);
+    loop {
+        let (name, after) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
+        let Some(after) = after.strip_prefix('[').map_or(Some(after), after_key).filter(|_| is_name(name)) else {
+            return false;
+        };
+        steps += 1;
+        match after.strip_prefix('.') {
+            Some(next) => rest = next,
+            None => return after.is_empty() && steps >= 2,
+        }
+    }
+}
+
+/// What follows the `]` that ends an instance key.
+pub fn after_key(text: &str) -> Option<&str> {
+    let Some(quoted) = text.strip_prefix('"') else {
+        let after = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        return after.strip_prefix(']').filter(|_| after.len() < text.len());
+    };
+    let mut escaped = false;
+    let end = quoted.find(|c| {
+        let closes = c == '"' && !escaped;
+        escaped = c == '\\' && !escaped;
+        closes
+    })?;
+    quoted[end + 1..].strip_prefix(']')
+}
+
 /// The address of the block that the instance at `address` comes from: `module.a.t.b` for `module.a["x"].t.b[0]`.
 pub fn without_keys(address: &str) -> String {
     let mut is_key = false;
@@ -49,6 +98,16 @@ fn with_quoting(text: &str) -> impl Iterator<Item = (char, bool)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn addresses_are_told_from_other_text() {
+        for address in ["a.b", "a.b[0]", r#"module.m["x.\"]/"].a.b"#, "data.a.b"] {
+            assert!(is_address(address), "{address}");
+        }
+        for text in ["a", "a/b", "a.", "a.b[]", "a.b[x]", r#"a.b["x]"#, "a.b c", "../a", "a.b[0][1]", ""] {
+            assert!(!is_address(text), "{text}");
+        }
+    }
 
     #[test]
     fn patterns_match_whole_addresses_and_take_brackets_literally() {

@@ -7,25 +7,19 @@ use std::{collections::BTreeMap, fs, io, path::Path};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The manifest format that this release writes and reads.
-pub const VERSION: u32 = 1;
+pub use crate::state::{Backend, StateLocation};
+use crate::{Diagnostic, StackPath};
+
+/// The manifest format that this release writes. It reads format 1 too, whose stacks have no `backend`.
+pub const VERSION: u32 = 2;
 /// The output folder's name in the project's root, unless `--out` gives another.
 pub const DEFAULT_OUT: &str = "terrane.out";
-/// The name of the file in [`Manifest::home`] that records where each stack's state is.
-pub const STACKS_LOCK_FILE: &str = "stacks.lock";
 /// The name of the folder in [`Manifest::home`] that holds local state.
 pub const STATE_FOLDER: &str = "terrane.state";
-/// Goes before the path of a local state in [`StackEntry::state`].
-pub const LOCAL_STATE: &str = "local:";
 /// The manifest's name in the output folder.
 pub const MANIFEST_FILE: &str = "manifest.json";
 /// The source map's name in the output folder. It holds one [`SourceMap`] per line.
 pub const SOURCE_MAP_FILE: &str = "_sources.jsonl";
-/// The name of the generated configuration in each stack's folder.
-pub const STACK_FILE: &str = "main.tf.json";
-
-/// Joins the ids of nested scopes in a Terraform name. No id holds it, so different paths give different names.
-pub const ID_SEPARATOR: &str = "__";
 
 /// Every stack in an output folder.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -39,10 +33,10 @@ pub struct Manifest {
     /// Files that synth wrote outside any stack's folder, relative to the output folder.
     pub files: Vec<String>,
     /// Stacks by `org/env/stack`, which is also each one's folder.
-    pub stacks: BTreeMap<String, StackEntry>,
+    pub stacks: BTreeMap<StackPath, StackEntry>,
     /// The stacks that `synth --keep-going` left out. Their folders, and their entries in `stacks`, are out of date.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub broken: BTreeMap<String, Broken>,
+    pub broken: BTreeMap<StackPath, Broken>,
     /// The states that `synth --pretend` would forget.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lost: Vec<Lost>,
@@ -52,23 +46,23 @@ pub struct Manifest {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Broken {
-    /// Its own errors, as synth prints them.
-    pub errors: Vec<String>,
+    /// Its own errors.
+    pub errors: Vec<Diagnostic>,
     /// If it has none, the stack that it imports from and that was left out.
-    pub blocked_by: Option<String>,
+    pub blocked_by: Option<StackPath>,
     /// As in [`StackEntry`], if its settings could be read.
     pub promote: Option<Promote>,
     /// As in [`StackEntry`].
-    pub earlier_imports: Vec<String>,
+    pub earlier_imports: Vec<StackPath>,
 }
 
 /// A state that no stack has any longer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lost {
     /// The stack that had it.
-    pub stack: String,
-    /// Where it is, as in [`StackEntry::state`].
-    pub state: String,
+    pub stack: StackPath,
+    /// Where it is.
+    pub state: StateLocation,
 }
 
 /// One stack of a [`Manifest`].
@@ -80,15 +74,26 @@ pub struct StackEntry {
     /// The version of the crate that defines the blueprint.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
-    /// Changes whenever any file of the stack does: its JSON, assets or modules.
+    /// Changes whenever any file of the stack does: its configuration, assets or modules.
     pub hash: String,
     /// How much the environment matters.
     pub tier: Tier,
     /// Whether the stack is an empty configuration, kept so that its resources can be destroyed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub retired: bool,
-    /// Where the state is, as `stacks.lock` records it: `local:terrane.state/…`, `s3://bucket/key`.
-    pub state: String,
+    /// The syntax of the generated configuration.
+    #[serde(skip_serializing_if = "Format::is_json")]
+    pub format: Format,
+    /// Where the state is, as `stacks.lock` records it.
+    pub state: StateLocation,
+    /// The backend block.
+    pub backend: Option<Backend>,
+    /// The body of each generated `terraform_remote_state` block in Terraform's JSON syntax, by its name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub remote_states: BTreeMap<String, serde_json::Value>,
+    /// The source and version of each generated module call, by its name. A local module has an empty version.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub modules: BTreeMap<String, (String, String)>,
     /// Version constraints by provider source, as in `required_providers`.
     pub providers: BTreeMap<String, String>,
     /// The contracts that the stack reads from stacks of this manifest.
@@ -96,7 +101,7 @@ pub struct StackEntry {
     pub imports: Vec<Import>,
     /// The stacks of other environments that it has imported from, as `stacks.lock` recorded them before this synth.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub earlier_imports: Vec<String>,
+    pub earlier_imports: Vec<StackPath>,
     /// The resources outside modules and HCL that have `prevent_destroy`. A retired stack lists those that it had.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<String>,
@@ -118,9 +123,20 @@ pub struct StackEntry {
     /// The stack's place in the promotion order.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub promote: Option<Promote>,
-    /// Files that synth wrote beside [`STACK_FILE`], relative to the stack's folder.
+    /// Files that synth wrote beside the [generated configuration](Self::config_file), relative to the stack's folder.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
+}
+
+/// The syntax of the generated configuration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// Terraform's JSON syntax, in `.tf.json` files.
+    #[default]
+    Json,
+    /// Terraform's native syntax, in `.tf` files.
+    Hcl,
 }
 
 /// The fields of a contract, each with its Terraform type.
@@ -130,7 +146,7 @@ pub type Fields = BTreeMap<String, String>;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Import {
     /// The path of the stack that exports it.
-    pub stack: String,
+    pub stack: StackPath,
     /// The name of the output that holds it.
     pub export: String,
     /// The fields that the reader expects.
@@ -181,7 +197,7 @@ pub enum Tier {
 pub struct Promote {
     /// Environments are promoted from the lowest stage to the highest.
     pub stage: u32,
-    /// Whether a person confirms before apply. Unstated, production asks and other tiers do not.
+    /// Whether a person confirms before apply. By default, production asks and other tiers do not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confirm: Option<bool>,
     /// A program and its arguments, run after apply. Promotion goes on only if it succeeds.
@@ -193,8 +209,8 @@ pub struct Promote {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceMap {
     /// The stack's path.
-    pub stack: String,
-    /// For each block: its first byte in [`STACK_FILE`], the byte after its last, its address and its `file:line`.
+    pub stack: StackPath,
+    /// For each block: its first byte in the [generated configuration](StackEntry::config_file), the byte after its last, its address and its `file:line`.
     pub blocks: Vec<(usize, usize, String, String)>,
 }
 
@@ -216,10 +232,36 @@ pub struct Given {
     pub origin: String,
 }
 
+impl Format {
+    /// The extension of a configuration file.
+    pub fn extension(self) -> &'static str {
+        if self.is_json() { "tf.json" } else { "tf" }
+    }
+
+    fn is_json(&self) -> bool {
+        *self == Self::Json
+    }
+}
+
 impl StackEntry {
+    /// The name of the generated configuration in the stack's folder.
+    pub fn config_file(&self) -> &'static str {
+        match self.format {
+            Format::Json => "main.tf.json",
+            // A folder of HCL most likely has a `main.tf` of its own.
+            Format::Hcl if self.is_hcl_stack() => "terrane.tf",
+            Format::Hcl => "main.tf",
+        }
+    }
+
+    /// Whether the stack is made from a folder of existing `.tf` files.
+    pub fn is_hcl_stack(&self) -> bool {
+        self.blueprint.starts_with("hcl:")
+    }
+
     /// Whether its state is a file of the project, which another checkout does not have.
     pub fn has_local_state(&self) -> bool {
-        self.state.starts_with(LOCAL_STATE)
+        self.state.local_path().is_some()
     }
 }
 
@@ -232,11 +274,13 @@ impl Manifest {
         Self::read_as_left(out)
     }
 
-    pub(crate) fn read_as_left(out: &Path) -> io::Result<Self> {
+    /// Like [`read`](Self::read), even after a synth that was interrupted.
+    #[doc(hidden)]
+    pub fn read_as_left(out: &Path) -> io::Result<Self> {
         let manifest: Self = serde_json::from_slice(&fs::read(out.join(MANIFEST_FILE))?)?;
-        if manifest.version != VERSION {
+        if !(1..=VERSION).contains(&manifest.version) {
             let found = manifest.version;
-            return Err(io::Error::other(format!("its format is {found}, and this release reads format {VERSION}")));
+            return Err(io::Error::other(format!("its format is {found}, and this release reads up to {VERSION}")));
         }
         Ok(manifest)
     }
@@ -251,6 +295,9 @@ pub fn lock_output(out: &Path) -> io::Result<fs::File> {
     Ok(file)
 }
 
-pub(crate) const LOCK_FILE: &str = ".lock";
+/// The file that [`lock_output`] locks.
+#[doc(hidden)]
+pub const LOCK_FILE: &str = ".lock";
 /// Exists while synth moves files into place, and lists them.
-pub(crate) const JOURNAL_FILE: &str = ".journal";
+#[doc(hidden)]
+pub const JOURNAL_FILE: &str = ".journal";

@@ -4,11 +4,25 @@
 
 use serde_json::{Map, Value};
 
-use super::backend::Problem;
-use crate::plumbing::{
-    credentials, location,
+use crate::{
+    credentials,
     text::{is_within, nearest, sorted},
 };
+
+/// What is wrong with one key of a backend's table.
+pub struct Problem {
+    /// The dotted key.
+    pub key: String,
+    /// What is wrong, and the remedy.
+    pub message: String,
+}
+
+impl Problem {
+    /// A problem with `key`.
+    pub fn new(key: &str, message: impl Into<String>) -> Self {
+        Self { key: key.to_owned(), message: message.into() }
+    }
+}
 
 /// Each list holds dotted names with spaces between them. `NAME.*` is a table whose keys the user chooses.
 struct Known {
@@ -111,7 +125,7 @@ const BACKENDS: [Known; 14] = [
 ];
 
 /// Refuses a `kind` that is a misspelling of a known one. Any other may be a later engine's.
-pub(super) fn check_kind(kind: &str) -> Result<(), Problem> {
+pub fn check_kind(kind: &str) -> Result<(), Problem> {
     match known(kind).is_none().then(|| nearest(kind, &BACKENDS.map(|known| known.kind))).flatten() {
         Some(meant) => Err(Problem::new("type", format!("there is no backend `{kind}`; did you mean `{meant}`?"))),
         None => Ok(()),
@@ -119,7 +133,7 @@ pub(super) fn check_kind(kind: &str) -> Result<(), Problem> {
 }
 
 /// Refuses the argument `name` if the backend does not have it, or if it holds a credential at any depth.
-pub(super) fn check(kind: &str, name: &str, value: &Value) -> Result<(), Problem> {
+pub fn check(kind: &str, name: &str, value: &Value) -> Result<(), Problem> {
     let backend = known(kind);
     if is_credential(backend, name, value) {
         return Err(secret(name));
@@ -143,7 +157,7 @@ pub(super) fn check(kind: &str, name: &str, value: &Value) -> Result<(), Problem
 }
 
 /// The problem of an argument that holds a credential.
-pub(super) fn secret(name: &str) -> Problem {
+pub fn secret(name: &str) -> Problem {
     let message = format!(
         "`{name}` holds a secret, and would be written into the JSON; give the secret to the backend through its \
          environment variable or its credentials file"
@@ -152,12 +166,12 @@ pub(super) fn secret(name: &str) -> Problem {
 }
 
 /// Whether a backend of this `kind` is known to lack the argument `name`.
-pub(super) fn lacks(kind: &str, name: &str) -> bool {
+pub fn lacks(kind: &str, name: &str) -> bool {
     known(kind).is_some_and(|backend| backend.check_name(name).is_err())
 }
 
-/// A state as `stacks.lock` records it, without the credentials that an earlier release let into it, if it has any.
-pub fn without_credentials(recorded: &str) -> Option<String> {
+/// Removes the credentials from the `arguments` of a backend of this `kind`.
+pub(super) fn remove_credentials(kind: &str, arguments: &mut Map<String, Value>) {
     fn remove(backend: Option<&Known>, prefix: &str, arguments: &mut Map<String, Value>) {
         arguments.retain(|key, value| {
             let name = format!("{prefix}{key}");
@@ -176,10 +190,7 @@ pub fn without_credentials(recorded: &str) -> Option<String> {
             !is_credential(backend, &name, value)
         });
     }
-    let (kind, arguments) = location::recorded_arguments(recorded)?;
-    let mut kept = arguments.clone();
-    remove(known(kind), "", &mut kept);
-    (kept != arguments).then(|| location::recorded(kind, &kept.into()).unwrap_or_default())
+    remove(known(kind), "", arguments);
 }
 
 fn known(kind: &str) -> Option<&'static Known> {

@@ -24,25 +24,25 @@ pub fn is_in_argument(name: &str, text: &str) -> bool {
 }
 
 /// Whether the `text` of the argument `name` has the form of a credential.
-pub(crate) fn is_in_value(name: &str, text: &str) -> bool {
+pub fn is_in_value(name: &str, text: &str) -> bool {
     // Google's `credentials` takes a key's path, or the key itself.
     (name == "credentials" && text.trim_start().starts_with('{')) || is_in_text(text)
 }
 
 /// Whether `text` holds a URL with a credential, a connection string with a password, or a private key.
-pub(crate) fn is_in_text(text: &str) -> bool {
+pub fn is_in_text(text: &str) -> bool {
     is_in_url(text) || text.contains("PRIVATE KEY-----") || passwords(text).next().is_some()
 }
 
 /// Like [`is_in_argument`], with only the names and forms that mean nothing else in any resource.
-pub(crate) fn is_certainly_in(name: &str, text: &str) -> bool {
+pub fn is_certainly_in(name: &str, text: &str) -> bool {
     let is_named = ends_in(&name.to_ascii_lowercase(), &["client_secret", "password", "secret_access_key"]);
     // `$NAME` and `{{ name }}` are filled in by whatever runs the text.
     (is_named && !matches!(text, "true" | "false")) || secrets_in(text).any(|secret| !secret.contains(['$', '{', '%']))
 }
 
 /// The passwords in the URLs and connection strings of `text`, and the start of any private key.
-pub(crate) fn secrets_in(text: &str) -> impl Iterator<Item = &str> {
+pub fn secrets_in(text: &str) -> impl Iterator<Item = &str> {
     let in_urls = text.split("://").skip(1).filter_map(|rest| {
         let authority = rest.split(['/', '"', '?', ' ', '\n']).next()?;
         Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
@@ -55,7 +55,7 @@ pub(crate) fn secrets_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether the environment variable or HTTP header `name` would hold a credential if given `text`.
-pub(crate) fn is_in_variable(name: &str, text: &str) -> bool {
+pub fn is_in_variable(name: &str, text: &str) -> bool {
     let name = name.to_ascii_lowercase().replace('-', "_");
     ends_in(&name, &["access_key", "apikey", "auth", "authorization", "cookie", "pgpassword", "subscription_key"])
         || is_in_argument(&name, text)
@@ -63,7 +63,7 @@ pub(crate) fn is_in_variable(name: &str, text: &str) -> bool {
 }
 
 /// Whether the `words` of a command give a credential to an option, as in `--client-secret TEXT`.
-pub(crate) fn is_in_command(words: &[&str]) -> bool {
+pub fn is_in_command(words: &[&str]) -> bool {
     words.iter().enumerate().any(|(index, word)| {
         let next = || Some((*word, *words.get(index + 1).filter(|next| !next.starts_with('-'))?));
         let option = word.split_once('=').or_else(next).filter(|_| word.starts_with('-'));
@@ -72,7 +72,7 @@ pub(crate) fn is_in_command(words: &[&str]) -> bool {
 }
 
 /// A connection string of `name=value` pairs, without its passwords.
-pub(crate) fn without_password(text: &str) -> String {
+pub fn without_password(text: &str) -> String {
     let mut text = text.to_owned();
     while let Some((pair, _)) = { passwords(&text).next() } {
         text = [text[..pair.start].trim_end(), text[pair.end..].trim_start()].join(" ").trim().to_owned();
