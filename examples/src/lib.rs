@@ -48,6 +48,8 @@ mod manual {
     struct ExistingTerraform;
     #[doc = include_str!("../../docs/expressions.md")]
     struct Expressions;
+    #[doc = include_str!("../../docs/hcl-to-rust.md")]
+    struct HclToRust;
     #[doc = include_str!("../../docs/live-tree.md")]
     struct LiveTree;
     #[doc = include_str!("../../docs/migrating.md")]
