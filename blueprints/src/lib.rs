@@ -28,6 +28,7 @@ pub mod kubernetes;
 #[cfg(any(feature = "aws", feature = "google"))]
 mod names;
 mod playbook;
+mod policies;
 #[cfg(any(feature = "aws", feature = "google"))]
 mod protection;
 #[cfg(any(feature = "aws", feature = "google"))]
@@ -41,7 +42,14 @@ mod tier;
 #[cfg(any(feature = "aws", feature = "google"))]
 mod variables;
 
-pub use baseline::baseline;
+// The baseline checks every cloud's resources, so these are compiled even when that cloud's feature is off.
+#[path = "aws/rules/mod.rs"]
+mod aws_rules;
+#[path = "google/rules/mod.rs"]
+mod google_rules;
+#[path = "kubernetes/rules/mod.rs"]
+mod kubernetes_rules;
+
 pub use cidr::Cidr;
 #[cfg(any(feature = "aws", feature = "google"))]
 pub use database::{PostgresSettings, PostgresVersion};
@@ -50,6 +58,7 @@ pub use exposure::Exposure;
 #[cfg(any(feature = "aws", feature = "google"))]
 pub use names::unique_name;
 pub use playbook::Playbook;
+pub use policies::baseline;
 #[cfg(any(feature = "aws", feature = "google"))]
 pub use protection::lift_protection;
 pub use sharing::Sharing;

@@ -6,7 +6,10 @@ use terrane::{Block, prelude::*};
 use terrane_aws as aws;
 
 use super::{RoleRef, accounts::Accounts, key, policy::document};
-use crate::baseline::values::{is_set, members, statements};
+use crate::{
+    aws_rules::statements::statements,
+    baseline::values::{is_set, members},
+};
 
 /// What a role has been granted on one resource.
 pub(super) struct Access {

@@ -19,6 +19,7 @@ pub(crate) mod lookup;
 mod network;
 pub(crate) mod policy;
 mod postgres;
+pub(crate) mod protection;
 mod queue;
 mod queue_worker;
 mod redis;

@@ -1,15 +1,15 @@
-//! Questions about arguments. Synth answers them where it can, and otherwise the answer is an expression.
+//! Tests on the values of arguments. Where synth knows a value the result is a constant, and otherwise an expression.
 
 use std::cell::RefCell;
 
 use serde_json::Value;
 use terrane::{Block, BlockKind, Reference, Review, prelude::*};
 
-/// What an argument points at, apart from the key of an instance.
+/// What an argument refers to, ignoring the instance key.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Identity {
     Literal(String),
-    /// The place in memory of a block of the stack, and one of its attributes.
+    /// The memory address of a block of the stack, and one of its attributes.
     Block(usize, String),
 }
 
@@ -20,9 +20,12 @@ impl Identity {
             return Some((Self::Literal(known.to_string()), Expr::new(Null)));
         }
         let Reference { block, key, attribute, .. } = review.reference(value)?;
-        // The attributes of a cloud's resource are its several names. Those of anything else may be unrelated.
-        let is_one_thing = block.kind() == BlockKind::Resource && block.type_name() != "terraform_data";
-        Some((Self::Block(std::ptr::from_ref(block).addr(), if is_one_thing { String::new() } else { attribute }), key))
+        // A cloud resource's id, name and ARN all identify that resource. Other blocks' attributes may be unrelated.
+        let is_cloud_resource = block.kind() == BlockKind::Resource && block.type_name() != "terraform_data";
+        Some((
+            Self::Block(std::ptr::from_ref(block).addr(), if is_cloud_resource { String::new() } else { attribute }),
+            key,
+        ))
     }
 
     pub fn block(block: &Block) -> Self {
@@ -30,7 +33,7 @@ impl Identity {
     }
 }
 
-/// Whether `value` reads as one of `texts`. Providers take `true` and `"true"` alike, and so does this.
+/// Whether `value`, converted to a string, is one of `texts`. As in providers, `true` equals `"true"`.
 pub fn is_any(value: &Expr<Any>, texts: &[&str]) -> Expr<bool> {
     match value.known() {
         Some(Value::String(text)) => Expr::new(texts.contains(&text.as_str())),
@@ -52,7 +55,7 @@ pub fn is_set(value: &Expr<Any>) -> bool {
     value.known().is_none_or(|known| !(known.is_null() || known == "" || known.as_array().is_some_and(Vec::is_empty)))
 }
 
-/// Whether `value`, an argument of `block`, has a value. Where that excuses the block from a rule, [`is_set`] is not
+/// Whether `value`, an argument of `block`, has a value. Where that exempts the block from a rule, [`is_set`] is not
 /// enough: a variable may be null, and so may one instance's value.
 pub fn is_given(review: &Review<'_>, block: &Block, value: &Expr<Any>) -> Expr<bool> {
     let may_be_null = || match review.referent(value) {
@@ -65,7 +68,7 @@ pub fn is_given(review: &Review<'_>, block: &Block, value: &Expr<Any>) -> Expr<b
     (!value.is_null()).and(value.cast::<String>().ne(""))
 }
 
-/// What `value`, made from the arguments of `block`, is in each instance. Nothing if synth cannot count them.
+/// What `value`, made from the arguments of `block`, is in each instance. `None` if synth cannot count them.
 pub fn instances(review: &Review<'_>, block: &Block, value: impl IntoExpr<Any>) -> Option<Vec<Expr<Any>>> {
     if block.is_single() {
         Some(vec![value.into_expr()])
@@ -74,7 +77,7 @@ pub fn instances(review: &Review<'_>, block: &Block, value: impl IntoExpr<Any>) 
     }
 }
 
-/// The same, but only `value` itself if it is the same in all, or synth cannot count them.
+/// Like [`instances`], but returns just `value` if it is the same in every instance, or synth cannot count them.
 pub fn variants(review: &Review<'_>, block: &Block, value: Expr<Any>) -> Vec<Expr<Any>> {
     let varies = !block.is_single() && value.known().is_none();
     varies.then(|| instances(review, block, &value)).flatten().unwrap_or_else(|| vec![value])
@@ -114,13 +117,4 @@ pub fn members(list: &Expr<Any>) -> Option<Vec<Expr<Any>>> {
         Expr::new(true)
     });
     Some(found.into_inner())
-}
-
-/// The statements of a policy document, if synth can see them.
-pub fn statements(text: &Expr<Any>) -> Option<Vec<Expr<Any>>> {
-    let list = Expr::<Any>::new(Json::decode(&text.cast())).attribute("Statement");
-    if list.attribute("Effect").known().is_some() {
-        return Some(vec![list]);
-    }
-    members(&list).filter(|found| found.iter().all(|statement| statement.attribute("Effect").known().is_some()))
 }

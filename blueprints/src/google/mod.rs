@@ -7,6 +7,7 @@ mod gke;
 mod http_service;
 mod network;
 mod postgres;
+pub(crate) mod protection;
 mod queue;
 mod service_account;
 mod state;

@@ -6,6 +6,7 @@ mod cluster;
 mod connection;
 mod load_balancer_policy;
 mod pod_role;
+pub(crate) mod protection;
 mod workload;
 
 pub use addons::{Chart, Charts, ClusterAddons};

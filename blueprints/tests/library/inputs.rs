@@ -49,7 +49,7 @@ fn bad_storage_and_networks_are_refused() {
         |_| google::Vpc::builder().cidr(cidr("10.0.0.0/31")) => "from a /12 to a /20";
         |_| WildcardDomain::builder().domain("dev.badexample.com").dns_zone("example.com") => "not within the zone";
         |_| Bucket::builder().expire_after_days(0) => "at least 1";
-        |_| Bucket::builder().name("Receipts") => "may hold only lower-case";
+        |_| Bucket::builder().name("Receipts") => "may contain only lower-case";
         |_| Queue::builder().attempts(0) => "1 to 1000";
         |_| google::Queue::builder().attempts(2) => "from 5 to 100";
         |_| LogGroup::builder().expire_after_days(10) => "cannot keep logs for 10 days";

@@ -31,14 +31,14 @@ fn reference_pages_are_current() {
 fn pages() -> BTreeMap<String, String> {
     let mut pages = BTreeMap::new();
     let mut index = String::from("# Blueprint reference\n\n| Module | Blueprint | Proof |\n|---|---|---|\n");
-    for module in ["", "aws", "google", "kubernetes", "baseline"] {
+    for module in ["", "aws", "google", "kubernetes"] {
         let folder = fs::read_dir(Path::new(CRATE).join("src").join(module)).unwrap();
         let mut files: Vec<_> = folder.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect();
         files.sort();
         for path in files {
             let stem = path.file_stem().unwrap().to_str().unwrap();
-            let name =
-                format!("{module}-{stem}.md").replace('_', "-").replace("-mod", "").trim_start_matches('-').to_owned();
+            let stem = if stem == "policies" { "baseline" } else { stem };
+            let name = format!("{module}-{stem}.md").replace('_', "-").trim_start_matches('-').to_owned();
             let mut file = syn::parse_file(&fs::read_to_string(&path).unwrap()).unwrap();
             file.items.iter_mut().for_each(expand);
             let mut page = String::new();
@@ -80,14 +80,12 @@ fn expand(item: &mut Item) {
 fn describe(page: &mut String, module: &str, item: &Item, items: &[Item]) -> Option<(String, String)> {
     let (name, attributes, body) = match item {
         Item::Struct(item) if is_public(&item.vis) => (&item.ident, &item.attrs, members(module, item, items)),
-        Item::Enum(item) if is_public(&item.vis) && module != "baseline" => {
+        Item::Enum(item) if is_public(&item.vis) => {
             let rows =
                 item.variants.iter().map(|variant| format!("`{}` | {}", variant.ident, one_line(&variant.attrs)));
             (&item.ident, &item.attrs, table("Variant | Meaning", rows))
         }
-        Item::Fn(item) if module == "baseline" && item.sig.ident == "baseline" => {
-            (&item.sig.ident, &item.attrs, String::new())
-        }
+        Item::Fn(item) if item.sig.ident == "baseline" => (&item.sig.ident, &item.attrs, String::new()),
         _ => return None,
     };
     let text = comment(attributes);

@@ -1,56 +1,53 @@
-//! Nothing is served over plain HTTP.
+//! Nothing on AWS is served over plain HTTP.
 
 use terrane::{Block, Review, prelude::*};
 
-use super::{
-    coverage::Buckets,
-    values::{each, has_any, is_any, is_given, is_set, literal, members, statements, variants},
-};
+use super::{coverage, statements::statements};
+use crate::baseline::values::{each, has_any, is_any, is_given, is_set, literal, members, variants};
 
 const ALL_ACTIONS: [&str; 2] = ["*", "s3:*"];
 
-pub fn https_only(review: &mut Review<'_>) {
-    let mut buckets = Buckets::default();
-    for &block in review.resources() {
-        match block.type_name() {
-            "aws_s3_bucket" if is_set(&block.get("policy")) => require_denial(review, block),
-            "aws_s3_bucket" => buckets.all.push(block),
-            "aws_s3_bucket_policy" => {
-                buckets.cover(review, block);
-                require_denial(review, block);
-            }
-            "aws_alb_listener" | "aws_lb_listener" => {
-                require_refusal(review, block, &|name| block.get(name), "default_action")
-            }
-            "aws_alb_listener_rule" | "aws_lb_listener_rule" => {
-                if let Some(listener) = review.reference(&block.get("listener_arn")) {
-                    require_refusal(review, block, &|name| listener.get(name), "action");
-                }
-            }
-            "aws_cloudfront_distribution" => {
-                let is_safe =
-                    |behavior: &Expr<Any>| !is_any(&behavior.attribute("viewer_protocol_policy"), &["allow-all"]);
-                let behaviors = ["default_cache_behavior", "ordered_cache_behavior"];
-                let are_safe = func::alltrue(behaviors.map(|name| each(&block.get(name), is_safe)));
-                review.require(block, are_safe, "set each `viewer_protocol_policy` to \"redirect-to-https\"");
-            }
-            _ => {}
+pub fn https_only<'a>(review: &mut Review<'a>, block: &'a Block) {
+    match block.type_name() {
+        "aws_s3_bucket" if is_set(&block.get("policy")) => require_denial(review, block),
+        "aws_s3_bucket_policy" => require_denial(review, block),
+        "aws_alb_listener" | "aws_lb_listener" => {
+            require_no_forwarding(review, block, &|name| block.get(name), "default_action")
         }
+        "aws_alb_listener_rule" | "aws_lb_listener_rule" => {
+            if let Some(listener) = review.reference(&block.get("listener_arn")) {
+                require_no_forwarding(review, block, &|name| listener.get(name), "action");
+            }
+        }
+        "aws_cloudfront_distribution" => {
+            let is_safe = |behavior: &Expr<Any>| !is_any(&behavior.attribute("viewer_protocol_policy"), &["allow-all"]);
+            let behaviors = ["default_cache_behavior", "ordered_cache_behavior"];
+            let are_safe = func::alltrue(behaviors.map(|name| each(&block.get(name), is_safe)));
+            review.require(block, are_safe, "set each `viewer_protocol_policy` to \"redirect-to-https\"");
+        }
+        _ => {}
     }
-    buckets.require_covered(
-        review,
-        "it has no `aws_s3_bucket_policy` to deny plain HTTP; add one, or use the `Bucket` block",
-    );
 }
 
-/// If the listener whose arguments `listener` gives takes plain HTTP, the `actions` of `block` must pass none of it on.
-fn require_refusal<'a>(review: &mut Review<'a>, block: &'a Block, listener: &dyn Fn(&str) -> Expr<Any>, actions: &str) {
-    // The provider gives a listener with a certificate HTTPS, and a gateway's, which has no port, nothing.
+pub fn require_bucket_policies(review: &mut Review<'_>) {
+    let buckets = review.named("aws_s3_bucket").filter(|bucket| !is_set(&bucket.get("policy"))).collect();
+    let message = "it has no `aws_s3_bucket_policy` to deny plain HTTP; add one, or use the `Bucket` block";
+    coverage::require(review, buckets, "aws_s3_bucket_policy", message);
+}
+
+/// If a listener accepts plain HTTP, the `actions` of `block` must not forward it. `listener` reads its arguments.
+fn require_no_forwarding<'a>(
+    review: &mut Review<'a>,
+    block: &'a Block,
+    listener: &dyn Fn(&str) -> Expr<Any>,
+    actions: &str,
+) {
+    // The default protocol is HTTPS if there is a certificate. A gateway's listener has no port and no protocol.
     let [has_port, has_certificate] = ["port", "certificate_arn"].map(|name| is_given(review, block, &listener(name)));
-    let unstated = has_port.and(!has_certificate).select("http", "other");
-    let unstated = literal(&unstated.untyped()).map_or(unstated, Expr::new);
+    let default = has_port.and(!has_certificate).select("http", "other");
+    let default = literal(&default.untyped()).map_or(default, Expr::new);
     let protocol = Some(listener("protocol")).filter(is_set);
-    let protocol = protocol.map_or(unstated.clone(), |protocol| protocol.cast::<String>().or_if_null(unstated));
+    let protocol = protocol.map_or(default.clone(), |protocol| protocol.cast::<String>().or_if_null(default));
     let refuses = |action: &Expr<Any>| is_any(&action.attribute("type"), &["fixed-response", "redirect"]);
     let is_safe = func::lower(protocol).ne("http").or(each(&block.get(actions), refuses));
     review.require(block, is_safe, "it serves plain HTTP; use HTTPS, or make its action a redirect");
@@ -86,7 +83,7 @@ fn denies_plain_http(review: &Review<'_>, statement: &Expr<Any>) -> Expr<bool> {
     is_any(&statement.attribute("Effect"), &["Deny"]).and(has_any(&statement.attribute("Action"), &ALL_ACTIONS))
 }
 
-/// Whether some ARN may stand for every object. A bucket's own does not, and synth cannot see into a template.
+/// Whether some ARN may stand for every object. A bucket's own ARN does not. Synth cannot read a template.
 fn covers_objects(review: &Review<'_>, arns: &Expr<Any>) -> bool {
     let covers = |arn: &Expr<Any>| match literal(arn) {
         Some(arn) => arn.split_once('/').map_or(arn.ends_with('*'), |(_, key)| key == "*"),

@@ -1,29 +1,37 @@
-//! Which S3 buckets have a block that protects them, instance by instance.
+//! Checks that each instance of an S3 bucket is covered: that a resource such as a bucket policy refers to it.
 
 use std::collections::{BTreeSet, HashMap};
 
 use terrane::{Block, Review, prelude::*};
 
-use super::values::{Identity, instances, literal};
+use crate::baseline::values::{Identity, instances, literal};
 
-/// The S3 buckets of a stack, and those that some other block has been seen to refer to.
+/// Reports `message` for each of `buckets` that no resource of the type `covered_by` refers to.
+pub fn require<'a>(review: &mut Review<'a>, buckets: Vec<&'a Block>, covered_by: &str, message: &str) {
+    let mut coverage = Coverage::default();
+    for block in review.named(covered_by) {
+        coverage.add(review, block);
+    }
+    coverage.require(review, buckets, message);
+}
+
+/// The buckets that the covering resources refer to.
 #[derive(Default)]
-pub(super) struct Buckets<'a> {
-    pub all: Vec<&'a Block>,
+struct Coverage {
     covered: HashMap<Identity, Keys>,
-    /// The literal names among them.
+    /// The buckets that are referred to by a literal name.
     names: BTreeSet<String>,
 }
 
-/// The keys of one block's covered instances, as text. That of a block with no key is empty.
+/// The keys of one block's covered instances, as text. A block without `count` or `for_each` has the empty key.
 #[derive(Default)]
 struct Keys {
     known: BTreeSet<String>,
     computed: Vec<Expr<List<String>>>,
 }
 
-impl<'a> Buckets<'a> {
-    pub fn cover(&mut self, review: &Review<'a>, block: &Block) {
+impl Coverage {
+    fn add(&mut self, review: &Review<'_>, block: &Block) {
         let bucket = block.get("bucket");
         let Some(buckets) = instances(review, block, &bucket) else {
             if let Some((identity, key)) = Identity::of(review, &bucket) {
@@ -43,8 +51,8 @@ impl<'a> Buckets<'a> {
         }
     }
 
-    pub fn require_covered(self, review: &mut Review<'a>, message: &str) {
-        for &bucket in &self.all {
+    fn require<'a>(self, review: &mut Review<'a>, buckets: Vec<&'a Block>, message: &str) {
+        for bucket in buckets {
             let own = self.covered.get(&Identity::block(bucket));
             if own.is_some_and(|keys| keys.known.contains("")) && bucket.is_single() {
                 continue;
