@@ -1,4 +1,4 @@
-//! Address ranges.
+//! IPv4 CIDR blocks.
 
 use std::{borrow::Cow, fmt, str::FromStr};
 
@@ -7,14 +7,14 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use terrane::{Value, prelude::*};
 
-/// A range of IPv4 addresses, such as `10.0.0.0/16`. Settings give it as a string, and Rust with `parse()?`.
+/// A range of IPv4 addresses, such as `10.0.0.0/16`. In settings it is a string. In Rust, use `parse()?`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Cidr(Ipv4Net);
 
 #[cfg(any(feature = "aws", feature = "google"))]
 impl Cidr {
-    /// What comes before the slash.
+    /// The address before the slash.
     #[cfg(feature = "google")]
     pub(crate) fn address(self) -> String {
         self.0.addr().to_string()
@@ -37,8 +37,10 @@ impl FromStr for Cidr {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let problem = match text.parse::<Ipv4Net>() {
             Ok(range) if range == range.trunc() => return Ok(Self(range)),
-            Ok(range) => format!("`{text}` does not start its range; did you mean `{}`?", range.trunc()),
-            Err(_) => format!("`{text}` is not a range of IPv4 addresses, such as `10.0.0.0/16` or `192.0.2.7/32`"),
+            Ok(range) => {
+                format!("`{text}` is not the first address of its CIDR block; did you mean `{}`?", range.trunc())
+            }
+            Err(_) => format!("`{text}` is not an IPv4 CIDR block, such as `10.0.0.0/16` or `192.0.2.7/32`"),
         };
         Err(serde::de::Error::custom(problem))
     }

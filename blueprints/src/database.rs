@@ -1,4 +1,4 @@
-//! What a PostgreSQL server is, on any cloud.
+//! PostgreSQL settings, for any cloud.
 
 use std::{collections::BTreeMap, fmt};
 
@@ -11,18 +11,20 @@ use crate::Size;
 /// Parameters through which TLS could be turned off or weakened.
 const TLS_PARAMETERS: [&str; 4] = ["rds.force_ssl", "ssl", "ssl_max_protocol_version", "ssl_min_protocol_version"];
 
-/// A PostgreSQL server, in words that both RDS and Cloud SQL take.
+/// The settings of a PostgreSQL server. They work for both RDS and Cloud SQL.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct PostgresSettings {
-    /// The major version, as a string. The cloud applies minor ones in the maintenance window.
+    /// The major version, as a string. The cloud applies minor upgrades in the maintenance window.
     pub version: PostgresVersion,
     /// The size of the machine.
     pub size: Size,
-    /// The least gigabytes of storage. It grows by itself, to five times this, and never shrinks, so only raise it.
+    /// The minimum storage, in gigabytes. Storage grows automatically, up to five times this. It cannot shrink, so
+    /// never lower this value.
     pub storage_gb: u32,
-    /// Server parameters, over those that log connections, schema changes and slow statements. None may concern TLS.
+    /// Server parameters. They override the defaults, which log connections, schema changes and slow statements. TLS
+    /// parameters are not allowed.
     pub parameters: BTreeMap<String, String>,
 }
 
@@ -47,7 +49,7 @@ impl PostgresSettings {
         if !(20..=13_000).contains(&self.storage_gb) {
             scope.fail(format!("`storage_gb` is {}, but must be from 20 to 13000", self.storage_gb));
         }
-        // From version 18 this one lists the stages to log.
+        // From version 18, `log_connections` lists the stages to log.
         let connections = if self.version.0.as_str() < "18" { "on" } else { "all" };
         let mut parameters = BTreeMap::from([
             ("log_connections", connections),
@@ -71,7 +73,7 @@ impl PostgresSettings {
     }
 }
 
-/// The block that gets the version checks it.
+/// The version is checked when its building block is added to a stack.
 impl From<&str> for PostgresVersion {
     fn from(version: &str) -> Self {
         Self(version.to_owned())
@@ -84,7 +86,7 @@ impl TryFrom<String> for PostgresVersion {
     fn try_from(version: String) -> Result<Self, String> {
         match version.parse::<u8>() {
             Ok(14..=99) if version.len() == 2 => Ok(Self(version)),
-            _ => Err(format!("`{version}` is not a major version of PostgreSQL from 14 on, such as \"17\"")),
+            _ => Err(format!("`{version}` is not a major version of PostgreSQL; use 14 or later, such as \"17\"")),
         }
     }
 }

@@ -5,17 +5,17 @@ use serde::Deserialize;
 
 use crate::Cidr;
 
-/// Who can reach a service. On AWS a change to or from `network` replaces the load balancer, so in production the plan
-/// stops until its protection is lifted.
+/// Who can reach a service. On AWS, a change to or from `network` replaces the load balancer. In production that plan
+/// fails until you turn off the protection with `lift_protection`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Exposure {
-    /// Whatever is in its network.
+    /// Only clients in the service's own network.
     #[default]
     Network,
-    /// These ranges, through the internet. Cloud Run has no such list.
+    /// Only these CIDR blocks, over the internet. Cloud Run does not support this.
     AllowList(Vec<Cidr>),
-    /// Everyone.
+    /// Anyone on the internet.
     Internet,
 }

@@ -2,14 +2,17 @@
 //!
 //! | Feature | Module | Holds |
 //! |---|---|---|
-//! | none | the root | The [`baseline`] policies, which are on in every program that links this crate, and [`Playbook`] |
+//! | none | the root | The [`baseline`] policies, which are on in every program that uses this crate, and [`Playbook`] |
 //! | `aws` | `aws` | Network, storage, databases, queues, CDN, roles, secrets and Fargate services |
 //! | `google` | `google` | Network, storage, Cloud SQL, Pub/Sub, service accounts, GKE and Cloud Run |
 //! | `kubernetes` | `kubernetes` | EKS, its add-ons and workloads. It turns `aws` on |
 //!
-//! A block, such as `Bucket`, is made with its builder and given to `add`, which returns a handle, such as `BucketRef`.
-//! A handle that is a contract has fields. Those that whole stacks export have plain names, such as `Network`.
-//! A block's cloud name is `<env>-<service>-<name>`, whatever its id. What it enforces has no setter.
+//! A building block, such as `Bucket`, is a group of related resources. Create it with its builder and pass it to
+//! `add`, which returns a handle, such as `BucketRef`. A handle that can be exported to other stacks (a contract) has
+//! public fields. The contracts that whole stacks export have no `Ref` in their names, such as `Network`.
+//!
+//! A building block's name in the cloud is `<env>-<service>-<name>`, and does not depend on its id. The builder has no
+//! setter for anything that its documentation lists under "Enforced".
 //!
 //! `grant_…` gives access through IAM, and `allow_from` opens a port.
 

@@ -3,9 +3,10 @@
 use terrane::prelude::*;
 use terrane_random as random;
 
-/// The stack's cloud name that ends in `name`, followed by six random hexadecimal digits that are kept in state.
+/// A globally unique name: `<env>-<service>-<name>`, then six random hexadecimal digits that are kept in state.
 ///
-/// A name from `[terrane.names]` is used exactly as it is. The digits are the `random_id` at `suffix` in `scope`.
+/// A name from `[terrane.names]` is used exactly as it is. The digits come from a `random_id` that is added to `scope`
+/// with the id `suffix`.
 #[track_caller]
 pub fn unique_name(scope: &Scope, name: &str) -> Expr<String> {
     if let Some(exact) = scope.name_override(name) {
@@ -23,7 +24,7 @@ pub(crate) fn is_label(text: &str) -> bool {
         && text.trim_matches('-') == text
 }
 
-/// An id made of the words in `texts`, the first of which starts with a letter.
+/// Joins the words in `texts` into an id. The first word must start with a letter.
 pub(crate) fn id_of(texts: &[&str]) -> String {
     let words = texts.iter().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-'));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")

@@ -7,17 +7,17 @@ use typed_builder::TypedBuilder;
 const COMMAND: &str =
     r#"ansible-playbook --inventory="$PLAY_HOST," --user="$PLAY_USER" --extra-vars="$PLAY_VARIABLES" "$PLAY_FILE""#;
 
-/// Runs an Ansible playbook on one machine, and again whenever a file of it, a variable or the machine changes.
+/// Runs an Ansible playbook on one machine, and again whenever one of its files, a variable or the machine changes.
 ///
-/// Whoever applies needs `ansible-playbook`, a POSIX shell and SSH access. A run that fails is tried again by the next
-/// apply.
+/// The computer that runs the apply needs `ansible-playbook`, a POSIX shell and SSH access. If a run fails, the next
+/// apply tries again.
 ///
 /// # Enforced
 ///
 /// - Variables fill the playbook's Jinja templates as plain text: `{{ … }}` in a value is not evaluated.
-/// - A new machine's host key is accepted, and a changed one refused.
+/// - A new machine's host key is accepted, and a changed host key is refused.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied with real Ansible on a local connection.
 #[derive(TypedBuilder)]
@@ -29,7 +29,7 @@ const COMMAND: &str =
 ))]
 #[non_exhaustive]
 pub struct Playbook {
-    /// The folder, from the project's root, that holds `playbook.yml` and all that it uses.
+    /// The folder with `playbook.yml` and every file that it uses, relative to the project's root.
     #[builder(setter(into))]
     pub folder: String,
     /// The machine's address.
@@ -41,7 +41,8 @@ pub struct Playbook {
     /// Something that changes when the machine is replaced, such as its id.
     #[builder(setter(into))]
     pub machine_id: Expr<String>,
-    /// Filled by `variable(name, value)`. They are kept in state, so none may be sensitive.
+    /// The playbook's variables. Set them with `variable(name, value)`. They are kept in state, so none may be
+    /// sensitive.
     #[builder(via_mutators)]
     pub variables: Vec<(String, Expr<String>)>,
 }

@@ -1,4 +1,4 @@
-//! How long a bucket keeps things, on any cloud.
+//! How long a bucket keeps objects, on any cloud.
 
 use terrane::Scope;
 
@@ -7,7 +7,7 @@ use crate::TierDefaults;
 /// Days for which each earlier version of a state can be restored.
 pub const STATE_VERSION_DAYS: u32 = 90;
 
-/// Reports a period of no days, and returns the one for earlier versions.
+/// Returns how many days earlier versions are kept. Reports an error if either period is 0.
 pub fn version_days(scope: &Scope, tier: TierDefaults, keep_versions: Option<u32>, expire_after: Option<u32>) -> u32 {
     if [keep_versions, expire_after].contains(&Some(0)) {
         scope.fail("`expire_after_days` and `keep_versions_days` must be at least 1");

@@ -1,21 +1,23 @@
-//! Dedicated or shared, by one line of settings.
+//! Sharing a resource between stacks.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use terrane::prelude::*;
 
-/// Whether a resource is the stack's own, or another stack's.
+/// A setting that chooses whether a stack creates a resource, or uses another stack's.
 ///
-/// A block that is given this setting exports what it makes, so that the same service in another environment can say
-/// `receipts.shared_from = "dev/orders"`. On AWS, grants are IAM policies of the reader, so both must be in one
-/// account. On Google Cloud they are added to the resource, so whoever applies the reader must be allowed to do that.
+/// A building block that is given this setting exports its resource. The same service in another environment can then
+/// use it with `receipts.shared_from = "dev/orders"`.
+///
+/// On AWS, a grant is an IAM policy in the stack that uses the resource, so both stacks must be in one account. On
+/// Google Cloud, a grant is added to the resource itself, so whoever applies that stack needs permission to add it.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Sharing {
-    /// The stack whose resource to use, such as `dev/orders`. Unstated, the stack makes its own.
+    /// The stack whose resource to use, such as `dev/orders`. By default, the stack creates its own.
     pub shared_from: Option<String>,
-    /// Lets a production stack use another's resource, or offer its own.
+    /// Allows a production stack to use another stack's resource, or to share its own.
     pub allow_in_production: bool,
 }
 
@@ -25,8 +27,8 @@ impl Sharing {
         Self { shared_from: Some(path.to_owned()), allow_in_production: false }
     }
 
-    /// Imports the contract `name` if `sharing` names a stack. Otherwise runs `make`, and with any `sharing` at all
-    /// exports the result. This is all that a component of your own needs to be shareable.
+    /// Imports the contract `name` if `sharing` names a stack. Otherwise calls `make`, and exports the result unless
+    /// `sharing` is `None`. Call this to make your own component shareable.
     pub fn resolve<C: Contract>(sharing: Option<&Self>, scope: &Scope, name: &str, make: impl FnOnce() -> C) -> C {
         let Some(sharing) = sharing else { return make() };
         let is_allowed = scope.tier() != Tier::Production || sharing.allow_in_production;
@@ -39,8 +41,8 @@ impl Sharing {
         };
         if !is_allowed {
             scope.fail(format!(
-                "`{name}` is shared from `{from}`, but production has resources of its own; remove `shared_from`, or \
-                 set `allow_in_production = true` beside it and in that stack"
+                "`{name}` is shared from `{from}`, but sharing is off in production; remove `shared_from`, or \
+                 set `allow_in_production = true` in both stacks"
             ));
             return make();
         }

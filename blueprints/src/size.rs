@@ -1,9 +1,9 @@
-//! Sizes of machine, on any cloud.
+//! Machine sizes, on any cloud.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// How large a database's or cache's machine is. Each block says which machine that is.
+/// How large a database's or cache's machine is. Each building block's documentation lists its machine types.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -13,14 +13,14 @@ pub enum Size {
     Small,
     /// Two dedicated cores.
     Medium,
-    /// Four.
+    /// Four dedicated cores.
     Large,
-    /// Sixteen.
+    /// Sixteen dedicated cores.
     ExtraLarge,
 }
 
 impl Size {
-    /// The one of `machines`, from smallest to largest, that has this size.
+    /// Picks this size from `machines`, which are ordered from smallest to largest.
     pub(crate) fn choose(self, machines: [&'static str; 4]) -> &'static str {
         machines[self as usize]
     }

@@ -1,10 +1,11 @@
-//! What each tier means.
+//! The defaults of each tier.
 
 use terrane::Tier;
 
-/// What an environment's tier decides. Every block of this crate reads it here, and yours can too.
+/// The defaults that depend on an environment's tier: development, staging or production. Every building block in this
+/// crate uses them, and your own code can too.
 ///
-/// | | Development | Staging | Production, or unstated |
+/// | | Development | Staging | Production (the default) |
 /// |---|---|---|---|
 /// | `high_availability` | no | yes | yes |
 /// | `protected` | no | no | yes |
@@ -14,11 +15,11 @@ use terrane::Tier;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct TierDefaults {
-    /// Whether things run in more than one zone.
+    /// Whether resources run in more than one zone.
     pub high_availability: bool,
-    /// Whether no plan may destroy data, load balancers or clusters, and databases have a final snapshot.
+    /// Whether data, load balancers and clusters have `prevent_destroy`, and databases take a final snapshot.
     pub protected: bool,
-    /// Whether a bucket may be destroyed with objects in it, and a secret with no time to recover it.
+    /// Whether a bucket may be destroyed with objects in it, and a secret deleted with no recovery window.
     pub disposable: bool,
     /// How long backups, earlier versions and deleted secrets are kept. Cloud SQL keeps this many daily backups and one
     /// more, but restores to a point in time only within 7 days.

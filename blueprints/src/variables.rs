@@ -13,7 +13,7 @@ pub(crate) fn is_variable(text: &str) -> bool {
 pub(crate) fn check_variables(scope: &Scope, env: &BTreeMap<String, Expr<String>>, remedy: &str) {
     for (name, value) in env {
         if !is_variable(name) {
-            scope.fail(format!("`{name}` cannot name an environment variable; use letters, digits and `_`"));
+            scope.fail(format!("`{name}` is not a valid environment variable name; use letters, digits and `_`"));
         } else if value.is_sensitive() {
             scope.fail(format!("the value of `{name}` is sensitive, and `env` would store it in plain text; {remedy}"));
         }

@@ -2,7 +2,7 @@
 
 use terrane::{Block, BlockKind, prelude::*};
 
-/// The arguments that choose whose credentials a configuration uses.
+/// The provider arguments that select credentials.
 const CREDENTIALS: [&str; 7] = [
     "access_key",
     "allowed_account_ids",
@@ -15,7 +15,7 @@ const CREDENTIALS: [&str; 7] = [
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Accounts {
-    /// This is also assumed of what the stack does not make itself.
+    /// Also assumed for a resource that the stack does not create.
     Same,
     MayDiffer,
     Differ,
@@ -48,7 +48,7 @@ pub fn configurations(scope: &Scope, a: &Expr<String>, b: &Expr<String>) -> Opti
     Some([of(a)?, of(b)?])
 }
 
-/// The account of the role that a configuration assumes last, or else the only one that it is allowed.
+/// The account of the role that a configuration assumes last, or else the only entry in `allowed_account_ids`.
 pub fn account(configuration: &Block) -> Option<String> {
     let roles = configuration.get("assume_role").known().unwrap_or_default();
     if let Some(arn) = roles.as_array().and_then(|chain| chain.last()).unwrap_or(&roles)["role_arn"].as_str() {

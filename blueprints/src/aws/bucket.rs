@@ -27,12 +27,13 @@ type Statement = Box<dyn Fn(&Expr<String>) -> Json>;
 /// # Enforced
 ///
 /// - Public access is blocked, ACLs are off, and plain HTTP is denied.
-/// - Objects are encrypted and versioned. Unfinished uploads go after 7 days.
-/// - Only in development can it be destroyed with objects in it. In production no plan may destroy it.
+/// - Objects are encrypted and versioned. Incomplete uploads are deleted after 7 days.
+/// - It has `force_destroy` only in development. In production it has `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
-/// Applied on an emulator, dedicated and shared. Its access logging is only validated.
+/// Applied on an emulator, both as a stack's own bucket and as a shared one. Its access logging is only checked with
+/// `terraform validate`.
 #[derive(TypedBuilder)]
 #[builder(mutators(
     /// Adds a statement to its policy, such as one for another account. `statement` is given the bucket's ARN.
@@ -42,32 +43,32 @@ type Statement = Box<dyn Fn(&Expr<String>) -> Json>;
 ))]
 #[non_exhaustive]
 pub struct Bucket {
-    /// The last part of its name, before the random suffix. Unset, `bucket`.
+    /// The last part of its name, before the random suffix. Default: `bucket`.
     #[builder(default = "bucket".to_owned(), setter(into))]
     pub name: String,
-    /// The key for its objects. Unset, the KMS key that AWS manages for S3, or S3's own keys if a role in another
-    /// account has a grant.
+    /// The KMS key that encrypts its objects. Default: the AWS managed key for S3. If a role in another account is
+    /// granted access, the default is S3 managed keys (SSE-S3).
     #[builder(default, setter(transform = |key: &EncryptionKeyRef| Some(key.clone())))]
     pub key: Option<EncryptionKeyRef>,
-    /// Where requests to it are logged. Unset, they are not.
+    /// The bucket for its access logs. By default, requests are not logged.
     #[builder(default, setter(transform = |logs: &LogBucketRef| Some(logs.clone())))]
     pub access_logs: Option<LogBucketRef>,
-    /// Days after which objects are deleted. Unset, they stay.
+    /// Days after which objects are deleted. By default, they are kept.
     #[builder(default, setter(into))]
     pub expire_after_days: Option<u32>,
-    /// Days for which replaced and deleted objects can be restored. Unset, the tier's `backup_days`.
+    /// Days for which replaced and deleted objects can be restored. Default: the tier's `backup_days`.
     #[builder(default, setter(into))]
     pub keep_versions_days: Option<u32>,
-    /// More statements for its policy, filled by `statement(closure)`, which is given the bucket's ARN. S3 refuses one
-    /// that would make it public.
+    /// More statements for its bucket policy. Add them with `statement(closure)`. The closure gets the bucket's ARN. S3
+    /// refuses a statement that would make it public.
     #[builder(via_mutators)]
     pub statements: Vec<Statement>,
-    /// Lets settings choose another stack's bucket.
+    /// A setting that can make it use another stack's bucket.
     #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
     pub sharing: Option<Sharing>,
 }
 
-/// A bucket, dedicated or shared.
+/// A bucket, either this stack's own or shared from another stack.
 #[derive(Clone)]
 pub struct BucketRef {
     scope: Scope,
@@ -130,7 +131,7 @@ impl BucketRef {
         grantee.role().grant(&self.scope, intent, all);
         let (resource, keys) = (self.arn(), self.shared.key_arns.clone());
         let access = Access { resource, policy: ResourcePolicy::Bucket, statements, keys, key_actions };
-        cross_account::admit(&self.scope, grantee.role(), access);
+        cross_account::allow_in_resource_policy(&self.scope, grantee.role(), access);
     }
 
     fn listing(&self) -> Json {

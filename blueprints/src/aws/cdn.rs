@@ -10,36 +10,37 @@ use super::{
 };
 use crate::{TierDefaults, unique_name};
 
-/// CloudFront takes certificates from this region alone, and its log deliveries are set up there.
-const HOME_REGION: &str = "us-east-1";
+/// CloudFront accepts certificates only from this region, and its log deliveries are set up there.
+const CLOUDFRONT_REGION: &str = "us-east-1";
 /// The ids of the policies that AWS manages as `CachingOptimized` and `SecurityHeadersPolicy`.
 const CACHING_OPTIMIZED: &str = "658327ea-f89d-4fab-a63d-7e88639e58f6";
 const SECURITY_HEADERS: &str = "67f7725c-6f97-4210-82d7-5512b31e9d03";
 
-/// A CloudFront distribution with its own bucket, certificate and DNS name. Whatever is in the bucket is public.
+/// A CloudFront distribution with its own bucket, certificate and DNS name. The distribution serves everything in the
+/// bucket to the public.
 ///
 /// # Enforced
 ///
-/// - The bucket is as private as any [`Bucket`], with S3's own keys. Only this distribution may read it.
+/// - The bucket is a private [`Bucket`], encrypted with S3 managed keys (SSE-S3). Only this distribution may read it.
 /// - Viewers use TLS 1.2 or later, and get HSTS and the other usual security headers.
 /// - Requests are logged to CloudWatch in `us-east-1`.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator, which serves nothing.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Cdn {
-    /// The domain that it is named under.
+    /// The domain of its host name.
     #[builder(setter(transform = |domain: &Domain| domain.clone()))]
     pub domain: Domain,
-    /// What comes before the domain. Unset, the stack's name.
+    /// The first part of its host name, before the domain. Default: the stack's name.
     #[builder(default, setter(strip_option, into))]
     pub subdomain: Option<String>,
-    /// The last part of its name and its bucket's. Unset, `cdn`.
+    /// The last part of its name and of its bucket's name. Default: `cdn`.
     #[builder(default = "cdn".to_owned(), setter(into))]
     pub name: String,
-    /// Where requests to the bucket itself are logged. Unset, they are not.
+    /// The bucket for the origin bucket's access logs. By default, those requests are not logged.
     #[builder(default, setter(transform = |logs: &LogBucketRef| Some(logs.clone())))]
     pub access_logs: Option<LogBucketRef>,
     /// The ARN of a WAF web ACL with the scope `CLOUDFRONT`.
@@ -71,7 +72,7 @@ impl Component for Cdn {
             .signing_behavior("always")
             .signing_protocol("sigv4");
         let access = scope.add("access", access.build());
-        let certificate = domain::certificate(scope, host.clone(), &self.domain.zone_id, Some(HOME_REGION));
+        let certificate = domain::certificate(scope, host.clone(), &self.domain.zone_id, Some(CLOUDFRONT_REGION));
 
         let distribution = aws::CloudfrontDistribution::builder()
             .enabled(true)
@@ -150,16 +151,17 @@ impl CdnRef {
 
 fn add_logs(scope: &Scope, name: &str, distribution: &aws::CloudfrontDistribution) {
     let group =
-        aws::CloudwatchLogGroup::builder().name(format!("/aws/vendedlogs/cloudfront/{name}")).region(HOME_REGION);
+        aws::CloudwatchLogGroup::builder().name(format!("/aws/vendedlogs/cloudfront/{name}")).region(CLOUDFRONT_REGION);
     let group = scope.add("group", group.retention_in_days(TierDefaults::of(scope.tier()).log_days).build());
-    let source = aws::CloudwatchLogDeliverySource::builder().name(name).region(HOME_REGION).log_type("ACCESS_LOGS");
+    let source =
+        aws::CloudwatchLogDeliverySource::builder().name(name).region(CLOUDFRONT_REGION).log_type("ACCESS_LOGS");
     let source = scope.add("source", source.resource_arn(distribution.arn()).build());
     let destination = aws::CloudwatchLogDeliveryDestination::builder()
         .name(name)
-        .region(HOME_REGION)
+        .region(CLOUDFRONT_REGION)
         .output_format("json")
         .delivery_destination_configuration(|to| to.destination_resource_arn(group.arn()));
     let destination = scope.add("destination", destination.build());
-    let delivery = aws::CloudwatchLogDelivery::builder().region(HOME_REGION).delivery_source_name(source.name());
+    let delivery = aws::CloudwatchLogDelivery::builder().region(CLOUDFRONT_REGION).delivery_source_name(source.name());
     scope.add("delivery", delivery.delivery_destination_arn(destination.arn()).build());
 }

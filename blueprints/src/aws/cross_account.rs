@@ -1,4 +1,4 @@
-//! The resource's side of a grant. A role in another account needs the resource's policy, and its key's, to name it.
+//! Grants to a role in another account. The resource's policy and its key's policy must both name that role.
 
 use std::{cell::RefCell, rc::Rc};
 
@@ -38,9 +38,9 @@ pub(super) enum ResourcePolicy {
 
 pub(super) type Statements = Rc<RefCell<Vec<Json>>>;
 
-/// Lets `role` in, if it turns out to be in another account. `scope` is the resource's.
+/// Adds `role` to the resource's policies if it is in another account. `scope` is the resource's scope.
 #[track_caller]
-pub(super) fn admit(scope: &Scope, role: &RoleRef, access: Access) {
+pub(super) fn allow_in_resource_policy(scope: &Scope, role: &RoleRef, access: Access) {
     let role = role.arn();
     scope.finally(move |scope| {
         refuse_if_shared_across_accounts(scope, &role, &access.resource);
@@ -61,7 +61,7 @@ pub(super) fn refuse(scope: &Scope, role: &RoleRef, resource: Expr<String>, what
         if Accounts::of(scope, &role, &resource) == Accounts::Differ {
             scope.fail(format!(
                 "{what} cannot be granted to a role in another account; grant it to a role in its own account, and \
-                 let the other assume that one with `Trust::principal`"
+                 let the other role assume that one with `Trust::principal`"
             ));
         }
     });
@@ -76,7 +76,7 @@ fn refuse_if_shared_across_accounts(scope: &Scope, role: &Expr<String>, resource
     {
         scope.fail(format!(
             "this is shared from `{}`, which is in another account, so the grant would give no access; share from a \
-             stack of this account, or remove `shared_from`",
+             stack in this account, or remove `shared_from`",
             producer.path()
         ));
     }
@@ -84,7 +84,7 @@ fn refuse_if_shared_across_accounts(scope: &Scope, role: &Expr<String>, resource
 
 impl Access {
     fn open_resource(&self, scope: &Scope, role: &Expr<String>, accounts: Accounts) {
-        let new = self.statements.iter().map(|statement| naming(role, statement)).collect();
+        let new = self.statements.iter().map(|statement| with_principal(role, statement)).collect();
         let extend = |so_far: &Statements, new: Vec<Json>| {
             let is_first = so_far.borrow().is_empty();
             so_far.borrow_mut().extend(new);
@@ -93,7 +93,9 @@ impl Access {
         match &self.policy {
             ResourcePolicy::Bucket => {
                 let Some(block) = scope.block_of(&scope.find::<aws::S3BucketPolicy>("policy").id()) else { return };
-                scope.edit::<aws::S3BucketPolicy>("policy", |policy| policy.policy(extended(&block, new)).build());
+                scope.edit::<aws::S3BucketPolicy>("policy", |policy| {
+                    policy.policy(with_statements(&block, new)).build()
+                });
                 use_shareable_encryption(scope);
             }
             ResourcePolicy::Queue { url, so_far } => match extend(so_far, new) {
@@ -105,7 +107,7 @@ impl Access {
             },
             ResourcePolicy::Secret { so_far } => {
                 if accounts == Accounts::Differ && !is_set(&self.keys.untyped()) {
-                    scope.fail("another account cannot use the key that AWS manages; give the secret a `key`");
+                    scope.fail("a role in another account cannot use the AWS managed key; give the secret a `key`");
                 }
                 match extend(so_far, new) {
                     (true, all) => {
@@ -132,25 +134,27 @@ impl Access {
             if accounts == Accounts::Same && key_accounts == Accounts::Same {
                 continue;
             }
-            // A key that is given by its ARN has a policy that is the user's own business.
+            // A key that is given by its ARN is not in this stack, so the user manages its policy.
             let Some(block) = scope.block_of(&key) else { continue };
             let is_editable = block.type_name() == "aws_kms_key" && is_set(&block.get("policy"));
-            // An imported key is taken to be in the account of the stack's default configuration.
+            // An imported key is assumed to be in the account of the stack's default configuration.
             let is_imported = block.type_name() == "terraform_remote_state";
             if is_editable && key_accounts != Accounts::Same {
-                let new = vec![naming(role, &key::key_use(Expr::new("*"), service, self.key_actions))];
-                scope.edit::<aws::KmsKey>(&format!("/{}", block.id()), |key| key.policy(extended(&block, new)).build());
+                let new = vec![with_principal(role, &key::key_use(Expr::new("*"), service, self.key_actions))];
+                scope.edit::<aws::KmsKey>(&format!("/{}", block.id()), |key| {
+                    key.policy(with_statements(&block, new)).build()
+                });
             } else if is_imported && accounts == Accounts::Differ && scope.alias_of(&self.resource).is_none() {
                 scope.fail(
-                    "the role is in another account, and the key is another stack's, so its policy cannot name the \
-                     role; give the resource an `EncryptionKey` of this stack",
+                    "the role is in another account, and the key belongs to another stack, so this stack cannot add \
+                     the role to the key's policy; give the resource an `EncryptionKey` from this stack",
                 );
             }
         }
     }
 }
 
-/// No other account can use the KMS key that AWS manages for S3, so a bucket with no key of its own takes S3's keys.
+/// No other account can use the KMS key that AWS manages for S3, so a bucket with no key of its own uses SSE-S3.
 fn use_shareable_encryption(scope: &Scope) {
     const DEFAULT: &str = "rule.apply_server_side_encryption_by_default";
     type Encryption = aws::S3BucketServerSideEncryptionConfiguration;
@@ -163,8 +167,8 @@ fn use_shareable_encryption(scope: &Scope) {
     }
 }
 
-/// A statement of `role`'s own policy, as one of a resource's.
-fn naming(role: &Expr<String>, statement: &Json) -> Json {
+/// Turns a statement of `role`'s own policy into a statement for a resource policy.
+fn with_principal(role: &Expr<String>, statement: &Json) -> Json {
     let statement = Expr::<Any>::new(statement);
     let fields = ["Action", "Condition", "Effect", "Resource"].map(|name| (name, statement.attribute(name)));
     let principal = ("Principal", Expr::new(json_expr!({ "AWS": role })));
@@ -172,7 +176,7 @@ fn naming(role: &Expr<String>, statement: &Json) -> Json {
 }
 
 /// The `policy` of `block`, which an edit may have changed, with `new` statements at its end.
-fn extended(block: &Block, new: Vec<Json>) -> Json {
+fn with_statements(block: &Block, new: Vec<Json>) -> Json {
     let policy = block.get("policy");
     match statements(&policy) {
         Some(old) => document(old.into_iter().map(Json::new).chain(new).collect::<Vec<_>>()),

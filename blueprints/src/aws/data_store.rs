@@ -11,11 +11,11 @@ pub const BACKUP_WINDOW: &str = "02:00-03:00";
 pub const MAINTENANCE_WINDOW: &str = "sun:03:30-sun:04:30";
 pub const ADMINISTRATOR: &str = "administrator";
 
-/// What a store is called and where it is.
+/// A data store's name, tier and place in the network.
 pub struct Placement {
     pub name: String,
     pub tier: TierDefaults,
-    pub firewall: SecurityGroupRef,
+    pub security_group: SecurityGroupRef,
     pub subnet_ids: Expr<List<String>>,
 }
 
@@ -24,12 +24,12 @@ pub fn place(scope: &Scope, network: &Network, name: &str, subnets: Option<&Subn
     Placement {
         name: scope.name(name),
         tier: TierDefaults::of(scope.tier()),
-        firewall: SecurityGroupRef::add(scope, network, name),
+        security_group: SecurityGroupRef::add(scope, network, name),
         subnet_ids: subnets.unwrap_or(&network.database_subnets).ids.clone(),
     }
 }
 
-/// The name of the snapshot to take when `name` is destroyed, in a tier that takes one.
+/// The name of the snapshot to take when `name` is destroyed, if the tier takes final snapshots.
 ///
 /// It ends in random digits, since the snapshot of an earlier database of the same name may still be there.
 pub fn final_snapshot(scope: &Scope, name: &str) -> Option<Expr<String>> {

@@ -1,4 +1,4 @@
-//! DocumentDB, which speaks MongoDB's protocol.
+//! DocumentDB, which is compatible with MongoDB.
 
 use terrane::prelude::*;
 use terrane_aws as aws;
@@ -19,35 +19,37 @@ const PORT: u16 = 27017;
 ///
 /// # Enforced
 ///
-/// - It is private, encrypted with the network's key, and takes only connections with TLS 1.2 or later.
-/// - AWS makes the administrator's password, keeps it in Secrets Manager and rotates it.
+/// - It is private, encrypted with the network's key, and accepts only connections with TLS 1.2 or later.
+/// - AWS generates the administrator's password, keeps it in Secrets Manager and rotates it.
 /// - Logins and schema changes are logged.
-/// - The tier sets the replica, backups, deletion protection and final snapshot. In production no plan may destroy it.
+/// - The tier sets the replica, backups, deletion protection and final snapshot. In production it has
+///   `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
-/// Applied on an emulator, which runs no database. Its instances are only validated.
+/// Applied on an emulator, which runs no database. Its instances are only checked with `terraform validate`.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct DocumentDb {
-    /// The network that it is in.
+    /// The network to create it in.
     #[builder(setter(transform = |network: &Network| network.clone()))]
     pub network: Network,
-    /// `db.t4g.medium` if unset, then `db.r6g.large`, `db.r6g.xlarge` and `db.r6g.4xlarge`.
+    /// The instance class. From the default size upwards: `db.t4g.medium`, `db.r6g.large`, `db.r6g.xlarge` and
+    /// `db.r6g.4xlarge`.
     #[builder(default)]
     pub size: Size,
-    /// The last part of its name. Unset, `documents`.
+    /// The last part of its name. Default: `documents`.
     #[builder(default = "documents".to_owned(), setter(into))]
     pub name: String,
-    /// Its subnets. Unset, the network's database subnets.
+    /// Its subnets. Default: the network's database subnets.
     #[builder(default, setter(transform = |subnets: &Subnets| Some(subnets.clone())))]
     pub subnets: Option<Subnets>,
-    /// Lets settings choose another stack's cluster, in the same network or one peered with it.
+    /// A setting that can make it use another stack's cluster, in the same network or one peered with it.
     #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
     pub sharing: Option<Sharing>,
 }
 
-/// A DocumentDB cluster, dedicated or shared.
+/// A DocumentDB cluster, either this stack's own or shared from another stack.
 #[derive(Clone)]
 pub struct DocumentDbRef {
     scope: Scope,
@@ -73,7 +75,8 @@ impl Component for DocumentDb {
 impl DocumentDb {
     fn create(&self, scope: &Scope) -> SharedDocumentDb {
         let network = &self.network;
-        let Placement { name, tier, firewall, subnet_ids } = place(scope, network, &self.name, self.subnets.as_ref());
+        let Placement { name, tier, security_group, subnet_ids } =
+            place(scope, network, &self.name, self.subnets.as_ref());
         let subnets = scope.add("subnets", aws::DocdbSubnetGroup::builder().name(&name).subnet_ids(subnet_ids).build());
         let logs = LogGroup::for_service(scope, "audit_logs", &format!("/aws/docdb/{name}/audit"), &network.key);
         let parameters = aws::DocdbClusterParameterGroup::builder()
@@ -90,7 +93,7 @@ impl DocumentDb {
             .manage_master_user_password(true)
             .port(PORT)
             .db_subnet_group_name(subnets.name())
-            .vpc_security_group_ids([firewall.id()])
+            .vpc_security_group_ids([security_group.id()])
             .storage_encrypted(true)
             .kms_key_id(&network.key.arn)
             .backup_retention_period(tier.backup_days)
@@ -110,7 +113,7 @@ impl DocumentDb {
         }
         let secret = cluster.master_user_secret().get(0).secret_arn();
         let credentials = SharedSecret { arn: secret, key_arns: key::arns(None) };
-        SharedDocumentDb { host: cluster.endpoint(), port: firewall.port(PORT), credentials }
+        SharedDocumentDb { host: cluster.endpoint(), port: security_group.port(PORT), credentials }
     }
 }
 

@@ -4,13 +4,13 @@ use terrane::prelude::*;
 use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
-/// A certificate for every name directly under a domain, validated through a Route 53 zone that exists already.
+/// A certificate for every name directly under a domain, validated through a Route 53 zone that already exists.
 ///
 /// # Enforced
 ///
-/// AWS holds the private key and renews the certificate. A replacement is issued before the old one goes.
+/// AWS holds the private key and renews the certificate. A replacement is issued before the old one is deleted.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator, which checks no DNS record.
 #[derive(TypedBuilder)]
@@ -19,19 +19,19 @@ pub struct WildcardDomain {
     /// The domain, such as `dev.example.com`.
     #[builder(setter(into))]
     pub domain: String,
-    /// The public zone that holds it, such as `example.com`. Unset, the domain itself.
+    /// The public zone that holds it, such as `example.com`. Default: the domain itself.
     #[builder(default, setter(strip_option, into))]
     pub dns_zone: Option<String>,
 }
 
-/// A domain that services are named under, in this stack or another.
+/// A domain for the host names of services, in this stack or another.
 #[derive(Clone, Contract)]
 pub struct Domain {
     /// The domain itself.
     pub name: Expr<String>,
     /// The id of its Route 53 zone.
     pub zone_id: Expr<String>,
-    /// The certificate for the names under it, in its own region.
+    /// The ARN of the wildcard certificate. It works only in the region where it was created.
     pub certificate_arn: Expr<String>,
 }
 
@@ -53,12 +53,12 @@ impl Component for WildcardDomain {
 }
 
 impl Domain {
-    /// `<label>.<domain>`. Unset, the label is the stack's name.
+    /// `<label>.<domain>`. The default label is the stack's name.
     pub(super) fn host(&self, scope: &Scope, label: Option<&str>) -> Expr<String> {
         let label = label.unwrap_or(scope.service());
         if !crate::names::is_label(label) {
             scope.fail(format!(
-                "`{label}` cannot start a host name; set `subdomain` to lower-case letters, digits and `-`"
+                "`{label}` is not a valid subdomain; set `subdomain` to lower-case letters, digits and `-`"
             ));
         }
         if self.name.is_null().known().is_some_and(|is_null| is_null == true) {
@@ -99,13 +99,13 @@ pub(super) fn certificate(
 ) -> Expr<String> {
     let request = aws::AcmCertificate::builder().domain_name(host).validation_method("DNS").region(region);
     let request = scope.add("certificate", required(request.build().create_before_destroy(true), zone));
-    let proof = func::tolist(request.domain_validation_options()).get(0);
+    let validation = func::tolist(request.domain_validation_options()).get(0);
     // Every certificate of one account for one name is validated by the same record.
     let record = aws::Route53Record::builder()
         .zone_id(zone)
-        .name(proof.resource_record_name())
-        .r#type(proof.resource_record_type())
-        .records([proof.resource_record_value()])
+        .name(validation.resource_record_name())
+        .r#type(validation.resource_record_type())
+        .records([validation.resource_record_value()])
         .ttl(300)
         .allow_overwrite(true);
     let record = scope.add("validation_record", record.build());

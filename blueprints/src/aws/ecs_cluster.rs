@@ -4,19 +4,19 @@ use terrane::prelude::*;
 use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
-/// An ECS cluster, for Fargate services that are to be listed together.
+/// An ECS cluster that several Fargate services can share.
 ///
 /// # Enforced
 ///
-/// Container Insights is on. A queue worker scales by its count of running tasks.
+/// Container Insights is on. A queue worker needs its count of running tasks to scale.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct EcsCluster {
-    /// The last part of its name. Unset, `cluster`.
+    /// The last part of its name. Default: `cluster`.
     #[builder(default = "cluster".to_owned(), setter(into))]
     pub name: String,
 }

@@ -1,4 +1,4 @@
-//! Fargate tasks. The HTTP service and the queue worker have them in common.
+//! Fargate tasks. The HTTP service and the queue worker both use them.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ use crate::{
 /// The container's name, which a deploy tool needs.
 pub(super) const CONTAINER: &str = "app";
 
-/// What runs in a task besides its image. The builder's `env`, `secret`, `volume` and `command` fill it.
+/// A container's settings, apart from its image. Set them with the builder's `env`, `secret`, `volume` and `command`.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Container {
@@ -26,15 +26,15 @@ pub struct Container {
     pub env: BTreeMap<String, Expr<String>>,
     /// Environment variables that ECS fills from Secrets Manager as a task starts, by name.
     pub secrets: BTreeMap<String, ManagedSecretRef>,
-    /// Folders that are writable, and last as long as the task. They are root's unless the image has a `VOLUME` there.
+    /// Writable folders, which last as long as the task. They are owned by root unless the image has a `VOLUME` there.
     pub volumes: Vec<String>,
-    /// The command, in place of the image's.
+    /// The command, instead of the image's.
     pub command: Option<Expr<List<String>>>,
     pub(super) has_two_commands: bool,
 }
 
-/// Declares a block with the inputs of Fargate tasks, and then its own, of which one is `name`. The types that it names
-/// must be in scope where it is called.
+/// Declares a building block with the common Fargate inputs, followed by its own. Its own must include `name`. The
+/// types of the inputs must be in scope where it is called.
 macro_rules! fargate_block {
     ($(#[$attribute:meta])* pub struct $block:ident { $($own:tt)* }) => {
         $(#[$attribute])*
@@ -59,25 +59,26 @@ macro_rules! fargate_block {
         ))]
         #[non_exhaustive]
         pub struct $block {
-            /// The network that it is in.
+            /// The network to create it in.
             #[builder(setter(transform = |network: &Network| network.clone()))]
             pub network: Network,
-            /// The image to start with. Later ones come from the deploy tool.
+            /// The image that a new service starts with. After that, your deploy tool sets the image.
             #[builder(setter(into))]
             pub image: Expr<String>,
-            /// Filled by `env(name, value)`, `secret(name, &secret)`, `volume(path)` and `command([…])`.
+            /// The container's settings. Set them with `env(name, value)`, `secret(name, &secret)`, `volume(path)` and
+            /// `command([…])`.
             #[builder(via_mutators)]
             pub container: Container,
-            /// The fewest tasks. Unset, 2, or 1 in development. With 0 it is stopped.
+            /// The minimum number of tasks. Default: 2, or 1 in development. Set it to 0 to stop the service.
             #[builder(default, setter(into))]
             pub replicas: Option<u32>,
-            /// The most tasks. Unset, four times `replicas`.
+            /// The maximum number of tasks. Default: four times `replicas`.
             #[builder(default, setter(into))]
             pub max_replicas: Option<u32>,
-            /// Each task's CPU and memory. Unset, the smallest.
+            /// Each task's CPU and memory. Default: the smallest size.
             #[builder(default)]
             pub task_size: TaskSize,
-            /// The cluster that it runs in. Unset, one of its own.
+            /// The cluster that it runs in. By default, it creates its own.
             #[builder(default, setter(transform = |cluster: &EcsClusterRef| Some(cluster.clone())))]
             pub cluster: Option<EcsClusterRef>,
             $($own)*
@@ -108,7 +109,7 @@ pub(super) struct Fargate<'a> {
 
 pub(super) struct Running {
     pub role: RoleRef,
-    pub firewall: SecurityGroupRef,
+    pub security_group: SecurityGroupRef,
     pub cluster: EcsClusterRef,
     pub service: aws::EcsService,
     scaling: aws::AppautoscalingTarget,
@@ -123,42 +124,42 @@ impl Fargate<'_> {
         scope: &Scope,
         finish: impl FnOnce(ServiceBuilder) -> terrane::Resource<aws::EcsService>,
     ) -> Running {
-        let (least, most) = replicas::bounds(scope, self.replicas, self.max_replicas, false);
+        let (min, max) = replicas::bounds(scope, self.replicas, self.max_replicas, false);
         let cluster = self.cluster.cloned();
         let cluster = cluster.unwrap_or_else(|| scope.add("ecs", EcsCluster::builder().name(self.name).build()));
         let role = scope.add("task", Role::builder().name(self.name).trust(Trust::ecs_tasks()).build());
-        let firewall = SecurityGroupRef::add(scope, self.network, self.name);
-        firewall.allow_outbound_https(scope);
+        let security_group = SecurityGroupRef::add(scope, self.network, self.name);
+        security_group.allow_outbound_https(scope);
         let definition = self.add_definition(scope, &role);
 
         let service = aws::EcsService::builder()
             .name(scope.name(self.name))
             .cluster(&cluster.arn)
             .task_definition(definition.arn())
-            .desired_count(least)
+            .desired_count(min)
             .launch_type("FARGATE")
             .platform_version("LATEST")
             .propagate_tags("SERVICE")
             .deployment_circuit_breaker(|breaker| breaker.enable(true).rollback(true))
             .network_configuration(|network| {
                 let network = network.subnets(&self.network.private_subnets.ids);
-                network.security_groups([firewall.id()]).assign_public_ip(false)
+                network.security_groups([security_group.id()]).assign_public_ip(false)
             });
-        // The deploy tool owns the running revision, and autoscaling the count.
+        // The deploy tool owns the running revision, and autoscaling owns the number of tasks.
         let service = finish(service).ignore_changes(|s| s.task_definition()).ignore_changes(|s| s.desired_count());
         let service = scope.add("service", service);
         let scaling = aws::AppautoscalingTarget::builder()
             .service_namespace("ecs")
             .scalable_dimension("ecs:service:DesiredCount")
             .resource_id(format_expr!("service/{}/{}", cluster.name, service.name()))
-            .min_capacity(least)
-            .max_capacity(most);
+            .min_capacity(min)
+            .max_capacity(max);
         let scaling = scope.add("scaling", scaling.build());
 
         scope.output("task_definition_arn", definition.arn());
         scope.output("cluster", &cluster.name);
         scope.output("service", service.name());
-        Running { role, firewall, cluster, service, scaling }
+        Running { role, security_group, cluster, service, scaling }
     }
 
     fn add_definition(&self, scope: &Scope, role: &RoleRef) -> aws::EcsTaskDefinition {
@@ -166,7 +167,7 @@ impl Fargate<'_> {
         self.check(scope);
         let logs = scope.add("logs", LogGroup::builder().name(self.name).key(&self.network.key).build());
         let region = lookup::region(scope);
-        let (starter, permissions) = self.add_starter(scope, &logs, &region);
+        let (execution_role, permissions) = self.add_execution_role(scope, &logs, &region);
 
         let volumes: Vec<_> =
             volumes.iter().enumerate().map(|(index, path)| (format!("volume{index}"), path)).collect();
@@ -199,7 +200,7 @@ impl Fargate<'_> {
             .cpu(self.size.cpu.to_string())
             .memory(self.size.memory_mib.to_string())
             .task_role_arn(role.arn())
-            .execution_role_arn(starter.arn())
+            .execution_role_arn(execution_role.arn())
             .container_definitions(containers)
             .volume_each(&volumes, |volume, (name, _)| volume.name(name))
             // The service may still run, or roll back to, the revision that this one replaces.
@@ -207,17 +208,18 @@ impl Fargate<'_> {
         scope.add("definition", permissions.iter().fold(definition.build(), terrane::Resource::depends_on))
     }
 
-    /// The role that ECS starts tasks with, which no container can use.
+    /// The task execution role, which ECS uses to start tasks. No container can use it.
     ///
-    /// The service runs its old revision until the next deploy, so as little as can be depends on the present one.
-    fn add_starter(
+    /// The service runs its old revision until the next deploy, so this role depends on the current task definition as
+    /// little as possible.
+    fn add_execution_role(
         &self,
         scope: &Scope,
         logs: &LogGroupRef,
         region: &Expr<String>,
     ) -> (RoleRef, Vec<aws::IamRolePolicy>) {
-        let starter = Role::builder().name(format!("{}-start", self.name)).trust(Trust::ecs_tasks());
-        let starter = scope.add("start", starter.build());
+        let execution_role = Role::builder().name(format!("{}-start", self.name)).trust(Trust::ecs_tasks());
+        let execution_role = scope.add("start", execution_role.build());
         let (partition, account) = (lookup::partition(scope), lookup::account(scope));
         // The deploy tool chooses the image. Another account's repository must also allow the pull itself.
         let pull = ["ecr:BatchCheckLayerAvailability", "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"];
@@ -226,25 +228,28 @@ impl Fargate<'_> {
             |service: &str, resource: &str| format_expr!("arn:{partition}:{service}:{region}:{account}:{resource}");
         let image_and_logs = logs.with_writing(vec![allow(["ecr:GetAuthorizationToken"], ["*"]), pull]);
         let own_secrets = secret::read_own(scope, arn("secretsmanager", "secret:*"), arn("kms", "key/*"));
-        let mut permissions =
-            vec![starter.add_policy("image_and_logs", image_and_logs), starter.add_policy("own_secrets", own_secrets)];
+        let mut permissions = vec![
+            execution_role.add_policy("image_and_logs", image_and_logs),
+            execution_role.add_policy("own_secrets", own_secrets),
+        ];
         for (name, secret) in self.container.secrets.iter().filter(|(name, _)| is_variable(name)) {
-            permissions.push(starter.add_policy(&id_of(&["secret", name]), secret.read_statements()));
-            secret.admit(&starter);
+            permissions.push(execution_role.add_policy(&id_of(&["secret", name]), secret.read_statements()));
+            secret.allow_in_resource_policy(&execution_role);
         }
-        (starter, permissions)
+        (execution_role, permissions)
     }
 
     fn check(&self, scope: &Scope) {
         let Container { env, secrets, volumes, .. } = self.container;
         self.size.problem().into_iter().for_each(|problem| scope.fail(problem));
         if self.container.has_two_commands {
-            scope.fail("`command` is set twice, and the first would be lost; give all of its words in one call");
+            scope.fail("`command` is set twice; pass the command and all its arguments in one call");
         }
         check_variables(scope, env, "give it to `secret` as a `ManagedSecret`");
         for name in secrets.keys().filter(|name| !is_variable(name) || env.contains_key(*name)) {
             scope.fail(format!(
-                "`{name}` cannot name a secret: use letters, digits and `_`, and no name that `env` has"
+                "`{name}` is not a valid variable name for a secret; use letters, digits and `_`, and do not \
+                 also set it with `env`"
             ));
         }
         for path in volumes.iter().filter(|path| !path.starts_with('/')) {

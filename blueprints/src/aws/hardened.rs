@@ -1,4 +1,4 @@
-//! What every S3 bucket has, whichever block it is part of.
+//! The security settings that every S3 bucket in this crate has.
 
 use terrane::prelude::*;
 use terrane_aws as aws;
@@ -12,7 +12,7 @@ pub(super) struct Hardened {
     private: aws::S3BucketPublicAccessBlock,
 }
 
-/// Whether objects are encrypted with KMS. Some AWS services can read or write only those with S3's own keys.
+/// Whether objects are encrypted with KMS. Some AWS services can read or write only objects with S3 managed keys.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Encryption {
     Kms,

@@ -13,54 +13,54 @@ use crate::{Cidr, Exposure, TierDefaults};
 fargate_block! {
     /// Containers on ECS Fargate behind a load balancer, at `https://<stack>.<domain>`.
     ///
-    /// Terraform owns the task definition and a deploy tool the running image. The outputs `<id>__task_definition_arn`,
-    /// `<id>__cluster` and `<id>__service` are the hand-off, which the manual's page on blueprints describes.
+    /// Terraform manages the task definition, and your deploy tool sets the running image. The deploy tool reads the
+    /// outputs `<id>__task_definition_arn`, `<id>__cluster` and `<id>__service` (see `docs/blueprints.md`).
     ///
     /// # Enforced
     ///
-    /// - The load balancer takes only TLS 1.2 or later, drops invalid headers and logs to the network's bucket. In
-    ///   production it has deletion protection, and no plan may destroy it.
-    /// - Tasks have no public address and a read-only root. Only the load balancer reaches them, and they reach only
-    ///   HTTPS and what they are allowed to.
-    /// - Their role starts empty. A second role, which only ECS uses, pulls images and reads the stack's secrets, which
-    ///   are given by reference.
-    /// - They scale to keep CPU at 60%, and a deploy that fails its health check is rolled back.
+    /// - The load balancer accepts only TLS 1.2 or later, drops invalid headers and logs to the network's bucket. In
+    ///   production it has deletion protection and `prevent_destroy`.
+    /// - Tasks have no public address and a read-only root file system. Only the load balancer can connect to them.
+    ///   They can connect only to HTTPS, and to what `allow_from` opens.
+    /// - The task role starts with no permissions. The execution role, which only ECS uses, pulls images and reads the
+    ///   stack's secrets. The task definition holds only the secrets' ARNs.
+    /// - Tasks scale to keep CPU at 60%, and a deploy that fails its health check is rolled back.
     ///
-    /// # Proof
+    /// # Testing
     ///
-    /// Applied on an emulator, which runs no task. An outside deploy there leaves the plan empty. The scaling
-    /// target and the web ACL are only validated.
+    /// Applied on an emulator, which runs no task. After a deploy from outside Terraform, the plan is empty. The
+    /// scaling target and the web ACL are only checked with `terraform validate`.
     pub struct HttpService {
-        /// The port that the container serves plain HTTP on. Unset, 8080.
+        /// The port that the container serves plain HTTP on. Default: 8080.
         #[builder(default = 8080)]
         pub port: u16,
-        /// The path that answers 200 while the container is well. Unset, `/health`.
+        /// The health check path, which must return 200. Default: `/health`.
         #[builder(default = "/health".to_owned(), setter(into))]
         pub health_path: String,
-        /// Who can reach it. Unset, its own network.
+        /// Who can reach it. Default: its own network.
         #[builder(default, setter(transform = |exposure: &Exposure| exposure.clone()))]
         pub exposure: Exposure,
-        /// The domain that it is named under. Unset, the network's.
+        /// The domain of its host name. Default: the network's domain.
         #[builder(default, setter(transform = |domain: &Domain| Some(domain.clone())))]
         pub domain: Option<Domain>,
-        /// What comes before the domain. Unset, the stack's name.
+        /// The first part of its host name, before the domain. Default: the stack's name.
         #[builder(default, setter(strip_option, into))]
         pub subdomain: Option<String>,
         /// The ARN of a regional WAF web ACL.
         #[builder(default = Expr::new(Null), setter(transform = |arn: impl IntoExpr<String>| arn.into_expr()))]
         pub web_acl_arn: Expr<String>,
-        /// The last part of its name. Unset, `api`.
+        /// The last part of its name. Default: `api`.
         #[builder(default = "api".to_owned(), setter(into))]
         pub name: String,
     }
 }
 
-/// An HTTP service in a stack. It can be granted access, and allowed to connect.
+/// An HTTP service in a stack. You can pass it to `grant_…` and `allow_from` methods.
 #[derive(Clone)]
 pub struct HttpServiceRef {
     url: Expr<String>,
     role: RoleRef,
-    firewall: SecurityGroupRef,
+    security_group: SecurityGroupRef,
 }
 
 impl Component for HttpService {
@@ -73,7 +73,7 @@ impl Component for HttpService {
         let domain = self.domain.as_ref().unwrap_or(&self.network.domain);
         let host = domain.host(scope, self.subdomain.as_deref());
         let front = scope.scope("front");
-        let (balancer, front_firewall) = self.add_load_balancer(&front);
+        let (balancer, front_group) = self.add_load_balancer(&front);
         let (targets, listener) = self.add_listener(&front, &balancer, domain);
         let record = domain.alias(&host, "A", (balancer.dns_name(), balancer.zone_id()));
         front.add("record", record.depends_on(&listener));
@@ -87,7 +87,7 @@ impl Component for HttpService {
                 // ECS refuses a target group that no load balancer uses yet.
                 .depends_on(&listener)
         });
-        running.firewall.port(self.port).allow_from(scope, &front_firewall);
+        running.security_group.port(self.port).allow_from(scope, &front_group);
         let by_cpu = running.scaling_policy("cpu").target_tracking_scaling_policy_configuration(|track| {
             let track = track.target_value(60).scale_out_cooldown(60).scale_in_cooldown(300);
             track.predefined_metric_specification(|metric| {
@@ -95,21 +95,25 @@ impl Component for HttpService {
             })
         });
         scope.add("scale_by_cpu", by_cpu.build());
-        HttpServiceRef { url: format_expr!("https://{host}"), role: running.role, firewall: running.firewall }
+        HttpServiceRef {
+            url: format_expr!("https://{host}"),
+            role: running.role,
+            security_group: running.security_group,
+        }
     }
 }
 
 impl HttpService {
     fn add_load_balancer(&self, scope: &Scope) -> (aws::Lb, SecurityGroupRef) {
         let network = &self.network;
-        let firewall = SecurityGroupRef::add(scope, network, &format!("{}-front", self.name));
+        let security_group = SecurityGroupRef::add(scope, network, &format!("{}-front", self.name));
         let allow = |id: &str, range: Expr<String>| {
-            scope.add(id, firewall.port(443).ingress().description("HTTPS").cidr_ipv4(range).build());
+            scope.add(id, security_group.port(443).ingress().description("HTTPS").cidr_ipv4(range).build());
         };
         match &self.exposure {
             Exposure::Network => allow("from_network", network.cidr.clone()),
             Exposure::Internet => allow("from_internet", Expr::new("0.0.0.0/0")),
-            Exposure::AllowList(ranges) if ranges.is_empty() => scope.fail("the allow-list is empty; add a range"),
+            Exposure::AllowList(ranges) if ranges.is_empty() => scope.fail("the allow-list is empty; add a CIDR block"),
             Exposure::AllowList(ranges) => {
                 let ranges: std::collections::BTreeSet<_> = ranges.iter().map(Cidr::to_string).collect();
                 ranges
@@ -124,7 +128,7 @@ impl HttpService {
             .load_balancer_type("application")
             .internal(is_internal)
             .subnets(if is_internal { &network.private_subnets.ids } else { &network.public_subnets.ids })
-            .security_groups([firewall.id()])
+            .security_groups([security_group.id()])
             .drop_invalid_header_fields(true)
             .enable_deletion_protection(is_protected)
             .access_logs(|logs| logs.enabled(true).bucket(&network.logs.name).prefix("load-balancers"));
@@ -136,7 +140,7 @@ impl HttpService {
             });
             scope.add("web_acl", association);
         }
-        (balancer, firewall)
+        (balancer, security_group)
     }
 
     fn add_listener(
@@ -185,6 +189,6 @@ impl Grantee for HttpServiceRef {
 
 impl Peer for HttpServiceRef {
     fn security_group(&self) -> &SecurityGroupRef {
-        &self.firewall
+        &self.security_group
     }
 }

@@ -1,4 +1,4 @@
-//! The smallest whole service.
+//! A small, complete service.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -7,8 +7,8 @@ use terrane::prelude::*;
 use super::{Bucket, EncryptionKey, LogBucket, LogGroup, Queue, Role, Trust};
 use crate::Sharing;
 
-/// A bucket for files, a queue of work on them, and a role and log group for the ECS tasks that do it. It needs no
-/// other stack.
+/// A bucket for files, a queue of jobs, and a role and log group for the ECS tasks that process them. It needs no other
+/// stack.
 ///
 /// # Outputs
 ///
@@ -16,23 +16,23 @@ use crate::Sharing;
 ///
 /// # Enforced
 ///
-/// All that its blocks enforce, with a key and a log bucket of its own. The role may read and write the bucket,
-/// send to and consume the queue, and write logs.
+/// Everything that its building blocks enforce. It creates its own key and log bucket. The role may read and write the
+/// bucket, send to and consume the queue, and write logs.
 ///
-/// # Proof
+/// # Testing
 ///
-/// Applied on an emulator, but for the access logging.
+/// Applied on an emulator, except for the access logging.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Inbox {
-    /// Whether the bucket is this stack's own.
+    /// Whether the stack creates the bucket, or uses another stack's.
     pub files: Sharing,
-    /// Days after which files are deleted. Unstated, they stay.
+    /// Days after which files are deleted. By default, they are kept.
     pub expire_after_days: Option<u32>,
-    /// How often a message is received before it is a dead letter. Unstated, 5.
+    /// How many times a message is received before it moves to the dead-letter queue. Default: 5.
     pub attempts: Option<u32>,
-    /// The ARNs of SNS topics that are told of dead letters.
+    /// The ARNs of SNS topics to notify when the dead-letter queue has messages.
     pub alarm_topics: Vec<String>,
 }
 

@@ -7,20 +7,21 @@ use typed_builder::TypedBuilder;
 use super::{lookup, policy::document};
 use crate::TierDefaults;
 
-/// A KMS key that the account manages. Every network has one, so that snapshots outlive the service that made them.
+/// A customer managed KMS key. Every network has one, so that snapshots outlive the service that created them.
 ///
 /// # Enforced
 ///
-/// - It rotates every year, and its deletion waits 30 days. In production no plan may destroy it.
-/// - Its policy leaves access to the account's IAM policies, and lets CloudWatch Logs use it for this account's groups.
+/// - It rotates every year, and its deletion waits 30 days. In production it has `prevent_destroy`.
+/// - Its policy leaves access to the account's IAM policies, and lets CloudWatch Logs use it for this account's log
+///   groups.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator, which does not evaluate policies.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct EncryptionKey {
-    /// The last part of its alias. Unset, `key`.
+    /// The last part of its alias. Default: `key`.
     #[builder(default = "key".to_owned(), setter(into))]
     pub name: String,
 }
@@ -74,7 +75,7 @@ pub(crate) fn arns(key: Option<&EncryptionKeyRef>) -> Expr<List<String>> {
     Expr::new(key.map(|key| &key.arn).into_iter())
 }
 
-/// `statements`, and one that allows `actions` on `keys` through `service` alone.
+/// `statements`, and one that allows `actions` on `keys` only through `service`.
 pub(crate) fn with_key_use(
     mut statements: Vec<Json>,
     keys: &Expr<List<String>>,
@@ -91,7 +92,7 @@ pub(crate) fn with_key_use(
     Expr::new(statements)
 }
 
-/// The statement that allows `actions` on `keys` through `service` alone.
+/// The statement that allows `actions` on `keys` only through `service`.
 pub(super) fn key_use(keys: Expr<Any>, service: &str, actions: &[&str]) -> Json {
     json_expr!({
         "Effect": "Allow",

@@ -10,16 +10,17 @@ use crate::{TierDefaults, unique_name};
 ///
 /// # Enforced
 ///
-/// - All that a [`Bucket`] enforces, but with S3's own keys: the only ones that these logs can be delivered with.
-/// - AWS may write only this account's logs to it. They go after the tier's `log_days`.
+/// - Everything that a [`Bucket`] enforces. It uses S3 managed keys (SSE-S3), because AWS delivers these logs with no
+///   other kind.
+/// - AWS may write only this account's logs to it. They are deleted after the tier's `log_days`.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator, which delivers no logs.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct LogBucket {
-    /// The last part of its name, before the random suffix. Unset, `logs`.
+    /// The last part of its name, before the random suffix. Default: `logs`.
     #[builder(default = "logs".to_owned(), setter(into))]
     pub name: String,
 }

@@ -17,19 +17,19 @@ const RETENTION_DAYS: [u32; 22] =
 ///
 /// Logs expire. In production the group and its logs stay when the block is destroyed.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct LogGroup {
-    /// The last part of its name. Unset, `logs`.
+    /// The last part of its name. Default: `logs`.
     #[builder(default = "logs".to_owned(), setter(into))]
     pub name: String,
-    /// The key for its logs. Unset, CloudWatch's own.
+    /// The KMS key for its logs. Default: the built-in encryption of CloudWatch Logs.
     #[builder(default, setter(transform = |key: &EncryptionKeyRef| Some(key.clone())))]
     pub key: Option<EncryptionKeyRef>,
-    /// Days after which logs are deleted. Unset, the tier's `log_days`.
+    /// Days after which logs are deleted. Default: the tier's `log_days`.
     #[builder(default, setter(into))]
     pub expire_after_days: Option<u32>,
 }
@@ -52,7 +52,7 @@ impl Component for LogGroup {
 }
 
 impl LogGroup {
-    /// The group that an AWS service logs to. Left to make it, the service would keep the logs for ever.
+    /// The group that an AWS service logs to. If the service created the group itself, the logs would never expire.
     pub(crate) fn for_service(scope: &Scope, id: &str, name: &str, key: &EncryptionKeyRef) -> aws::CloudwatchLogGroup {
         scope.add(id, Self::builder().key(key).build().resource(scope, name))
     }
@@ -90,7 +90,7 @@ impl LogGroupRef {
         cross_account::refuse(&self.scope, grantee.role(), self.arn(), "writing to a log group");
     }
 
-    /// `statements`, and those that it takes to write logs.
+    /// `statements`, and the statements that allow writing logs.
     pub(super) fn with_writing(&self, mut statements: Vec<Json>) -> Expr<Any> {
         let actions = ["logs:CreateLogStream", "logs:DescribeLogStreams", "logs:PutLogEvents"];
         statements.push(allow(actions, [format_expr!("{}:*", self.arn())]));

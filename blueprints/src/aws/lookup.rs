@@ -1,4 +1,5 @@
-//! Where a block is. Data sources follow a provider alias, which the live tree's settings would not.
+//! Looks up the account, partition and region. These are data sources, not settings, so that they follow provider
+//! aliases.
 
 use terrane::prelude::*;
 use terrane_aws as aws;

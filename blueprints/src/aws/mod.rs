@@ -1,4 +1,4 @@
-//! Blocks and stacks for AWS. `use terrane_blueprints::aws::*` brings all that a service needs.
+//! Building blocks and whole stacks for AWS. `use terrane_blueprints::aws::*` imports everything that a service needs.
 
 mod accounts;
 mod bucket;

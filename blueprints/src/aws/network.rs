@@ -11,44 +11,46 @@ use super::{
 };
 use crate::{Cidr, TierDefaults};
 
-/// Zones that EKS, and in part Fargate, do not run in.
+/// Zones that EKS does not support. Fargate does not support some of them either.
 const LIMITED_ZONES: [&str; 3] = ["cac1-az3", "use1-az3", "usw1-az2"];
 
-/// A VPC with public, private and database subnets in each zone, and the key and log bucket that what runs in it uses.
+/// A VPC with public, private and database subnets in each zone, plus a KMS key and a log bucket for the services in
+/// it.
 ///
-/// Of a `/16`, each private subnet is a `/19` and each other one a `/22`. Adding a zone moves none.
+/// In a `/16` VPC, each private subnet is a `/19`, and each public or database subnet is a `/22`. Adding a zone does
+/// not change the existing subnets.
 ///
 /// # Enforced
 ///
 /// - Nothing gets a public address by default, and database subnets have no route out.
 /// - The default security group allows nothing, and flow logs record all traffic.
-/// - Each zone has a NAT gateway of its own, except in development, which has one. S3 is reached without them.
+/// - Each zone has its own NAT gateway. In development, all zones share one. S3 traffic uses a VPC endpoint instead.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator, which carries no traffic.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Vpc {
-    /// Its addresses: from a `/16` to a `/21`.
+    /// Its CIDR block, from a `/16` to a `/21`.
     pub cidr: Cidr,
-    /// How many zones it spans, from 2 to 4. Unset, 3.
+    /// How many availability zones it uses, from 2 to 4. Default: 3.
     #[builder(default = 3)]
     pub zones: usize,
-    /// The domain that its services are named under. Unset, each must bring its own.
+    /// The domain for its services' host names. By default there is none, and each service needs its own `domain`.
     #[builder(default, setter(transform = |domain: &Domain| Some(domain.clone())))]
     pub domain: Option<Domain>,
-    /// The last part of its name. Unset, `vpc`.
+    /// The last part of its name. Default: `vpc`.
     #[builder(default = "vpc".to_owned(), setter(into))]
     pub name: String,
 }
 
-/// A network, in this stack or another. For a VPC that Terrane did not make, fill in the fields.
+/// A network, in this stack or another. For a VPC that Terrane did not create, fill in the fields.
 #[derive(Clone, Contract)]
 pub struct Network {
     /// The VPC's id.
     pub vpc_id: Expr<String>,
-    /// All its addresses.
+    /// The VPC's CIDR block.
     pub cidr: Expr<String>,
     /// For load balancers that face the internet.
     pub public_subnets: Subnets,
@@ -56,7 +58,7 @@ pub struct Network {
     pub private_subnets: Subnets,
     /// For data, with no route out.
     pub database_subnets: Subnets,
-    /// The key for its databases and logs.
+    /// The KMS key for its databases and logs.
     pub key: EncryptionKeyRef,
     /// The bucket for access logs.
     pub logs: LogBucketRef,
@@ -64,7 +66,7 @@ pub struct Network {
     pub domain: Domain,
 }
 
-/// Subnets of one kind, each in another zone.
+/// Subnets of one kind, each in a different zone.
 #[derive(Clone, Record)]
 pub struct Subnets {
     /// Their ids.
@@ -79,21 +81,21 @@ pub struct Subnets {
 ///
 /// # Enforced
 ///
-/// All that `Vpc` and `WildcardDomain` enforce.
+/// Everything that `Vpc` and `WildcardDomain` enforce.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator.
 #[derive(Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NetworkStack {
-    /// Its addresses: from a `/16` to a `/21`.
+    /// Its CIDR block, from a `/16` to a `/21`.
     pub cidr: Cidr,
-    /// How many zones it spans, from 2 to 4. Unstated, 3.
+    /// How many availability zones it uses, from 2 to 4. Default: 3.
     pub zones: Option<usize>,
-    /// The domain that services are named under, such as `dev.example.com`. HTTP services need one.
+    /// The domain for services' host names, such as `dev.example.com`. HTTP services need one.
     pub domain: Option<String>,
-    /// The Route 53 zone that holds the domain. It must exist. Unstated, it is the domain itself.
+    /// The Route 53 zone that holds the domain. It must exist. Default: the domain itself.
     pub dns_zone: Option<String>,
 }
 

@@ -24,37 +24,38 @@ const DATABASE: &str = "app";
 ///
 /// # Enforced
 ///
-/// - It is private, encrypted with the network's key, and takes only TLS connections.
-/// - RDS makes the administrator's password, keeps it in Secrets Manager and rotates it every 7 days.
-/// - The tier sets the standby, backups, deletion protection and final snapshot. In production no plan may destroy it.
+/// - It is private, encrypted with the network's key, and accepts only TLS connections.
+/// - RDS generates the administrator's password, keeps it in Secrets Manager and rotates it every 7 days.
+/// - The tier sets the standby, backups, deletion protection and final snapshot. In production it has
+///   `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator, which runs no database.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Postgres {
-    /// The network that it is in.
+    /// The network to create it in.
     #[builder(setter(transform = |network: &Network| network.clone()))]
     pub network: Network,
-    /// Its version, size, storage and parameters. Unset, a small server of version 17.
+    /// Its version, size, storage and parameters. Default: a small server of version 17.
     #[builder(default, setter(transform = |settings: &PostgresSettings| settings.clone()))]
     pub settings: PostgresSettings,
-    /// The major version, in place of the one in `settings`.
+    /// The major version, instead of the one in `settings`.
     #[builder(default, setter(strip_option, into))]
     pub version: Option<PostgresVersion>,
-    /// The last part of its name. Unset, `postgres`.
+    /// The last part of its name. Default: `postgres`.
     #[builder(default = "postgres".to_owned(), setter(into))]
     pub name: String,
-    /// Its subnets. Unset, the network's database subnets.
+    /// Its subnets. Default: the network's database subnets.
     #[builder(default, setter(transform = |subnets: &Subnets| Some(subnets.clone())))]
     pub subnets: Option<Subnets>,
-    /// Lets settings choose another stack's server, in the same network or one peered with it.
+    /// A setting that can make it use another stack's server, in the same network or one peered with it.
     #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
     pub sharing: Option<Sharing>,
 }
 
-/// A PostgreSQL server, dedicated or shared.
+/// A PostgreSQL server, either this stack's own or shared from another stack.
 #[derive(Clone)]
 pub struct PostgresRef {
     scope: Scope,
@@ -66,7 +67,7 @@ struct SharedPostgres {
     host: Expr<String>,
     port: Port,
     credentials: SharedSecret,
-    /// What comes before a user's name in the ARN that IAM knows it by.
+    /// The ARN of a database user in IAM, without the user's name at the end.
     users_arn: Expr<String>,
 }
 
@@ -83,7 +84,8 @@ impl Component for Postgres {
 impl Postgres {
     fn create(&self, scope: &Scope) -> SharedPostgres {
         let Self { network, settings, .. } = self;
-        let Placement { name, tier, firewall, subnet_ids } = place(scope, network, &self.name, self.subnets.as_ref());
+        let Placement { name, tier, security_group, subnet_ids } =
+            place(scope, network, &self.name, self.subnets.as_ref());
         let subnets = scope.add("subnets", aws::DbSubnetGroup::builder().name(&name).subnet_ids(subnet_ids).build());
         let [logs, upgrade_logs] = ["postgresql", "upgrade"].map(|log| {
             let group = format!("/aws/rds/instance/{name}/{log}");
@@ -111,7 +113,7 @@ impl Postgres {
             .port(PORT)
             .publicly_accessible(false)
             .db_subnet_group_name(subnets.name())
-            .vpc_security_group_ids([firewall.id()])
+            .vpc_security_group_ids([security_group.id()])
             .storage_type("gp3")
             .allocated_storage(settings.storage_gb)
             .max_allocated_storage(settings.storage_limit_gb())
@@ -138,7 +140,7 @@ impl Postgres {
         let secret = instance.master_user_secret().get(0).secret_arn();
         SharedPostgres {
             host: instance.address(),
-            port: firewall.port(PORT),
+            port: security_group.port(PORT),
             credentials: SharedSecret { arn: secret, key_arns: key::arns(Some(&network.key)) },
             users_arn: format_expr!("arn:{partition}:rds-db:{region}:{account}:dbuser:{}", instance.resource_id()),
         }
@@ -186,7 +188,7 @@ impl PostgresRef {
         self.shared.port.allow_from(&self.scope, peer.security_group());
     }
 
-    /// Lets `grantee` log in with an IAM token as `user`, whom you create with `GRANT rds_iam`.
+    /// Lets `grantee` log in with an IAM token as `user`. Create that user yourself, and give it `GRANT rds_iam`.
     #[track_caller]
     pub fn grant_login(&self, grantee: &impl Grantee, user: &str) {
         let login = allow(["rds-db:connect"], [format_expr!("{}/{user}", self.shared.users_arn)]);

@@ -14,47 +14,48 @@ use crate::{Sharing, TierDefaults};
 
 const DAY: u32 = 24 * 60 * 60;
 
-/// An SQS queue, with a second one for messages that keep failing.
+/// An SQS queue, with a dead-letter queue for messages that keep failing.
 ///
 /// # Enforced
 ///
 /// - Both are encrypted, so SQS accepts only signed requests over HTTPS.
-/// - Messages wait 4 days and dead letters 14, since a message keeps its age when it is moved.
-/// - An alarm is on while there is a dead letter. It tells only the `alarm_topics`.
-/// - In production no plan may destroy either.
+/// - Messages are kept for 4 days. The dead-letter queue keeps them for 14, because a message keeps its age when it is
+///   moved.
+/// - An alarm fires while the dead-letter queue has messages. It notifies only the `alarm_topics`.
+/// - In production both queues have `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Queue {
-    /// The last part of its name. Unset, `queue`.
+    /// The last part of its name. Default: `queue`.
     #[builder(default = "queue".to_owned(), setter(into))]
     pub name: String,
-    /// How often a message is received before it is a dead letter. Unset, 5.
+    /// How many times a message is received before it moves to the dead-letter queue. Default: 5.
     #[builder(default = 5)]
     pub attempts: u32,
-    /// Seconds that a consumer has for a message before it is offered again. Unset, 60.
+    /// How many seconds a consumer has to process a message before it is delivered again. Default: 60.
     #[builder(default = 60)]
     pub visibility_seconds: u32,
-    /// The key for its messages. Unset, SQS's own.
+    /// The KMS key for its messages. Default: SQS managed encryption (SSE-SQS).
     #[builder(default, setter(transform = |key: &EncryptionKeyRef| Some(key.clone())))]
     pub key: Option<EncryptionKeyRef>,
-    /// The ARNs of SNS topics that the alarm tells.
+    /// The ARNs of SNS topics that the alarm notifies.
     #[builder(default, setter(transform = |topics: impl IntoExpr<Set<String>>| topics.into_expr()))]
     pub alarm_topics: Expr<Set<String>>,
-    /// Lets settings choose another stack's queue.
+    /// A setting that can make it use another stack's queue.
     #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
     pub sharing: Option<Sharing>,
 }
 
-/// A queue, dedicated or shared.
+/// A queue, either this stack's own or shared from another stack.
 #[derive(Clone)]
 pub struct QueueRef {
     scope: Scope,
     shared: SharedQueue,
-    admitted: Statements,
+    policy_statements: Statements,
 }
 
 #[derive(Clone, Contract)]
@@ -71,7 +72,7 @@ impl Component for Queue {
 
     fn add_to(self, scope: &Scope) -> QueueRef {
         let shared = Sharing::resolve(self.sharing.as_ref(), scope, &self.name, || self.create(scope));
-        QueueRef { scope: scope.clone(), shared, admitted: Statements::default() }
+        QueueRef { scope: scope.clone(), shared, policy_statements: Statements::default() }
     }
 }
 
@@ -133,7 +134,7 @@ impl QueueRef {
         self.shared.url.clone()
     }
 
-    /// The URL of its dead letters.
+    /// The URL of its dead-letter queue.
     pub fn dead_letter_url(&self) -> Expr<String> {
         self.shared.dead_letter_url.clone()
     }
@@ -156,8 +157,8 @@ impl QueueRef {
         let actions = ["sqs:GetQueueAttributes", "sqs:GetQueueUrl"].iter().chain(actions);
         let (statements, keys) = (vec![allow(actions, [self.arn()])], self.shared.key_arns.clone());
         grantee.role().grant(&self.scope, intent, key::with_key_use(statements.clone(), &keys, "sqs", key_actions));
-        let policy = ResourcePolicy::Queue { url: self.url(), so_far: self.admitted.clone() };
+        let policy = ResourcePolicy::Queue { url: self.url(), so_far: self.policy_statements.clone() };
         let access = Access { resource: self.arn(), policy, statements, keys, key_actions };
-        cross_account::admit(&self.scope, grantee.role(), access);
+        cross_account::allow_in_resource_policy(&self.scope, grantee.role(), access);
     }
 }

@@ -1,4 +1,4 @@
-//! Containers that work through a queue.
+//! Containers that consume a queue.
 
 use terrane::prelude::*;
 
@@ -10,37 +10,37 @@ use super::{
 fargate_block! {
     /// Containers on ECS Fargate that consume a queue, whose URL is in `QUEUE_URL`.
     ///
-    /// It has the same outputs and hand-off to a deploy tool as an `HttpService`.
+    /// It has the same outputs as an `HttpService`, and is deployed in the same way.
     ///
     /// # Enforced
     ///
-    /// - Tasks have no public address and a read-only root. Nothing reaches them, and they reach only HTTPS and what
-    ///   they are allowed to.
-    /// - Their role may consume the queue. A second role, which only ECS uses, pulls images and reads the stack's
-    ///   secrets.
-    /// - They scale by the messages that wait for each, and a deploy that cannot start is rolled back.
+    /// - Tasks have no public address and a read-only root file system. Nothing can connect to them. They can connect
+    ///   only to HTTPS, and to what `allow_from` opens.
+    /// - The task role may consume the queue. The execution role, which only ECS uses, pulls images and reads the
+    ///   stack's secrets.
+    /// - Tasks scale on the number of waiting messages per task, and a deploy that cannot start is rolled back.
     ///
-    /// # Proof
+    /// # Testing
     ///
-    /// Applied on an emulator, which runs no task. The scaling target is only validated.
+    /// Applied on an emulator, which runs no task. The scaling target is only checked with `terraform validate`.
     pub struct QueueWorker {
         /// The queue that it consumes.
         #[builder(setter(transform = |queue: &QueueRef| queue.clone()))]
         pub queue: QueueRef,
-        /// How many messages may wait for each task before more are started. Unset, 100.
+        /// The number of waiting messages per task above which more tasks are started. Default: 100.
         #[builder(default = 100)]
         pub backlog_per_task: u32,
-        /// The last part of its name. Unset, `worker`.
+        /// The last part of its name. Default: `worker`.
         #[builder(default = "worker".to_owned(), setter(into))]
         pub name: String,
     }
 }
 
-/// A queue worker in a stack. It can be granted access, and allowed to connect.
+/// A queue worker in a stack. You can pass it to `grant_…` and `allow_from` methods.
 #[derive(Clone)]
 pub struct QueueWorkerRef {
     role: RoleRef,
-    firewall: SecurityGroupRef,
+    security_group: SecurityGroupRef,
 }
 
 impl Component for QueueWorker {
@@ -50,14 +50,14 @@ impl Component for QueueWorker {
         if self.backlog_per_task == 0 {
             scope.fail("`backlog_per_task` must be at least 1");
         }
-        if self.replicas == Some(0) && self.max_replicas.is_some_and(|most| most > 0) {
-            scope.fail("with no task there is no backlog per task to scale by; set `replicas` to at least 1");
+        if self.replicas == Some(0) && self.max_replicas.is_some_and(|max| max > 0) {
+            scope.fail("a queue worker cannot scale up from 0 tasks; set `replicas` to at least 1");
         }
         self.container.env.entry("QUEUE_URL".to_owned()).or_insert(self.queue.url());
         let running = self.tasks(None).add(scope, |service| service.build());
         self.queue.grant_consume(&running.role);
         self.add_scaling(scope, &running);
-        QueueWorkerRef { role: running.role, firewall: running.firewall }
+        QueueWorkerRef { role: running.role, security_group: running.security_group }
     }
 }
 
@@ -93,6 +93,6 @@ impl Grantee for QueueWorkerRef {
 
 impl Peer for QueueWorkerRef {
     fn security_group(&self) -> &SecurityGroupRef {
-        &self.firewall
+        &self.security_group
     }
 }

@@ -18,35 +18,36 @@ const PORT: u16 = 6379;
 ///
 /// # Enforced
 ///
-/// - It is private, encrypted with the network's key, and takes only TLS connections.
+/// - It is private, encrypted with the network's key, and accepts only TLS connections.
 /// - There is no password: the default user is off, and clients log in with an IAM token.
-/// - The tier sets the replica with failover, the snapshots and the final snapshot. In production no plan may destroy
-///   it.
+/// - The tier sets the replica with failover, the snapshots and the final snapshot. In production it has
+///   `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
-/// Only validated and planned: the emulator cannot create a replication group.
+/// Only checked with `terraform validate` and `terraform plan`: the emulator cannot create a replication group.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Redis {
-    /// The network that it is in.
+    /// The network to create it in.
     #[builder(setter(transform = |network: &Network| network.clone()))]
     pub network: Network,
-    /// `cache.t4g.small` if unset, then `cache.m7g.large`, `cache.m7g.xlarge` and `cache.m7g.4xlarge`.
+    /// The node type. From the default size upwards: `cache.t4g.small`, `cache.m7g.large`, `cache.m7g.xlarge` and
+    /// `cache.m7g.4xlarge`.
     #[builder(default)]
     pub size: Size,
-    /// The last part of its name. Unset, `redis`.
+    /// The last part of its name. Default: `redis`.
     #[builder(default = "redis".to_owned(), setter(into))]
     pub name: String,
-    /// Its subnets. Unset, the network's database subnets.
+    /// Its subnets. Default: the network's database subnets.
     #[builder(default, setter(transform = |subnets: &Subnets| Some(subnets.clone())))]
     pub subnets: Option<Subnets>,
-    /// Lets settings choose another stack's cache, in the same network or one peered with it.
+    /// A setting that can make it use another stack's cache, in the same network or one peered with it.
     #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
     pub sharing: Option<Sharing>,
 }
 
-/// A cache, dedicated or shared.
+/// A cache, either this stack's own or shared from another stack.
 #[derive(Clone)]
 pub struct RedisRef {
     scope: Scope,
@@ -73,7 +74,8 @@ impl Component for Redis {
 impl Redis {
     fn create(&self, scope: &Scope) -> SharedRedis {
         let network = &self.network;
-        let Placement { name, tier, firewall, subnet_ids } = place(scope, network, &self.name, self.subnets.as_ref());
+        let Placement { name, tier, security_group, subnet_ids } =
+            place(scope, network, &self.name, self.subnets.as_ref());
         let subnets =
             scope.add("subnets", aws::ElasticacheSubnetGroup::builder().name(&name).subnet_ids(subnet_ids).build());
 
@@ -99,7 +101,7 @@ impl Redis {
             .multi_az_enabled(tier.high_availability)
             .port(PORT)
             .subnet_group_name(subnets.name())
-            .security_group_ids([firewall.id()])
+            .security_group_ids([security_group.id()])
             .user_group_ids([users.user_group_id()])
             .transit_encryption_enabled(true)
             .transit_encryption_mode("required")
@@ -112,7 +114,7 @@ impl Redis {
         let cache = scope.add("cache", cache.build().prevent_destroy(tier.protected));
         SharedRedis {
             host: cache.primary_endpoint_address(),
-            port: firewall.port(PORT),
+            port: security_group.port(PORT),
             name: client.user_name(),
             login_arns: Expr::new([cache.arn(), client.arn()]),
         }

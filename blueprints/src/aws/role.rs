@@ -9,13 +9,13 @@ use super::{
     policy::{allow, document},
 };
 
-/// An IAM role. Resources give it access, as in `bucket.grant_read(&role)`.
+/// An IAM role. Give it access with a resource's grant methods, such as `bucket.grant_read(&role)`.
 ///
 /// # Enforced
 ///
-/// It starts with no permissions, and only the one party in `trust` can assume it.
+/// It starts with no permissions, and only the principal in `trust` can assume it.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied on an emulator, which does not evaluate policies.
 #[derive(TypedBuilder)]
@@ -23,22 +23,22 @@ use super::{
 pub struct Role {
     /// Who may assume it.
     pub trust: Trust,
-    /// The last part of its name. Unset, `role`.
+    /// The last part of its name. Default: `role`.
     #[builder(default = "role".to_owned(), setter(into))]
     pub name: String,
-    /// The ARN of a policy that limits whatever it is granted.
+    /// The ARN of the policy to use as its permissions boundary.
     #[builder(default, setter(strip_option, into))]
     pub permissions_boundary: Option<Expr<String>>,
 }
 
 /// Who may assume a role.
 #[derive(Clone, Debug)]
-pub struct Trust(Party);
+pub struct Trust(Principal);
 
 #[derive(Clone, Debug)]
-enum Party {
-    Service { principal: String, names_account: bool },
-    Principal(Expr<String>),
+enum Principal {
+    Service { principal: String, checks_account: bool },
+    Arn(Expr<String>),
     Pods { cluster_arn: Expr<String>, namespace: String, service_account: String },
 }
 
@@ -66,7 +66,7 @@ impl Trust {
         Self::service_for_this_account("ecs-tasks.amazonaws.com")
     }
 
-    /// EC2 instances that have it in their profile.
+    /// EC2 instances that have the role in their instance profile.
     pub fn ec2() -> Self {
         Self::service("ec2.amazonaws.com")
     }
@@ -78,39 +78,40 @@ impl Trust {
 
     /// The AWS service with this principal, such as `states.amazonaws.com`.
     pub fn service(principal: &str) -> Self {
-        Self(Party::Service { principal: principal.to_owned(), names_account: false })
+        Self(Principal::Service { principal: principal.to_owned(), checks_account: false })
     }
 
-    /// An AWS service that says which account it acts for, such as `vpc-flow-logs.amazonaws.com`.
+    /// An AWS service, only when it acts for this account. The service must set `aws:SourceAccount`, as
+    /// `vpc-flow-logs.amazonaws.com` does.
     pub fn service_for_this_account(principal: &str) -> Self {
-        Self(Party::Service { principal: principal.to_owned(), names_account: true })
+        Self(Principal::Service { principal: principal.to_owned(), checks_account: true })
     }
 
     /// The role or user with this ARN.
     pub fn principal(arn: impl IntoExpr<String>) -> Self {
-        Self(Party::Principal(arn.into_expr()))
+        Self(Principal::Arn(arn.into_expr()))
     }
 
     /// The pods of one service account, through EKS Pod Identity.
     pub fn pods(cluster_arn: impl IntoExpr<String>, namespace: &str, service_account: &str) -> Self {
         let (namespace, service_account) = (namespace.to_owned(), service_account.to_owned());
-        Self(Party::Pods { cluster_arn: cluster_arn.into_expr(), namespace, service_account })
+        Self(Principal::Pods { cluster_arn: cluster_arn.into_expr(), namespace, service_account })
     }
 
     fn statement(self, scope: &Scope) -> Json {
         let assume = Json::new("sts:AssumeRole");
         let (action, principal, equal) = match self.0 {
-            Party::Service { principal, names_account } => {
-                let account = names_account.then(|| json_expr!({ "aws:SourceAccount": lookup::account(scope) }));
+            Principal::Service { principal, checks_account } => {
+                let account = checks_account.then(|| json_expr!({ "aws:SourceAccount": lookup::account(scope) }));
                 (assume, json_expr!({ "Service": principal }), account)
             }
-            Party::Principal(arn) => {
+            Principal::Arn(arn) => {
                 if arn.known().is_some_and(|arn| arn == "*") {
                     scope.fail("a role that trusts `*` can be assumed from any AWS account; give an ARN");
                 }
                 (assume, json_expr!({ "AWS": arn }), None)
             }
-            Party::Pods { cluster_arn, namespace, service_account } => {
+            Principal::Pods { cluster_arn, namespace, service_account } => {
                 let tags = json_expr!({
                     "aws:RequestTag/eks-cluster-arn": cluster_arn,
                     "aws:RequestTag/kubernetes-namespace": namespace,
@@ -154,7 +155,8 @@ impl RoleRef {
         self.role.name()
     }
 
-    /// Allows `actions` on `resources`, for what has no grant of its own. `id` is distinct within the role.
+    /// Allows `actions` on `resources`, for access that no `grant_…` method covers. `id` must be unique within the
+    /// role.
     #[track_caller]
     pub fn grant_actions(
         &self,
@@ -165,7 +167,7 @@ impl RoleRef {
         self.add_policy(id, [allow(actions, resources)]);
     }
 
-    /// Adds an inline policy of whole statements, for those that need conditions.
+    /// Adds an inline policy with these statements. Use it when a statement needs a condition.
     #[track_caller]
     pub fn add_policy(&self, id: &str, statements: impl IntoExpr<Any>) -> aws::IamRolePolicy {
         self.inline_policy(&self.scope, id, id, statements.into_expr())
@@ -180,7 +182,8 @@ impl RoleRef {
         scope.add("attachment", attachment.build().same_provider_as(&self.name()))
     }
 
-    /// Adds a grant to the `scope` of a resource. Its id has the role's name, so moving the role leaves it alone.
+    /// Adds a grant to the `scope` of a resource. Its id has the role's name, so moving the role does not change the
+    /// grant's address.
     #[track_caller]
     pub(crate) fn grant(&self, scope: &Scope, intent: &str, statements: impl IntoExpr<Any>) -> aws::IamRolePolicy {
         self.inline_policy(scope, &format!("{intent}_{}", self.name), intent, statements.into_expr())
@@ -188,7 +191,8 @@ impl RoleRef {
 
     #[track_caller]
     fn inline_policy(&self, scope: &Scope, id: &str, intent: &str, statements: Expr<Any>) -> aws::IamRolePolicy {
-        // Two inline policies of one name would overwrite each other without an error, so the provider ends the name.
+        // Two inline policies of one name would overwrite each other without an error, so the provider adds a unique
+        // suffix.
         let policy = aws::IamRolePolicy::builder().name_prefix(format!("{intent}-")).role(self.name());
         scope.add(id, policy.policy(document(statements)).build().same_provider_as(&self.name()))
     }

@@ -14,44 +14,46 @@ use super::{
 use crate::{Sharing, TierDefaults};
 
 const READ: [&str; 2] = ["secretsmanager:DescribeSecret", "secretsmanager:GetSecretValue"];
-/// The tag that holds the path of a secret's stack. A name would not do: one stack's can start with another's.
+/// The tag that holds the path of a secret's stack. A name prefix would not work, because one stack's name can start
+/// with another's.
 const OWNER: &str = "stack";
 
 /// A secret in Secrets Manager.
 ///
 /// # Enforced
 ///
-/// - Its value is write-only, so it is in no JSON, plan or state. A literal value fails at synth.
-/// - Outside development, a deleted secret can be restored for the tier's `backup_days`. In production no plan may
-///   destroy it.
+/// - Its value is write-only, so it never appears in the generated JSON, a plan or state. A literal value fails at
+///   synth.
+/// - Outside development, a deleted secret can be restored for the tier's `backup_days`. In production it has
+///   `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
-/// Applied on an emulator, and the state searched for the value.
+/// Applied on an emulator. The test checks that the value is not in the state.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct ManagedSecret {
-    /// The last part of its name. Unset, `secret`.
+    /// The last part of its name. Default: `secret`.
     #[builder(default = "secret".to_owned(), setter(into))]
     pub name: String,
-    /// Its value, usually a `Secret` setting. Unset, 40 random letters and digits.
+    /// Its value, usually a `Secret` setting. Default: 40 random letters and digits.
     #[builder(default, setter(transform = |value: impl IntoExpr<String>| Some(value.into_expr())))]
     pub value: Option<Expr<String>>,
-    /// Raise this to write the value again: Terraform cannot see that a write-only value has changed. Unset, 1.
+    /// Raise this to write the value again: Terraform cannot see that a write-only value has changed. Default: 1.
     #[builder(default = 1)]
     pub value_version: u32,
-    /// Writes no value, because a person or another tool does. Unset, no.
+    /// Creates the secret without a value, for a person or another tool to fill in. Default: `false`.
     #[builder(default)]
     pub filled_elsewhere: bool,
-    /// The key for its value. Unset, the one that AWS manages for Secrets Manager.
+    /// The KMS key for its value. Default: the AWS managed key for Secrets Manager.
     #[builder(default, setter(transform = |key: &EncryptionKeyRef| Some(key.clone())))]
     pub key: Option<EncryptionKeyRef>,
-    /// Lets settings choose another stack's secret.
+    /// A setting that can make it use another stack's secret.
     #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
     pub sharing: Option<Sharing>,
 }
 
-/// A secret, dedicated or shared. It holds the ARN and never the value.
+/// A secret, either this stack's own or shared from another stack. It holds the ARN and never the value.
 #[derive(Clone)]
 pub struct ManagedSecretRef {
     scope: Scope,
@@ -59,7 +61,7 @@ pub struct ManagedSecretRef {
     origin: Origin,
 }
 
-/// What made a secret, and so who writes its policy.
+/// What created a secret. This decides who writes its policy.
 #[derive(Clone)]
 enum Origin {
     /// A [`ManagedSecret`], with the statements for other accounts' roles.
@@ -107,7 +109,8 @@ impl ManagedSecret {
 }
 
 impl ManagedSecretRef {
-    /// A secret that something else has made, with its key unless that is AWS's own. Its grants are added to `scope`.
+    /// Refers to a secret that was created elsewhere. Pass its `key`, unless it uses the AWS managed key. Its grants
+    /// are added to `scope`.
     pub fn existing(scope: &Scope, arn: impl IntoExpr<String>, key: Option<&EncryptionKeyRef>) -> Self {
         Self {
             scope: scope.clone(),
@@ -129,12 +132,12 @@ impl ManagedSecretRef {
     #[track_caller]
     pub fn grant_read(&self, grantee: &impl Grantee) {
         grantee.role().grant(&self.scope, "read", self.read_statements());
-        self.admit(grantee.role());
+        self.allow_in_resource_policy(grantee.role());
     }
 
     /// The secret's side of a grant to `role`.
     #[track_caller]
-    pub(super) fn admit(&self, role: &RoleRef) {
+    pub(super) fn allow_in_resource_policy(&self, role: &RoleRef) {
         match &self.origin {
             Origin::Block(so_far) => {
                 let access = Access {
@@ -144,7 +147,7 @@ impl ManagedSecretRef {
                     keys: self.shared.key_arns.clone(),
                     key_actions: &["kms:Decrypt"],
                 };
-                cross_account::admit(&self.scope, role, access);
+                cross_account::allow_in_resource_policy(&self.scope, role, access);
             }
             Origin::Database => cross_account::refuse(&self.scope, role, self.arn(), "a database's password"),
             Origin::Other => {}
@@ -156,12 +159,12 @@ impl ManagedSecretRef {
     }
 }
 
-/// The statements that it takes to read the secrets at `arns`, which are encrypted with `keys`.
+/// The statements that allow reading the secrets at `arns`, which are encrypted with `keys`.
 pub(crate) fn read(arns: impl IntoExpr<List<String>>, keys: &Expr<List<String>>) -> Expr<Any> {
     with_decryption(allow(READ, arns), keys)
 }
 
-/// The same for those among `secrets` that this stack has made.
+/// Like [`read`], but only for those of `secrets` that this stack creates.
 pub(super) fn read_own(scope: &Scope, secrets: Expr<String>, keys: Expr<String>) -> Expr<Any> {
     let tag = format!("aws:ResourceTag/{OWNER}");
     let is_own = json_expr!({ "StringEquals": { tag: scope.path() } });

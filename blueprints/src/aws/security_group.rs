@@ -8,25 +8,25 @@ use typed_builder::TypedBuilder;
 
 use super::{Network, accounts};
 
-/// A security group for something of your own, such as a VM or a function, to give to `db.allow_from(…)`.
+/// A security group for your own resource, such as a VM or a function. Pass it to `db.allow_from(…)`.
 ///
 /// # Enforced
 ///
-/// It lets nothing in. Out, it allows only what is asked for.
+/// It allows no inbound traffic. It allows outbound traffic only through `outbound_https` and `allow_from`.
 ///
-/// # Proof
+/// # Testing
 ///
-/// Only validated. The same group and rules are applied on an emulator as part of each service.
+/// Only checked with `terraform validate`. The same group and rules are applied on an emulator as part of each service.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct SecurityGroup {
-    /// The network that it is in.
+    /// The network to create it in.
     #[builder(setter(transform = |network: &Network| network.clone()))]
     pub network: Network,
     /// The last part of its name.
     #[builder(setter(into))]
     pub name: String,
-    /// Lets its members make HTTPS requests to anywhere, as AWS's own APIs need. Unset, no.
+    /// Lets its members make HTTPS requests to anywhere, as AWS's own APIs need. Default: `false`.
     #[builder(default)]
     pub outbound_https: bool,
 }
@@ -70,7 +70,8 @@ impl Component for SecurityGroup {
 }
 
 impl SecurityGroupRef {
-    /// A group that something else has made. `name` is distinct within the stack, and ends up in the ids of its rules.
+    /// Refers to a group that was created elsewhere. `name` must be unique within the stack, and is used in the ids of
+    /// its rules.
     pub fn existing(name: &str, id: impl IntoExpr<String>) -> Self {
         Self { name: name.to_owned(), id: id.into_expr(), allowed: Rc::default() }
     }
@@ -140,9 +141,7 @@ fn connect_across_providers(scope: &Scope, own: &Expr<String>, peer: &Expr<Strin
         && b.is_string()
         && a != b
     {
-        scope.fail(format!(
-            "a security group in {a} cannot name one in {b}; allow the peer's range of addresses instead"
-        ));
+        scope.fail(format!("a security group in {a} cannot refer to one in {b}; allow the peer's CIDR block instead"));
     }
     if let [Some(own_account), Some(peer_account)] = configurations.each_ref().map(accounts::account)
         && own_account != peer_account

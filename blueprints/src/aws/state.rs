@@ -7,9 +7,9 @@ use terrane::prelude::*;
 use super::{Bucket, LogBucket, hardened::Encryption};
 use crate::retention::STATE_VERSION_DAYS;
 
-/// The bucket for the `s3` backend, as a stack of its own. Locks are objects in it, so there is no table.
+/// The bucket for the `s3` backend, as a stack of its own. It uses S3 lock files, so there is no DynamoDB table.
 ///
-/// The manual's page on blueprints shows how this stack gets its own state into the bucket.
+/// `docs/blueprints.md` shows how to move this stack's own state into the bucket.
 ///
 /// # Outputs
 ///
@@ -17,12 +17,14 @@ use crate::retention::STATE_VERSION_DAYS;
 ///
 /// # Enforced
 ///
-/// - All that a `Bucket` enforces. Earlier versions of each state stay for 90 days, and every request is logged.
-/// - In every tier no plan may destroy it, and its policy denies deleting it.
+/// - Everything that a `Bucket` enforces. Earlier versions of each state are kept for 90 days, and every request is
+///   logged.
+/// - In every tier it has `prevent_destroy`, and its policy denies `s3:DeleteBucket`.
 ///
-/// # Proof
+/// # Testing
 ///
-/// Applied on an emulator, and its own state moved into it. Its access logging is only validated.
+/// Applied on an emulator. The test then migrates the stack's own state into the bucket. Its access logging is only
+/// checked with `terraform validate`.
 #[derive(Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StateStack {

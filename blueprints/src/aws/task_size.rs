@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 #[non_exhaustive]
 pub struct TaskSize {
-    /// 1024 for each core: 256, 512, 1024, 2048, 4096, 8192 or 16384.
+    /// CPU units, where 1024 is one core: 256, 512, 1024, 2048, 4096, 8192 or 16384.
     pub cpu: u32,
-    /// Mebibytes. Fargate allows from about twice to eight times `cpu`.
+    /// Memory in MiB. Fargate allows from about twice to eight times `cpu`.
     pub memory_mib: u32,
 }
 
@@ -21,7 +21,7 @@ impl Default for TaskSize {
 }
 
 impl TaskSize {
-    /// The block that gets the size checks it.
+    /// The size is checked when its building block is added to a stack.
     pub fn new(cpu: u32, memory_mib: u32) -> Self {
         Self { cpu, memory_mib }
     }
@@ -36,13 +36,15 @@ impl TaskSize {
             4096 => (8, 30, 1),
             8192 => (16, 60, 4),
             16384 => (32, 120, 8),
-            cpu => return Some(format!("Fargate has no `cpu` of {cpu}; use a power of two from 256 to 16384")),
+            cpu => {
+                return Some(format!("Fargate does not support `cpu = {cpu}`; use a power of two from 256 to 16384"));
+            }
         };
         let [least, most, step] = [least, most, step].map(|gibibytes| gibibytes * 1024);
         let (cpu, memory) = (self.cpu, self.memory_mib);
         (!(least..=most).contains(&memory) || memory % step != 0).then(|| {
             format!(
-                "Fargate has no `memory_mib` of {memory} for a `cpu` of {cpu}; \
+                "Fargate does not support `memory_mib = {memory}` with `cpu = {cpu}`; \
                  use {least} to {most}, in steps of {step}"
             )
         })

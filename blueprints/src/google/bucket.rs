@@ -12,34 +12,35 @@ use crate::{Sharing, TierDefaults, retention, unique_name};
 /// # Enforced
 ///
 /// - Public access is prevented and ACLs are off. Objects are encrypted and versioned.
-/// - Only in development can it be destroyed with objects in it. In production no plan may destroy it.
+/// - It has `force_destroy` only in development. In production it has `prevent_destroy`.
 ///
-/// A bucket cannot refuse plain HTTP by itself: that takes the organisation policy `storage.secureHttpTransport`.
+/// A bucket cannot refuse plain HTTP by itself: for that, use the organisation policy `storage.secureHttpTransport`.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied with a mock provider.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Bucket {
-    /// The last part of its name, before the random suffix. Unset, `bucket`.
+    /// The last part of its name, before the random suffix. Default: `bucket`.
     #[builder(default = "bucket".to_owned(), setter(into))]
     pub name: String,
-    /// Days after which objects are deleted. Unset, they stay.
+    /// Days after which objects are deleted. By default, they are kept.
     #[builder(default, setter(into))]
     pub expire_after_days: Option<u32>,
-    /// Days for which replaced and deleted objects can be restored. Unset, the tier's `backup_days`.
+    /// Days for which replaced and deleted objects can be restored. Default: the tier's `backup_days`.
     #[builder(default, setter(into))]
     pub keep_versions_days: Option<u32>,
-    /// The name of a Cloud KMS key that the project's storage agent may use. Unset, Google's own.
+    /// The name of a Cloud KMS key that the project's Cloud Storage service agent may use. Default: Google-managed
+    /// encryption.
     #[builder(default, setter(strip_option, into))]
     pub key: Option<Expr<String>>,
-    /// Lets settings choose another stack's bucket.
+    /// A setting that can make it use another stack's bucket.
     #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
     pub sharing: Option<Sharing>,
 }
 
-/// A bucket, dedicated or shared.
+/// A bucket, either this stack's own or shared from another stack.
 #[derive(Clone)]
 pub struct BucketRef {
     scope: Scope,
@@ -95,7 +96,7 @@ impl BucketRef {
         self.grant(grantee, "read", "roles/storage.objectViewer");
     }
 
-    /// Lets `grantee` upload new objects, but not read, replace or delete them. Replacing takes `grant_manage`.
+    /// Lets `grantee` upload new objects, but not read, replace or delete them. To replace objects, use `grant_manage`.
     #[track_caller]
     pub fn grant_create(&self, grantee: &impl Grantee) {
         self.grant(grantee, "write", "roles/storage.objectCreator");

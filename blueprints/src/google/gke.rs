@@ -11,22 +11,23 @@ use crate::{TierDefaults, names::id_of};
 ///
 /// # Enforced
 ///
-/// - Nodes are private, and run as a service account that can do only what a node must, and pull the project's images.
-/// - The API has no IP endpoint. It is reached by its DNS name, which IAM guards.
+/// - Nodes are private, and run as a service account that has only the default node role, and permission to pull the
+///   project's images.
+/// - The API has no IP endpoint. Clients use its DNS endpoint, which requires IAM permission.
 /// - Autopilot keeps Workload Identity, shielded nodes and network policies on.
 /// - Production follows the stable channel. Other tiers upgrade sooner, on the regular one.
-/// - In production it has deletion protection, and no plan may destroy it.
+/// - In production it has deletion protection and `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied with a mock provider.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Gke {
-    /// The network that it is in.
+    /// The network to create it in.
     #[builder(setter(transform = |network: &Network| network.clone()))]
     pub network: Network,
-    /// The last part of its name. Unset, `gke`.
+    /// The last part of its name. Default: `gke`.
     #[builder(default = "gke".to_owned(), setter(into))]
     pub name: String,
 }
@@ -86,7 +87,7 @@ impl GkeRef {
         self.cluster.control_plane_endpoints_config().get(0).dns_endpoint_config().get(0).endpoint()
     }
 
-    /// The account of its nodes, which another project's registry must let pull.
+    /// The service account of its nodes. To pull images from another project, give this account access there.
     pub fn nodes(&self) -> &ServiceAccountRef {
         &self.nodes
     }

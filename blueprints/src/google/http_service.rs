@@ -11,16 +11,16 @@ use crate::{Exposure, TierDefaults, replicas, variables::check_variables};
 
 /// A container on Cloud Run, with a service account of its own.
 ///
-/// A deploy tool owns the running image: `gcloud run deploy --image` causes no drift.
+/// Your deploy tool sets the running image: `gcloud run deploy --image` causes no drift.
 ///
 /// # Enforced
 ///
-/// - It is served over TLS. Unless it is exposed to the internet, only callers in the project's networks that have been
-///   granted it get through.
+/// - It is served over TLS. Unless it is exposed to the internet, a caller must be in one of the project's networks and
+///   have `grant_call`.
 /// - Its service account starts with no role.
-/// - In production it has deletion protection, and no plan may destroy it.
+/// - In production it has deletion protection and `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied with a mock provider.
 #[derive(TypedBuilder)]
@@ -35,30 +35,30 @@ pub struct HttpService {
     /// The network that all its outbound traffic goes through.
     #[builder(setter(transform = |network: &Network| network.clone()))]
     pub network: Network,
-    /// The image to start with. Later ones come from the deploy tool.
+    /// The image that a new service starts with. After that, your deploy tool sets the image.
     #[builder(setter(into))]
     pub image: Expr<String>,
-    /// Environment variables, filled by `env(name, value)`.
+    /// Environment variables. Set them with `env(name, value)`.
     #[builder(via_mutators)]
     pub env: BTreeMap<String, Expr<String>>,
-    /// Who can reach it: its network, or the internet. Unset, its network.
+    /// Who can reach it: its network, or the internet. Default: its network.
     #[builder(default, setter(transform = |exposure: &Exposure| exposure.clone()))]
     pub exposure: Exposure,
-    /// The port that the container serves plain HTTP on. Unset, 8080.
+    /// The port that the container serves plain HTTP on. Default: 8080.
     #[builder(default = 8080)]
     pub port: u16,
-    /// The fewest instances. Unset, 1, or 0 in development.
+    /// The minimum number of instances. Default: 1, or 0 in development.
     #[builder(default, setter(into))]
     pub replicas: Option<u32>,
-    /// The most instances. Unset, four times `replicas`, and at least 4.
+    /// The maximum number of instances. Default: four times `replicas`, and at least 4.
     #[builder(default, setter(into))]
     pub max_replicas: Option<u32>,
-    /// The last part of its name. Unset, `api`.
+    /// The last part of its name. Default: `api`.
     #[builder(default = "api".to_owned(), setter(into))]
     pub name: String,
 }
 
-/// A Cloud Run service in a stack. It can be granted access.
+/// A Cloud Run service in a stack. You can pass it to `grant_…` methods.
 #[derive(Clone)]
 pub struct HttpServiceRef {
     scope: Scope,
@@ -72,7 +72,7 @@ impl Component for HttpService {
     fn add_to(self, scope: &Scope) -> HttpServiceRef {
         check_variables(scope, &self.env, "keep it in Secret Manager, and let the service read it");
         let (network, tier) = (&self.network, TierDefaults::of(scope.tier()));
-        let (least, most) = replicas::bounds(scope, self.replicas, self.max_replicas, true);
+        let (min, max) = replicas::bounds(scope, self.replicas, self.max_replicas, true);
         if matches!(self.exposure, Exposure::AllowList(_)) {
             scope.fail("Cloud Run has no allow-list; set `exposure` to \"network\" or \"internet\"");
         }
@@ -84,13 +84,14 @@ impl Component for HttpService {
             .deletion_protection(tier.protected)
             .ingress(if is_public { "INGRESS_TRAFFIC_ALL" } else { "INGRESS_TRAFFIC_INTERNAL_ONLY" })
             .invoker_iam_disabled(is_public)
-            .scaling(|scaling| scaling.min_instance_count(least))
+            .scaling(|scaling| scaling.min_instance_count(min))
             .template(|revision| {
                 revision
                     .service_account(account.email())
-                    .scaling(|scaling| scaling.max_instance_count(most))
+                    .scaling(|scaling| scaling.max_instance_count(max))
                     .vpc_access(|access| {
-                        // Another service has a public address, and takes a call as internal only from the network.
+                        // Another service has a public address, and treats a call as internal only if it comes through
+                        // the network.
                         let access = access.egress("ALL_TRAFFIC");
                         access.network_interfaces(|link| link.network(&network.id).subnetwork(&network.subnet_id))
                     })
@@ -101,7 +102,7 @@ impl Component for HttpService {
             })
             .build()
             .prevent_destroy(tier.protected)
-            // A deploy sets the image, and signs the service with the name of its tool.
+            // A deploy sets the image, and records the name and version of the deploy tool.
             .ignore_changes(|service| service.template().get(0).containers().get(0).image())
             .ignore_changes(|service| service.client())
             .ignore_changes(|service| service.client_version());

@@ -1,6 +1,7 @@
-//! Blocks and stacks for Google Cloud. `use terrane_blueprints::google::*` brings all that a service needs.
+//! Building blocks and whole stacks for Google Cloud. `use terrane_blueprints::google::*` imports everything that a
+//! service needs.
 //!
-//! The project must have the APIs of the blocks that it uses enabled.
+//! Enable the Google Cloud API of each building block that you use in your project.
 
 mod bucket;
 mod gke;
@@ -24,7 +25,7 @@ use terrane::Scope;
 
 pub use crate::{Cidr, Exposure, PostgresSettings, PostgresVersion, Sharing, Size};
 
-/// The region in the live tree. The provider's data source for it would put an access token in state.
+/// The region from the live tree. The provider's data source for the region would put an access token in state.
 fn region(scope: &Scope) -> String {
     let region = scope.provider_setting("google", "region").and_then(|region| region.as_str());
     if region.is_none() && scope.has_live_tree() {

@@ -17,18 +17,18 @@ pub(super) const PODS_RANGE: &str = "pods";
 ///
 /// # Enforced
 ///
-/// - There is no default subnet, and no rule that lets anything in. Refused connections are logged.
+/// - There is no default subnet, and no firewall rule that allows inbound traffic. Refused connections are logged.
 /// - The subnet has flow logs, and reaches Google's APIs privately.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied with a mock provider.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Vpc {
-    /// Its addresses: from a `/12` to a `/20`.
+    /// Its CIDR block, from a `/12` to a `/20`.
     pub cidr: Cidr,
-    /// The last part of its name. Unset, `vpc`.
+    /// The last part of its name. Default: `vpc`.
     #[builder(default = "vpc".to_owned(), setter(into))]
     pub name: String,
 }
@@ -53,15 +53,15 @@ pub struct Network {
 ///
 /// # Enforced
 ///
-/// All that `Vpc` enforces.
+/// Everything that `Vpc` enforces.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied with a mock provider.
 #[derive(Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NetworkStack {
-    /// Its addresses: from a `/12` to a `/20`.
+    /// Its CIDR block, from a `/12` to a `/20`.
     pub cidr: Cidr,
 }
 

@@ -10,40 +10,40 @@ use crate::{PostgresSettings, PostgresVersion, Sharing, TierDefaults};
 const DATABASE: &str = "app";
 const MACHINES: [&str; 4] = ["db-custom-1-3840", "db-custom-2-8192", "db-custom-4-16384", "db-custom-16-65536"];
 
-/// PostgreSQL on Cloud SQL, with the database `app`. It takes the same settings as the block for RDS.
+/// PostgreSQL on Cloud SQL, with the database `app`. It takes the same settings as `aws::Postgres`.
 ///
 /// The sizes have 1, 2, 4 and 16 cores, with about 4 GB for each.
 ///
 /// # Enforced
 ///
-/// - It has only a private address, and takes only TLS connections.
+/// - It has only a private address, and accepts only TLS connections.
 /// - There is no password: service accounts log in with IAM.
-/// - The tier sets the standby, backups, deletion protection and final backup. In production no plan may destroy it.
+/// - The tier sets the standby, backups, deletion protection and final backup. In production it has `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied with a mock provider.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Postgres {
-    /// The network that it is in.
+    /// The network to create it in.
     #[builder(setter(transform = |network: &Network| network.clone()))]
     pub network: Network,
-    /// Its version, size, storage and parameters. Unset, a small server of version 17.
+    /// Its version, size, storage and parameters. Default: a small server of version 17.
     #[builder(default, setter(transform = |settings: &PostgresSettings| settings.clone()))]
     pub settings: PostgresSettings,
-    /// The major version, in place of the one in `settings`.
+    /// The major version, instead of the one in `settings`.
     #[builder(default, setter(strip_option, into))]
     pub version: Option<PostgresVersion>,
-    /// The last part of its name. Unset, `postgres`.
+    /// The last part of its name. Default: `postgres`.
     #[builder(default = "postgres".to_owned(), setter(into))]
     pub name: String,
-    /// Lets settings choose another stack's server, in the same network.
+    /// A setting that can make it use another stack's server, in the same network.
     #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
     pub sharing: Option<Sharing>,
 }
 
-/// A PostgreSQL server, dedicated or shared.
+/// A PostgreSQL server, either this stack's own or shared from another stack.
 #[derive(Clone)]
 pub struct PostgresRef {
     scope: Scope,
@@ -95,7 +95,7 @@ impl Postgres {
                         backup.enabled(tier.protected).retention_days(tier.protected.then_some(30))
                     })
                     .disk_size(settings.storage_gb)
-                    // With this on, the provider passes over a size that the disk has outgrown.
+                    // With this on, the provider ignores a size that the disk has outgrown.
                     .disk_autoresize(true)
                     .disk_autoresize_limit(settings.storage_limit_gb())
                     .ip_configuration(|ip| {
@@ -117,7 +117,7 @@ impl Postgres {
             .build()
             .prevent_destroy(tier.protected);
         let instance = scope.add("instance", instance);
-        // Dropping the database would get round the server's deletion protection.
+        // Dropping the database would bypass the server's deletion protection.
         let database =
             google::SqlDatabase::builder().name(DATABASE).instance(instance.name()).deletion_policy("ABANDON");
         scope.add("database", database.build());
@@ -141,8 +141,8 @@ impl PostgresRef {
         self.shared.connection_name.clone()
     }
 
-    /// Lets `grantee` connect and log in, to this server alone. Its privileges inside are yours to `GRANT`, as the
-    /// manual's page on blueprints shows.
+    /// Lets `grantee` connect and log in, to this server only. You must `GRANT` its database privileges yourself, as
+    /// `docs/blueprints.md` shows.
     #[track_caller]
     pub fn grant_login(&self, grantee: &impl Grantee) {
         let (account, SharedPostgres { project, name, .. }) = (grantee.service_account(), &self.shared);

@@ -7,38 +7,39 @@ use typed_builder::TypedBuilder;
 use super::Grantee;
 use crate::{Sharing, TierDefaults};
 
-/// A Pub/Sub topic with one subscription, and a second pair for messages that keep failing.
+/// A Pub/Sub topic with one subscription, and a dead-letter topic and subscription for messages that keep failing.
 ///
 /// # Enforced
 ///
-/// - Messages and dead letters wait 7 days, and neither subscription expires when it is idle.
-/// - Pub/Sub has the two roles without which it would never move a dead letter.
-/// - In production no plan may destroy either subscription.
+/// - Both subscriptions keep messages for 7 days, and neither subscription expires when it is idle.
+/// - The Pub/Sub service agent gets the two roles that it needs to forward messages to the dead-letter topic.
+/// - In production both subscriptions have `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied with a mock provider.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Queue {
-    /// The last part of its name. Unset, `queue`.
+    /// The last part of its name. Default: `queue`.
     #[builder(default = "queue".to_owned(), setter(into))]
     pub name: String,
-    /// How often a message is delivered before it is a dead letter, from 5 to 100. Unset, 5.
+    /// How many times a message is delivered before it moves to the dead-letter topic, from 5 to 100. Default: 5.
     #[builder(default = 5)]
     pub attempts: u32,
-    /// Seconds that a consumer has for a message before it is offered again, from 10 to 600. Unset, 60.
+    /// How many seconds a consumer has to process a message before it is delivered again, from 10 to 600. Default: 60.
     #[builder(default = 60)]
     pub visibility_seconds: u32,
-    /// The name of a Cloud KMS key that the project's Pub/Sub agent may use. Unset, Google's own.
+    /// The name of a Cloud KMS key that the project's Pub/Sub service agent may use. Default: Google-managed
+    /// encryption.
     #[builder(default, setter(strip_option, into))]
     pub key: Option<Expr<String>>,
-    /// Lets settings choose another stack's queue.
+    /// A setting that can make it use another stack's queue.
     #[builder(default, setter(transform = |sharing: &Sharing| Some(sharing.clone())))]
     pub sharing: Option<Sharing>,
 }
 
-/// A queue, dedicated or shared.
+/// A queue, either this stack's own or shared from another stack.
 #[derive(Clone)]
 pub struct QueueRef {
     scope: Scope,
@@ -105,7 +106,7 @@ impl QueueRef {
         self.shared.subscription.clone()
     }
 
-    /// The subscription that holds its dead letters. No alarm watches it.
+    /// Its dead-letter subscription. No alarm watches it.
     pub fn dead_letter_subscription(&self) -> Expr<String> {
         self.shared.dead_letter_subscription.clone()
     }

@@ -4,19 +4,19 @@ use terrane::prelude::*;
 use terrane_google as google;
 use typed_builder::TypedBuilder;
 
-/// A service account. Resources give it access, as in `bucket.grant_read(&account)`.
+/// A service account. Give it access with a resource's grant methods, such as `bucket.grant_read(&account)`.
 ///
 /// # Enforced
 ///
-/// It starts with no role and has no key. Every grant adds one member, and leaves the others alone.
+/// It starts with no role and has no key. Each grant adds one IAM member, and does not change the other members.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied with a mock provider.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct ServiceAccount {
-    /// The last part of its name, all of which may have 30 characters. Unset, `app`.
+    /// The last part of its name. The whole name can have at most 30 characters. Default: `app`.
     #[builder(default = "app".to_owned(), setter(into))]
     pub name: String,
 }
@@ -61,7 +61,8 @@ impl ServiceAccountRef {
         self.account.member()
     }
 
-    /// Gives it `role` on the whole project, for what has no grant of its own. `id` is distinct within the account.
+    /// Gives it `role` on the whole project, for access that no `grant_…` method covers. `id` must be unique within the
+    /// account.
     #[track_caller]
     pub fn grant_project_role(&self, id: &str, role: &str) -> google::ProjectIamMember {
         self.scope.add(
@@ -74,7 +75,8 @@ impl ServiceAccountRef {
         )
     }
 
-    /// The id of a grant in a resource's scope. It has the account's name, so moving the account leaves it alone.
+    /// The id of a grant in a resource's scope. It has the account's name, so moving the account does not change the
+    /// grant's address.
     pub(super) fn grant_id(&self, intent: &str) -> String {
         format!("{intent}_{}", self.name)
     }

@@ -15,9 +15,10 @@ use crate::retention::STATE_VERSION_DAYS;
 ///
 /// # Enforced
 ///
-/// All that a `Bucket` enforces. Earlier versions of each state stay for 90 days, and in no tier may a plan destroy it.
+/// Everything that a `Bucket` enforces. Earlier versions of each state are kept for 90 days, and it has
+/// `prevent_destroy` in every tier.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Planned with a mock provider.
 #[derive(Deserialize, JsonSchema)]

@@ -1,4 +1,4 @@
-//! The second of a cluster's two stacks.
+//! A cluster's add-ons, the second of its two stacks.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -11,9 +11,10 @@ use crate::aws::{key, lookup, policy::allow, secret};
 
 const SYSTEM: &str = "kube-system";
 
-/// What every cluster runs, as Helm releases of pinned versions. Whoever applies it needs the `aws` command.
+/// The standard add-ons of a cluster, as Helm releases with pinned versions. The computer that runs the apply needs the
+/// AWS CLI.
 ///
-/// | Switch | Charts |
+/// | Setting | Charts |
 /// |---|---|
 /// | `enable_networking` | `aws-load-balancer-controller` 1.13.4 |
 /// | `enable_storage` | `aws-ebs-csi-driver` 2.47.0, with an encrypted default storage class |
@@ -27,23 +28,23 @@ const SYSTEM: &str = "kube-system";
 ///
 /// # Enforced
 ///
-/// - The providers are configured from the base's contract, and fetch a token each time they run.
+/// - The providers are configured from the `Cluster` that `ClusterBase` exports, and fetch a token each time they run.
 /// - Each controller has an IAM role of its own, through Pod Identity.
 /// - A failed install or upgrade is rolled back.
 ///
-/// # Proof
+/// # Testing
 ///
 /// Applied to a real Kubernetes API with local stand-ins for the charts, and the roles on an emulator. The published
-/// charts were not installed, and the Pod Identity associations are only validated.
+/// charts were not installed, and the Pod Identity associations are only checked with `terraform validate`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct ClusterAddons {
     /// The stack that exports the cluster.
     pub cluster_from: String,
-    /// Makes load balancers for ingresses and services.
+    /// Creates load balancers for ingresses and services.
     pub enable_networking: bool,
-    /// Makes EBS volumes for claims.
+    /// Creates EBS volumes for persistent volume claims.
     pub enable_storage: bool,
     /// Collects metrics.
     pub enable_monitoring: bool,
@@ -51,14 +52,14 @@ pub struct ClusterAddons {
     pub enable_secrets: bool,
     /// Adds and removes nodes.
     pub enable_autoscaling: bool,
-    /// The names, with `*` for any text, of the secrets that any namespace may copy. Unstated, `<cluster's name>/*`,
-    /// which no service's own secret matches unless `[terrane.names]` puts it there.
+    /// The names of the secrets that any namespace may copy. `*` matches any text. Default: `<cluster's name>/*`. A
+    /// service's own secret matches that only if you rename it in `[terrane.names]`.
     pub readable_secrets: Vec<String>,
-    /// Changes to single charts.
+    /// Overrides for individual charts.
     pub charts: Charts,
 }
 
-/// Changes to each chart.
+/// Overrides for each chart.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
@@ -77,18 +78,18 @@ pub struct Charts {
     pub autoscaler: Chart,
 }
 
-/// Changes to one chart.
+/// Overrides for one chart.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Chart {
-    /// An exact version in place of the pinned one.
+    /// An exact version instead of the pinned one.
     pub version: Option<String>,
-    /// A mirror in place of the chart's own repository.
+    /// A mirror instead of the chart's own repository.
     pub repository: Option<String>,
-    /// A local chart, from the project's root, in place of the published one.
+    /// The path of a local chart to use instead of the published one, relative to the project's root.
     pub path: Option<String>,
-    /// Values over the blueprint's. They are written into the JSON, so none may be a secret.
+    /// Helm values that override the blueprint's. They are written to the generated JSON, so do not put secrets here.
     pub values: serde_json::Map<String, serde_json::Value>,
 }
 
@@ -196,7 +197,7 @@ impl Installer {
     }
 
     fn prometheus(&self, scope: &Scope, chart: &Chart) {
-        // This Grafana has a well-known password, and EKS hides the three parts of the control plane.
+        // This Grafana has a well-known password, and EKS does not expose these three control plane components.
         let off = json_expr!({ "enabled": false });
         let values =
             json_expr!({ "grafana": off, "kubeControllerManager": off, "kubeEtcd": off, "kubeScheduler": off });
@@ -265,7 +266,7 @@ impl Installer {
         let numbers: Vec<_> =
             version.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default().split('.').collect();
         if numbers.len() != 3 || numbers.iter().any(|number| number.parse::<u32>().is_err()) {
-            scope.fail(format!("`{version}` is not one exact version of `{}`, such as \"{}\"", pin.name, pin.version));
+            scope.fail(format!("`{version}` is not an exact version of `{}`, such as \"{}\"", pin.name, pin.version));
         }
         // JSON is YAML, and its quoting keeps any text as text.
         let values = [values.encode(), Json::new(serde_json::Value::Object(chart.values.clone())).encode()];

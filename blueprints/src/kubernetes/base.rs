@@ -1,4 +1,4 @@
-//! The first of a cluster's two stacks.
+//! A cluster's network and nodes, the first of its two stacks.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,17 +16,17 @@ use crate::{Cidr, aws::Vpc};
 ///
 /// # Enforced
 ///
-/// All that `Vpc` and `Eks` enforce.
+/// Everything that `Vpc` and `Eks` enforce.
 ///
-/// # Proof
+/// # Testing
 ///
-/// Applied on an emulator, but for the four EKS add-ons and the access entries.
+/// Applied on an emulator, except for the four EKS add-ons and the access entries.
 #[derive(Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ClusterBase {
-    /// The addresses of the cluster's own network.
+    /// The CIDR block of a new network for the cluster.
     pub cidr: Option<Cidr>,
-    /// The stack whose network it uses in place of one of its own, such as `network`.
+    /// The stack whose network to use instead of creating one, such as `network`.
     pub network_from: Option<String>,
     /// Its version, access and nodes.
     pub cluster: ClusterSettings,

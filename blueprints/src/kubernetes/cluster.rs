@@ -18,58 +18,60 @@ use crate::{
 ///
 /// # Enforced
 ///
-/// - The API is private, unless an allow-list opens it to some ranges. Only `admins` have access, and not its creator.
+/// - The API is private, unless an allow-list opens it to some ranges. Only `admins` have access. Whoever creates the
+///   cluster gets none.
 /// - Secrets are encrypted with the network's key, and all control plane logs are kept.
 /// - Nodes are in private subnets with encrypted disks, and pods cannot reach a node's credentials.
-/// - In production it has deletion protection, and no plan may destroy it.
+/// - In production it has deletion protection and `prevent_destroy`.
 ///
-/// # Proof
+/// # Testing
 ///
-/// Applied on an emulator, which runs no node. The four EKS add-ons and the access entries are only validated.
+/// Applied on an emulator, which runs no node. The four EKS add-ons and the access entries are only checked with
+/// `terraform validate`.
 #[derive(TypedBuilder)]
 #[non_exhaustive]
 pub struct Eks {
-    /// The network that it is in.
+    /// The network to create it in.
     #[builder(setter(transform = |network: &Network| network.clone()))]
     pub network: Network,
     /// Its version, access and nodes.
     #[builder(setter(transform = |settings: &ClusterSettings| settings.clone()))]
     pub settings: ClusterSettings,
-    /// The last part of its name. Unset, `eks`.
+    /// The last part of its name. Default: `eks`.
     #[builder(default = "eks".to_owned(), setter(into))]
     pub name: String,
 }
 
-/// What differs between EKS clusters.
+/// The settings of an EKS cluster.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ClusterSettings {
     /// The version of Kubernetes, such as `"1.34"`. Raising it by one upgrades the control plane, then the nodes.
     pub version: String,
-    /// The ARNs of the IAM roles that administer it. The one that applies the add-ons must be among them.
+    /// The ARNs of the IAM roles that administer it. Include the role that applies the add-ons.
     pub admins: Vec<String>,
-    /// The ranges that may reach the API from the internet. Unstated, only the network can.
+    /// The ranges that may reach the API from the internet. By default, only its own network can.
     #[serde(default)]
     pub api_allow_list: Vec<Cidr>,
-    /// Its groups of nodes, by name. Unstated, one called `general`.
+    /// Its groups of nodes, by name. Default: one group called `general`.
     #[serde(default)]
     pub nodes: BTreeMap<String, NodeGroup>,
 }
 
-/// Nodes of one kind.
+/// A managed node group.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct NodeGroup {
     /// x86 instance types, in order of preference.
     pub instance_types: Vec<String>,
-    /// The fewest nodes. EKS refuses to raise it above the number that are running.
+    /// The minimum number of nodes. EKS refuses to raise it above the number that are running.
     pub min: u32,
-    /// The most nodes that the autoscaler may run.
+    /// The maximum number of nodes that the autoscaler may run.
     pub max: u32,
     /// Whether they are spot instances.
     pub spot: bool,
-    /// The gigabytes of each node's disk.
+    /// The size of each node's disk, in gigabytes.
     pub disk_gb: u32,
 }
 
@@ -84,7 +86,7 @@ pub struct Cluster {
     pub version: Expr<String>,
     /// The URL of its API.
     pub endpoint: Expr<String>,
-    /// The certificate of the API's authority, in base64.
+    /// The API's CA certificate, in base64.
     pub certificate_authority: Expr<String>,
     /// Its region.
     pub region: Expr<String>,
@@ -142,7 +144,7 @@ impl Component for Eks {
 }
 
 impl ClusterSettings {
-    /// A cluster with a private API and the usual nodes.
+    /// A cluster with a private API and the default node group.
     pub fn new(version: &str, admins: &[&str]) -> Self {
         let admins = admins.iter().map(|arn| (*arn).to_owned()).collect();
         Self { version: version.to_owned(), admins, api_allow_list: Vec::new(), nodes: BTreeMap::new() }
@@ -156,17 +158,18 @@ impl ClusterSettings {
             scope.fail("`admins` must list the ARNs of IAM roles, or nobody could use the cluster");
         }
         if self.api_allow_list.iter().any(|range| range.prefix_length() == 0) {
-            scope.fail("`api_allow_list` holds the whole internet; list your own ranges");
+            scope.fail("`api_allow_list` allows the whole internet; list only your own CIDR blocks");
         }
         for (name, group) in &self.nodes {
             if !is_label(name) || name.len() > 36 || name.starts_with(|c: char| c.is_ascii_digit()) {
                 scope.fail(format!(
-                    "`{name}` cannot name nodes; use a letter, then up to 35 lower-case letters, digits and `-`"
+                    "`{name}` is not a valid node group name; use a letter, then up to 35 lower-case letters, \
+                     digits and `-`"
                 ));
             }
             if group.max < group.min.max(1) || group.instance_types.is_empty() || group.disk_gb < 20 {
                 scope.fail(format!(
-                    "the nodes `{name}` need an instance type, 20 `disk_gb`, and a `max` of at least 1 and `min`"
+                    "the node group `{name}` needs an instance type, `disk_gb` >= 20, `max` >= 1 and `max` >= `min`"
                 ));
             }
         }
@@ -237,7 +240,7 @@ impl Eks {
         let add = |(name, group): (&String, &NodeGroup)| {
             let scope = groups.scope(name);
             let template = scope.add("template", group.launch_template(&scope, &format!("{}-{name}", self.name)));
-            // A change that replaces the group starts the new nodes first, which takes another name.
+            // A change that replaces the group starts the new nodes first, which needs another name.
             let nodes = aws::EksNodeGroup::builder()
                 .cluster_name(cluster.name())
                 .node_group_name_prefix(format!("{name}-"))

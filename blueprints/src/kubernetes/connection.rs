@@ -9,9 +9,10 @@ use crate::aws::SecurityGroupRef;
 
 const CREDENTIAL_API: &str = "client.authentication.k8s.io/v1beta1";
 
-/// A cluster that this stack's `kubernetes` provider is configured for. `Cluster::connect` makes one.
+/// A cluster that this stack's `kubernetes` provider is configured for. `Cluster::connect` returns one.
 ///
-/// Blocks ask for this, so that none can end up in whichever cluster a kubeconfig file names.
+/// Building blocks require this type, so that they are never applied to whichever cluster a local kubeconfig file
+/// selects.
 #[derive(Clone)]
 pub struct ConnectedCluster {
     pub(super) cluster: Cluster,

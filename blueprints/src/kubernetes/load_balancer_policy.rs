@@ -5,7 +5,7 @@ use terrane::prelude::*;
 use super::Cluster;
 use crate::aws::{lookup, policy::allow};
 
-/// The controller puts its cluster's name in this tag of all that it creates.
+/// The controller puts its cluster's name in this tag on everything that it creates.
 const OWNER: &str = "elbv2.k8s.aws/cluster";
 
 const READ: [&str; 9] = [

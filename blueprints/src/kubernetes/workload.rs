@@ -1,4 +1,4 @@
-//! A service's place on a cluster.
+//! A service's namespace and role on a cluster.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +15,8 @@ use crate::{
 /// What a deploy tool refers to in the namespace.
 const SERVICE_ACCOUNT: &str = "app";
 
-/// A namespace with the service account `app`, whose pods have an IAM role, and the config map `app`, which tells them
-/// of their cloud resources. A deploy tool adds the pods.
+/// A namespace with the service account `app`, whose pods have an IAM role, and the config map `app`, which holds
+/// settings such as the names of their cloud resources. Your deploy tool adds the pods.
 ///
 /// # Enforced
 ///
@@ -24,11 +24,12 @@ const SERVICE_ACCOUNT: &str = "app";
 /// - Only that service account, in that namespace of that cluster, can assume the role. There is no access key.
 ///
 /// Pods share their nodes' security group, so `db.allow_from(&workload)` opens the port to the whole cluster. AWS
-/// refuses the same rule twice, so of the stacks on one cluster that share a database, only one makes that call.
+/// refuses the same rule twice, so if several stacks on one cluster share a database, call it in only one of them.
 ///
-/// # Proof
+/// # Testing
 ///
-/// Applied to a real Kubernetes API, with the role on an emulator. The Pod Identity association is only validated.
+/// Applied to a real Kubernetes API, with the role on an emulator. The Pod Identity association is only checked with
+/// `terraform validate`.
 #[derive(TypedBuilder)]
 #[builder(mutators(
     /// Adds an entry to the config map.
@@ -41,18 +42,18 @@ pub struct Workload {
     /// The cluster that it runs on.
     #[builder(setter(transform = |cluster: &ConnectedCluster| cluster.clone()))]
     pub cluster: ConnectedCluster,
-    /// Its namespace. Unset, the stack's name.
+    /// Its namespace. Default: the stack's name.
     #[builder(default, setter(strip_option, into))]
     pub namespace: Option<String>,
-    /// The config map's entries, filled by `env(name, value)`.
+    /// The config map's entries. Set them with `env(name, value)`.
     #[builder(via_mutators)]
     pub env: BTreeMap<String, Expr<String>>,
-    /// The last part of its role's name. Unset, `pods`.
+    /// The last part of its role's name. Default: `pods`.
     #[builder(default = "pods".to_owned(), setter(into))]
     pub name: String,
 }
 
-/// A workload in a stack. It can be granted access, and allowed to connect.
+/// A workload in a stack. You can pass it to `grant_…` and `allow_from` methods.
 #[derive(Clone)]
 pub struct WorkloadRef {
     namespace: Expr<String>,
@@ -70,7 +71,7 @@ impl Component for Workload {
         let namespace = k8s::NamespaceV1::builder()
             .metadata(|metadata| metadata.name(name).labels([("pod-security.kubernetes.io/enforce", "restricted")]))
             .build()
-            // Deleting a namespace deletes all that the deploy tool has put in it.
+            // Deleting a namespace deletes everything that the deploy tool has put in it.
             .prevent_destroy(crate::TierDefaults::of(scope.tier()).protected);
         let namespace = scope.add("namespace", namespace).metadata().get(0).name();
         let account = k8s::ServiceAccountV1::builder().metadata(|m| m.name(SERVICE_ACCOUNT).namespace(&namespace));

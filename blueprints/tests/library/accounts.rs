@@ -110,7 +110,7 @@ fn a_grant_that_could_not_work_across_accounts_is_refused() {
         db.credentials().grant_read(&role);
     });
     let expected = [
-        "the key is another stack's",
+        "the key belongs to another stack",
         "give the secret a `key`",
         "writing to a log group cannot be granted",
         "logging in to a cache cannot",
@@ -140,7 +140,7 @@ fn each_rule_of_a_connection_is_made_in_its_own_groups_account() {
         let peer = stack.add("peer", SecurityGroup::builder().network(network).name("peer").build().provider(&us));
         stack.add("db", Postgres::builder().network(network).build()).allow_from(&peer);
     });
-    assert_fails(apart, &[r#"a security group in "eu-west-1" cannot name one in "us-east-1""#]);
+    assert_fails(apart, &[r#"a security group in "eu-west-1" cannot refer to one in "us-east-1""#]);
 }
 
 #[test]

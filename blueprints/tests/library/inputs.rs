@@ -68,13 +68,13 @@ fn bad_services_are_refused() {
         };
     }
     refused! {
-        |n| api!(n).task_size(TaskSize::new(256, 4096)) => "no `memory_mib` of 4096";
-        |n| api!(n).task_size(TaskSize::new(300, 512)) => "no `cpu` of 300";
-        |n| api!(n).replicas(3).max_replicas(2) => "less than the 3 `replicas`";
+        |n| api!(n).task_size(TaskSize::new(256, 4096)) => "does not support `memory_mib = 4096`";
+        |n| api!(n).task_size(TaskSize::new(300, 512)) => "does not support `cpu = 300`";
+        |n| api!(n).replicas(3).max_replicas(2) => "must be at least 3";
         |n| api!(n).env("KEY", Secret::named("key")) => "`KEY` is sensitive";
-        |n| api!(n).env("A=B", "") => "cannot name an environment variable";
+        |n| api!(n).env("A=B", "") => "not a valid environment variable name";
         |n| api!(n).volume("tmp") => "absolute path";
-        |n| api!(n).subdomain("My_App") => "cannot start a host name";
+        |n| api!(n).subdomain("My_App") => "not a valid subdomain";
         |n| api!(n).exposure(&Exposure::AllowList(Vec::new())) => "allow-list is empty";
         |n| api!(n).name("a-name-that-is-far-too-long") => "must have from 1 to 32";
         |n| Eks::builder().network(n).settings(&cluster(&[], "192.0.2.0/24")) => "nobody could use the cluster";

@@ -80,7 +80,7 @@ fn production_neither_takes_nor_offers_unless_both_ends_allow_it() {
     let pair = |offer: &str, reader: &str, text: &str| {
         synth(&[PINNED, STAGING, ("live/eu/inbox.toml", offer), (reader, text)])
     };
-    assert_fails(pair(allow, "live/us/inbox.toml", take), &["production has resources of its own"]);
+    assert_fails(pair(allow, "live/us/inbox.toml", take), &["sharing is off in production"]);
     assert_fails(pair("", "test/qa/inbox.toml", take), &["`live/eu/inbox`", "`files`"]);
     let shared = pair(allow, "live/us/inbox.toml", &format!("{allow}{take}")).unwrap();
     assert_eq!(shared["resource"]["aws_s3_bucket"].get("files__bucket"), None);
@@ -90,7 +90,7 @@ fn production_neither_takes_nor_offers_unless_both_ends_allow_it() {
 fn a_bad_range_is_an_error_at_its_line() {
     let network = |text| synth(&[PINNED, ("test/dev/network.toml", text)]);
     assert_fails(network("\ncidr = \"10.0.0.1/16\""), &["network.toml:2", "did you mean `10.0.0.0/16`"]);
-    assert_fails(network("cidr = \"10.0.0.0\""), &["network.toml:1", "not a range"]);
+    assert_fails(network("cidr = \"10.0.0.0\""), &["network.toml:1", "not an IPv4 CIDR block"]);
 }
 
 #[test]
@@ -107,5 +107,5 @@ fn switches_and_versions_shape_the_addons() {
     assert_eq!(Vec::from_iter(releases.keys()), ["autoscaler__release", "secrets__release", "volumes__release"]);
     assert_eq!(releases["secrets__release"]["version"], "1.0.0");
     assert!(some["provider"]["helm"].to_string().contains(r#""--role-arn","arn:aws:iam::123456789012:role/a""#));
-    assert_fails(addons("charts.secrets.version = \"^1.0\""), &["not one exact version"]);
+    assert_fails(addons("charts.secrets.version = \"^1.0\""), &["not an exact version"]);
 }

@@ -8,6 +8,11 @@ use terrane::testing::reference_page;
 use terrane_blueprints::{aws, google, kubernetes};
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
+const INTRODUCTION: &str = "\
+The inputs, outputs and enforced settings of each building block and whole stack. To get started, read
+[the manual's page](../blueprints.md). The Testing column says how each one was tested. None has been applied to a real
+cloud account.
+";
 
 #[test]
 fn reference_pages_are_current() {
@@ -30,7 +35,8 @@ fn reference_pages_are_current() {
 /// A page for each source file that has public types, and their index.
 fn pages() -> BTreeMap<String, String> {
     let mut pages = BTreeMap::new();
-    let mut index = String::from("# Blueprint reference\n\n| Module | Blueprint | Proof |\n|---|---|---|\n");
+    let mut index =
+        format!("# Blueprint reference\n\n{INTRODUCTION}\n| Module | Blueprint | Testing |\n|---|---|---|\n");
     for module in ["", "aws", "google", "kubernetes"] {
         let folder = fs::read_dir(Path::new(CRATE).join("src").join(module)).unwrap();
         let mut files: Vec<_> = folder.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect();
@@ -43,8 +49,8 @@ fn pages() -> BTreeMap<String, String> {
             file.items.iter_mut().for_each(expand);
             let mut page = String::new();
             for item in &file.items {
-                if let Some((title, proof)) = describe(&mut page, module, item, &file.items) {
-                    _ = writeln!(index, "| {module} | [`{title}`]({name}) | {proof} |");
+                if let Some((title, testing)) = describe(&mut page, module, item, &file.items) {
+                    _ = writeln!(index, "| {module} | [`{title}`]({name}) | {testing} |");
                 }
             }
             if !page.is_empty() {
@@ -76,7 +82,7 @@ fn expand(item: &mut Item) {
     }
 }
 
-/// Adds a public item to `page`. For a block or a stack, returns its name and how far it was proved.
+/// Adds a public item to `page`. For a block or a stack, returns its name and how it was tested.
 fn describe(page: &mut String, module: &str, item: &Item, items: &[Item]) -> Option<(String, String)> {
     let (name, attributes, body) = match item {
         Item::Struct(item) if is_public(&item.vis) => (&item.ident, &item.attrs, members(module, item, items)),
@@ -94,9 +100,9 @@ fn describe(page: &mut String, module: &str, item: &Item, items: &[Item]) -> Opt
     if !implements(items, name, "Component") && !implements(items, name, "Blueprint") {
         return None;
     }
-    let proof = sections.split_once("# Proof").filter(|_| sections.contains("# Enforced"));
-    let (_, proof) = proof.unwrap_or_else(|| panic!("`{name}` needs the sections `# Enforced` and `# Proof`"));
-    Some((name.to_string(), proof.trim().replace('\n', " ")))
+    let testing = sections.split_once("# Testing").filter(|_| sections.contains("# Enforced"));
+    let (_, testing) = testing.unwrap_or_else(|| panic!("`{name}` needs the sections `# Enforced` and `# Testing`"));
+    Some((name.to_string(), testing.trim().replace('\n', " ")))
 }
 
 fn members(module: &str, item: &ItemStruct, items: &[Item]) -> String {
