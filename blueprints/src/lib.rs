@@ -23,6 +23,8 @@ mod cidr;
 #[cfg(any(feature = "aws", feature = "google"))]
 mod database;
 #[cfg(any(feature = "aws", feature = "google"))]
+mod debug;
+#[cfg(any(feature = "aws", feature = "google"))]
 mod exposure;
 #[cfg(feature = "google")]
 pub mod google;

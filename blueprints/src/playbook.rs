@@ -20,7 +20,7 @@ const COMMAND: &str =
 /// # Testing
 ///
 /// Applied with real Ansible on a local connection.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[builder(mutators(
     /// Sets a variable of the playbook.
     pub fn variable(&mut self, name: &str, value: impl IntoExpr<String>) {

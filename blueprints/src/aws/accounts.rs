@@ -13,7 +13,7 @@ const CREDENTIALS: [&str; 7] = [
     "shared_credentials_files",
 ];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Accounts {
     /// Also assumed for a resource that the stack does not create.
     Same,

@@ -1,5 +1,7 @@
 //! S3 buckets.
 
+use std::{fmt, rc::Rc};
+
 use terrane::prelude::*;
 use terrane_aws as aws;
 use typed_builder::TypedBuilder;
@@ -11,7 +13,7 @@ use super::{
     key,
     policy::allow,
 };
-use crate::{Sharing, unique_name};
+use crate::{Sharing, debug::debug_with_getters, unique_name};
 
 const READ: &str = "s3:GetObject";
 pub(super) const DELETE: &str = "s3:DeleteObject";
@@ -20,7 +22,7 @@ const UPLOAD: [&str; 3] = ["s3:AbortMultipartUpload", "s3:ListMultipartUploadPar
 const UPLOAD_KEY_USE: [&str; 2] = ["kms:Decrypt", "kms:GenerateDataKey"];
 
 /// Makes a statement of a bucket's policy from the bucket's ARN.
-type Statement = Box<dyn Fn(&Expr<String>) -> Json>;
+type Statement = Rc<dyn Fn(&Expr<String>) -> Json>;
 
 /// A private S3 bucket.
 ///
@@ -34,11 +36,11 @@ type Statement = Box<dyn Fn(&Expr<String>) -> Json>;
 ///
 /// Applied on an emulator, both as a stack's own bucket and as a shared one. Its access logging is only checked with
 /// `terraform validate`.
-#[derive(TypedBuilder)]
+#[derive(Clone, TypedBuilder)]
 #[builder(mutators(
     /// Adds a statement to its policy, such as one for another account. `statement` is given the bucket's ARN.
     pub fn statement(&mut self, statement: impl Fn(&Expr<String>) -> Json + 'static) {
-        self.statements.push(Box::new(statement));
+        self.statements.push(Rc::new(statement));
     }
 ))]
 #[non_exhaustive]
@@ -75,11 +77,28 @@ pub struct BucketRef {
     shared: SharedBucket,
 }
 
+debug_with_getters!(BucketRef: name, arn);
+
 #[derive(Clone, Contract)]
 struct SharedBucket {
     name: Expr<String>,
     arn: Expr<String>,
     key_arns: Expr<List<String>>,
+}
+
+impl fmt::Debug for Bucket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, key, access_logs, expire_after_days, keep_versions_days, statements, sharing } = self;
+        f.debug_struct("Bucket")
+            .field("name", name)
+            .field("key", key)
+            .field("access_logs", access_logs)
+            .field("expire_after_days", expire_after_days)
+            .field("keep_versions_days", keep_versions_days)
+            .field("statements", &format_args!("<{} closures>", statements.len()))
+            .field("sharing", sharing)
+            .finish()
+    }
 }
 
 impl Component for Bucket {

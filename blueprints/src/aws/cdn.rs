@@ -8,7 +8,7 @@ use super::{
     Bucket, BucketRef, Domain, Grantee, LogBucketRef, bucket::DELETE, cross_account, domain, hardened::Encryption,
     policy::allow,
 };
-use crate::{TierDefaults, unique_name};
+use crate::{TierDefaults, debug::debug_with_getters, unique_name};
 
 /// CloudFront accepts certificates only from this region, and its log deliveries are set up there.
 const CLOUDFRONT_REGION: &str = "us-east-1";
@@ -28,7 +28,7 @@ const SECURITY_HEADERS: &str = "67f7725c-6f97-4210-82d7-5512b31e9d03";
 /// # Testing
 ///
 /// Applied on an emulator, which serves nothing.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Cdn {
     /// The domain of its host name.
@@ -56,6 +56,8 @@ pub struct CdnRef {
     distribution: aws::CloudfrontDistribution,
     bucket: BucketRef,
 }
+
+debug_with_getters!(CdnRef: url, distribution_id, bucket);
 
 impl Component for Cdn {
     type Handle = CdnRef;

@@ -11,7 +11,7 @@ use super::{
     secret::SharedSecret,
     security_group::Port,
 };
-use crate::{Sharing, Size};
+use crate::{Sharing, Size, debug::debug_with_getters};
 
 const PORT: u16 = 27017;
 
@@ -28,7 +28,7 @@ const PORT: u16 = 27017;
 /// # Testing
 ///
 /// Applied on an emulator, which runs no database. Its instances are only checked with `terraform validate`.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct DocumentDb {
     /// The network to create it in.
@@ -55,6 +55,8 @@ pub struct DocumentDbRef {
     scope: Scope,
     shared: SharedDocumentDb,
 }
+
+debug_with_getters!(DocumentDbRef: url, credentials);
 
 #[derive(Clone, Contract)]
 struct SharedDocumentDb {

@@ -13,7 +13,7 @@ use typed_builder::TypedBuilder;
 /// # Testing
 ///
 /// Applied on an emulator, which checks no DNS record.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct WildcardDomain {
     /// The domain, such as `dev.example.com`.
@@ -25,7 +25,7 @@ pub struct WildcardDomain {
 }
 
 /// A domain for the host names of services, in this stack or another.
-#[derive(Clone, Contract)]
+#[derive(Clone, Debug, Contract)]
 pub struct Domain {
     /// The domain itself.
     pub name: Expr<String>,

@@ -13,7 +13,7 @@ use typed_builder::TypedBuilder;
 /// # Testing
 ///
 /// Applied on an emulator.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct EcsCluster {
     /// The last part of its name. Default: `cluster`.
@@ -22,7 +22,7 @@ pub struct EcsCluster {
 }
 
 /// An ECS cluster, in this stack or another.
-#[derive(Clone, Contract)]
+#[derive(Clone, Debug, Contract)]
 #[contract(name = "ecs_cluster")]
 pub struct EcsClusterRef {
     /// Its name.

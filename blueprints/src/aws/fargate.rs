@@ -19,7 +19,7 @@ use crate::{
 pub(super) const CONTAINER: &str = "app";
 
 /// A container's settings, apart from its image. Set them with the builder's `env`, `secret`, `volume` and `command`.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Container {
     /// Environment variables, by name.
@@ -38,7 +38,7 @@ pub struct Container {
 macro_rules! fargate_block {
     ($(#[$attribute:meta])* pub struct $block:ident { $($own:tt)* }) => {
         $(#[$attribute])*
-        #[derive(typed_builder::TypedBuilder)]
+        #[derive(Clone, Debug, typed_builder::TypedBuilder)]
         #[builder(mutators(
             /// Sets an environment variable.
             pub fn env(&mut self, name: &str, value: impl IntoExpr<String>) {

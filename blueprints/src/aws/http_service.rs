@@ -56,7 +56,7 @@ fargate_block! {
 }
 
 /// An HTTP service in a stack. You can pass it to `grant_…` and `allow_from` methods.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct HttpServiceRef {
     url: Expr<String>,
     role: RoleRef,

@@ -22,7 +22,7 @@ use crate::Sharing;
 /// # Testing
 ///
 /// Applied on an emulator, except for the access logging.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Inbox {

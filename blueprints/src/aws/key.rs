@@ -18,7 +18,7 @@ use crate::TierDefaults;
 /// # Testing
 ///
 /// Applied on an emulator, which does not evaluate policies.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct EncryptionKey {
     /// The last part of its alias. Default: `key`.
@@ -27,7 +27,7 @@ pub struct EncryptionKey {
 }
 
 /// A key, in this stack or another.
-#[derive(Clone, Contract)]
+#[derive(Clone, Debug, Contract)]
 #[contract(name = "key")]
 pub struct EncryptionKeyRef {
     /// Its ARN.

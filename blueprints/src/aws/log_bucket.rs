@@ -17,7 +17,7 @@ use crate::{TierDefaults, unique_name};
 /// # Testing
 ///
 /// Applied on an emulator, which delivers no logs.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct LogBucket {
     /// The last part of its name, before the random suffix. Default: `logs`.
@@ -26,7 +26,7 @@ pub struct LogBucket {
 }
 
 /// A log bucket, in this stack or another.
-#[derive(Clone, Contract)]
+#[derive(Clone, Debug, Contract)]
 #[contract(name = "log_bucket")]
 pub struct LogBucketRef {
     /// Its name.

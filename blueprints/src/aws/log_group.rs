@@ -6,6 +6,7 @@ use typed_builder::TypedBuilder;
 
 use super::{EncryptionKeyRef, Grantee, cross_account, key, policy::allow};
 use crate::TierDefaults;
+use crate::debug::debug_with_getters;
 
 /// The only periods that CloudWatch Logs accepts.
 const RETENTION_DAYS: [u32; 22] =
@@ -20,7 +21,7 @@ const RETENTION_DAYS: [u32; 22] =
 /// # Testing
 ///
 /// Applied on an emulator.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct LogGroup {
     /// The last part of its name. Default: `logs`.
@@ -41,6 +42,8 @@ pub struct LogGroupRef {
     group: aws::CloudwatchLogGroup,
     key: Option<EncryptionKeyRef>,
 }
+
+debug_with_getters!(LogGroupRef: name, arn);
 
 impl Component for LogGroup {
     type Handle = LogGroupRef;

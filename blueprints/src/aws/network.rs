@@ -29,7 +29,7 @@ const LIMITED_ZONES: [&str; 3] = ["cac1-az3", "use1-az3", "usw1-az2"];
 /// # Testing
 ///
 /// Applied on an emulator, which carries no traffic.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Vpc {
     /// Its CIDR block, from a `/16` to a `/21`.
@@ -46,7 +46,7 @@ pub struct Vpc {
 }
 
 /// A network, in this stack or another. For a VPC that Terrane did not create, fill in the fields.
-#[derive(Clone, Contract)]
+#[derive(Clone, Debug, Contract)]
 pub struct Network {
     /// The VPC's id.
     pub vpc_id: Expr<String>,
@@ -67,7 +67,7 @@ pub struct Network {
 }
 
 /// Subnets of one kind, each in a different zone.
-#[derive(Clone, Record)]
+#[derive(Clone, Debug, Record)]
 pub struct Subnets {
     /// Their ids.
     pub ids: Expr<List<String>>,
@@ -86,7 +86,7 @@ pub struct Subnets {
 /// # Testing
 ///
 /// Applied on an emulator.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NetworkStack {
     /// Its CIDR block, from a `/16` to a `/21`.

@@ -12,7 +12,7 @@ use super::{
     secret::SharedSecret,
     security_group::Port,
 };
-use crate::{PostgresSettings, PostgresVersion, Sharing, names::id_of};
+use crate::{PostgresSettings, PostgresVersion, Sharing, debug::debug_with_getters, names::id_of};
 
 const PORT: u16 = 5432;
 const DATABASE: &str = "app";
@@ -32,7 +32,7 @@ const DATABASE: &str = "app";
 /// # Testing
 ///
 /// Applied on an emulator, which runs no database.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Postgres {
     /// The network to create it in.
@@ -61,6 +61,8 @@ pub struct PostgresRef {
     scope: Scope,
     shared: SharedPostgres,
 }
+
+debug_with_getters!(PostgresRef: host, credentials);
 
 #[derive(Clone, Contract)]
 struct SharedPostgres {

@@ -10,7 +10,7 @@ use super::{
     key,
     policy::allow,
 };
-use crate::{Sharing, TierDefaults};
+use crate::{Sharing, TierDefaults, debug::debug_with_getters};
 
 const DAY: u32 = 24 * 60 * 60;
 
@@ -27,7 +27,7 @@ const DAY: u32 = 24 * 60 * 60;
 /// # Testing
 ///
 /// Applied on an emulator.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Queue {
     /// The last part of its name. Default: `queue`.
@@ -57,6 +57,8 @@ pub struct QueueRef {
     shared: SharedQueue,
     policy_statements: Statements,
 }
+
+debug_with_getters!(QueueRef: name, arn, url);
 
 #[derive(Clone, Contract)]
 struct SharedQueue {

@@ -37,7 +37,7 @@ fargate_block! {
 }
 
 /// A queue worker in a stack. You can pass it to `grant_…` and `allow_from` methods.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct QueueWorkerRef {
     role: RoleRef,
     security_group: SecurityGroupRef,

@@ -10,7 +10,7 @@ use super::{
     policy::allow,
     security_group::Port,
 };
-use crate::{Sharing, Size};
+use crate::{Sharing, Size, debug::debug_with_getters};
 
 const PORT: u16 = 6379;
 
@@ -26,7 +26,7 @@ const PORT: u16 = 6379;
 /// # Testing
 ///
 /// Only checked with `terraform validate` and `terraform plan`: the emulator cannot create a replication group.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Redis {
     /// The network to create it in.
@@ -53,6 +53,8 @@ pub struct RedisRef {
     scope: Scope,
     shared: SharedRedis,
 }
+
+debug_with_getters!(RedisRef: url);
 
 #[derive(Clone, Contract)]
 struct SharedRedis {

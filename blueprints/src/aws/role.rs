@@ -8,6 +8,7 @@ use super::{
     lookup,
     policy::{allow, document},
 };
+use crate::debug::debug_with_getters;
 
 /// An IAM role. Give it access with a resource's grant methods, such as `bucket.grant_read(&role)`.
 ///
@@ -18,7 +19,7 @@ use super::{
 /// # Testing
 ///
 /// Applied on an emulator, which does not evaluate policies.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Role {
     /// Who may assume it.
@@ -49,6 +50,8 @@ pub struct RoleRef {
     name: String,
     role: aws::IamRole,
 }
+
+debug_with_getters!(RoleRef: name, arn);
 
 /// What can be granted access: a role, or something that runs as one.
 #[diagnostic::on_unimplemented(

@@ -11,7 +11,7 @@ use super::{
     key,
     policy::allow,
 };
-use crate::{Sharing, TierDefaults};
+use crate::{Sharing, TierDefaults, debug::debug_with_getters};
 
 const READ: [&str; 2] = ["secretsmanager:DescribeSecret", "secretsmanager:GetSecretValue"];
 /// The tag that holds the path of a secret's stack. A name prefix would not work, because one stack's name can start
@@ -30,7 +30,7 @@ const OWNER: &str = "stack";
 /// # Testing
 ///
 /// Applied on an emulator. The test checks that the value is not in the state.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct ManagedSecret {
     /// The last part of its name. Default: `secret`.
@@ -60,6 +60,8 @@ pub struct ManagedSecretRef {
     shared: SharedSecret,
     origin: Origin,
 }
+
+debug_with_getters!(ManagedSecretRef: arn);
 
 /// What created a secret. This decides who writes its policy.
 #[derive(Clone)]

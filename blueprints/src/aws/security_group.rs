@@ -7,6 +7,7 @@ use terrane_aws as aws;
 use typed_builder::TypedBuilder;
 
 use super::{Network, accounts};
+use crate::debug::debug_with_getters;
 
 /// A security group for your own resource, such as a VM or a function. Pass it to `db.allow_from(…)`.
 ///
@@ -17,7 +18,7 @@ use super::{Network, accounts};
 /// # Testing
 ///
 /// Only checked with `terraform validate`. The same group and rules are applied on an emulator as part of each service.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct SecurityGroup {
     /// The network to create it in.
@@ -39,6 +40,8 @@ pub struct SecurityGroupRef {
     /// The scopes whose port it may reach. Several peers can be in one group, and AWS refuses a rule twice.
     allowed: Rc<RefCell<HashSet<String>>>,
 }
+
+debug_with_getters!(SecurityGroupRef: id);
 
 /// What a connection can come from: a security group, or something that is in one.
 #[diagnostic::on_unimplemented(

@@ -25,7 +25,7 @@ use crate::retention::STATE_VERSION_DAYS;
 ///
 /// Applied on an emulator. The test then migrates the stack's own state into the bucket. Its access logging is only
 /// checked with `terraform validate`.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StateStack {
     /// The bucket's exact name, as in `[terrane.backend]`.

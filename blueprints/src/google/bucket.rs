@@ -5,7 +5,7 @@ use terrane_google as google;
 use typed_builder::TypedBuilder;
 
 use super::{Grantee, region};
-use crate::{Sharing, TierDefaults, retention, unique_name};
+use crate::{Sharing, TierDefaults, debug::debug_with_getters, retention, unique_name};
 
 /// A private Cloud Storage bucket in the environment's region.
 ///
@@ -19,7 +19,7 @@ use crate::{Sharing, TierDefaults, retention, unique_name};
 /// # Testing
 ///
 /// Applied with a mock provider.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Bucket {
     /// The last part of its name, before the random suffix. Default: `bucket`.
@@ -46,6 +46,8 @@ pub struct BucketRef {
     scope: Scope,
     shared: SharedBucket,
 }
+
+debug_with_getters!(BucketRef: name);
 
 #[derive(Clone, Contract)]
 pub(super) struct SharedBucket {

@@ -5,7 +5,7 @@ use terrane_google as google;
 use typed_builder::TypedBuilder;
 
 use super::{Grantee, Network, ServiceAccount, ServiceAccountRef, network::PODS_RANGE};
-use crate::{TierDefaults, names::id_of};
+use crate::{TierDefaults, debug::debug_with_getters, names::id_of};
 
 /// A regional GKE Autopilot cluster, whose nodes Google runs and upgrades.
 ///
@@ -21,7 +21,7 @@ use crate::{TierDefaults, names::id_of};
 /// # Testing
 ///
 /// Applied with a mock provider.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Gke {
     /// The network to create it in.
@@ -39,6 +39,8 @@ pub struct GkeRef {
     cluster: google::ContainerCluster,
     nodes: ServiceAccountRef,
 }
+
+debug_with_getters!(GkeRef: name, endpoint);
 
 impl Component for Gke {
     type Handle = GkeRef;

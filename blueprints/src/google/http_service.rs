@@ -7,7 +7,7 @@ use terrane_google as google;
 use typed_builder::TypedBuilder;
 
 use super::{Grantee, Network, ServiceAccount, ServiceAccountRef};
-use crate::{Exposure, TierDefaults, replicas, variables::check_variables};
+use crate::{Exposure, TierDefaults, debug::debug_with_getters, replicas, variables::check_variables};
 
 /// A container on Cloud Run, with a service account of its own.
 ///
@@ -23,7 +23,7 @@ use crate::{Exposure, TierDefaults, replicas, variables::check_variables};
 /// # Testing
 ///
 /// Applied with a mock provider.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[builder(mutators(
     /// Sets an environment variable.
     pub fn env(&mut self, name: &str, value: impl IntoExpr<String>) {
@@ -65,6 +65,8 @@ pub struct HttpServiceRef {
     service: google::CloudRunV2Service,
     account: ServiceAccountRef,
 }
+
+debug_with_getters!(HttpServiceRef: url, service_account);
 
 impl Component for HttpService {
     type Handle = HttpServiceRef;

@@ -23,7 +23,7 @@ pub(super) const PODS_RANGE: &str = "pods";
 /// # Testing
 ///
 /// Applied with a mock provider.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Vpc {
     /// Its CIDR block, from a `/12` to a `/20`.
@@ -34,7 +34,7 @@ pub struct Vpc {
 }
 
 /// A network, in this stack or another.
-#[derive(Clone, Contract)]
+#[derive(Clone, Debug, Contract)]
 #[contract(name = "google_network")]
 pub struct Network {
     /// The VPC, as `projects/…/global/networks/…`.
@@ -58,7 +58,7 @@ pub struct Network {
 /// # Testing
 ///
 /// Applied with a mock provider.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NetworkStack {
     /// Its CIDR block, from a `/12` to a `/20`.

@@ -5,7 +5,7 @@ use terrane_google as google;
 use typed_builder::TypedBuilder;
 
 use super::{Grantee, Network};
-use crate::{PostgresSettings, PostgresVersion, Sharing, TierDefaults};
+use crate::{PostgresSettings, PostgresVersion, Sharing, TierDefaults, debug::debug_with_getters};
 
 const DATABASE: &str = "app";
 const MACHINES: [&str; 4] = ["db-custom-1-3840", "db-custom-2-8192", "db-custom-4-16384", "db-custom-16-65536"];
@@ -23,7 +23,7 @@ const MACHINES: [&str; 4] = ["db-custom-1-3840", "db-custom-2-8192", "db-custom-
 /// # Testing
 ///
 /// Applied with a mock provider.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Postgres {
     /// The network to create it in.
@@ -49,6 +49,8 @@ pub struct PostgresRef {
     scope: Scope,
     shared: SharedPostgres,
 }
+
+debug_with_getters!(PostgresRef: host, connection_name);
 
 #[derive(Clone, Contract)]
 struct SharedPostgres {

@@ -5,7 +5,7 @@ use terrane_google as google;
 use typed_builder::TypedBuilder;
 
 use super::Grantee;
-use crate::{Sharing, TierDefaults};
+use crate::{Sharing, TierDefaults, debug::debug_with_getters};
 
 /// A Pub/Sub topic with one subscription, and a dead-letter topic and subscription for messages that keep failing.
 ///
@@ -18,7 +18,7 @@ use crate::{Sharing, TierDefaults};
 /// # Testing
 ///
 /// Applied with a mock provider.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Queue {
     /// The last part of its name. Default: `queue`.
@@ -45,6 +45,8 @@ pub struct QueueRef {
     scope: Scope,
     shared: SharedQueue,
 }
+
+debug_with_getters!(QueueRef: topic, subscription);
 
 #[derive(Clone, Contract)]
 struct SharedQueue {

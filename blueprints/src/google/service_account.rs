@@ -4,6 +4,8 @@ use terrane::prelude::*;
 use terrane_google as google;
 use typed_builder::TypedBuilder;
 
+use crate::debug::debug_with_getters;
+
 /// A service account. Give it access with a resource's grant methods, such as `bucket.grant_read(&account)`.
 ///
 /// # Enforced
@@ -13,7 +15,7 @@ use typed_builder::TypedBuilder;
 /// # Testing
 ///
 /// Applied with a mock provider.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct ServiceAccount {
     /// The last part of its name. The whole name can have at most 30 characters. Default: `app`.
@@ -28,6 +30,8 @@ pub struct ServiceAccountRef {
     pub(super) name: String,
     account: google::ServiceAccount,
 }
+
+debug_with_getters!(ServiceAccountRef: email);
 
 /// What can be granted access: a service account, or something that runs as one.
 #[diagnostic::on_unimplemented(

@@ -21,7 +21,7 @@ use crate::retention::STATE_VERSION_DAYS;
 /// # Testing
 ///
 /// Planned with a mock provider.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StateStack {
     /// The bucket's exact name, as in `[terrane.backend]`.

@@ -36,7 +36,7 @@ const SYSTEM: &str = "kube-system";
 ///
 /// Applied to a real Kubernetes API with local stand-ins for the charts, and the roles on an emulator. The published
 /// charts were not installed, and the Pod Identity associations are only checked with `terraform validate`.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct ClusterAddons {
@@ -60,7 +60,7 @@ pub struct ClusterAddons {
 }
 
 /// Overrides for each chart.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Charts {
@@ -79,7 +79,7 @@ pub struct Charts {
 }
 
 /// Overrides for one chart.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Chart {

@@ -21,7 +21,7 @@ use crate::{Cidr, aws::Vpc};
 /// # Testing
 ///
 /// Applied on an emulator, except for the four EKS add-ons and the access entries.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ClusterBase {
     /// The CIDR block of a new network for the cluster.

@@ -28,7 +28,7 @@ use crate::{
 ///
 /// Applied on an emulator, which runs no node. The four EKS add-ons and the access entries are only checked with
 /// `terraform validate`.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[non_exhaustive]
 pub struct Eks {
     /// The network to create it in.
@@ -43,7 +43,7 @@ pub struct Eks {
 }
 
 /// The settings of an EKS cluster.
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ClusterSettings {
     /// The version of Kubernetes, such as `"1.34"`. Raising it by one upgrades the control plane, then the nodes.
@@ -59,7 +59,7 @@ pub struct ClusterSettings {
 }
 
 /// A managed node group.
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct NodeGroup {
@@ -76,7 +76,7 @@ pub struct NodeGroup {
 }
 
 /// An EKS cluster, in this stack or another. It holds no credentials.
-#[derive(Clone, Contract)]
+#[derive(Clone, Debug, Contract)]
 pub struct Cluster {
     /// Its name.
     pub name: Expr<String>,

@@ -13,7 +13,7 @@ const CREDENTIAL_API: &str = "client.authentication.k8s.io/v1beta1";
 ///
 /// Building blocks require this type, so that they are never applied to whichever cluster a local kubeconfig file
 /// selects.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct ConnectedCluster {
     pub(super) cluster: Cluster,
     pub(super) nodes: SecurityGroupRef,

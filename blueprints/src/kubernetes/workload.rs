@@ -30,7 +30,7 @@ const SERVICE_ACCOUNT: &str = "app";
 ///
 /// Applied to a real Kubernetes API, with the role on an emulator. The Pod Identity association is only checked with
 /// `terraform validate`.
-#[derive(TypedBuilder)]
+#[derive(Clone, Debug, TypedBuilder)]
 #[builder(mutators(
     /// Adds an entry to the config map.
     pub fn env(&mut self, name: &str, value: impl IntoExpr<String>) {
@@ -54,7 +54,7 @@ pub struct Workload {
 }
 
 /// A workload in a stack. You can pass it to `grant_…` and `allow_from` methods.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct WorkloadRef {
     namespace: Expr<String>,
     role: RoleRef,

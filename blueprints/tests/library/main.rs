@@ -3,6 +3,7 @@
 mod accounts;
 mod baseline;
 mod blocks;
+mod clone_and_debug;
 mod inputs;
 mod instances;
 mod live_tree;
