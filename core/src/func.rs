@@ -1,12 +1,28 @@
 //! The engines' built-in functions, under their Terraform names.
 //!
-//! Where Terraform takes any number of values, these take an iterator, or two values so that calls can be nested.
-//! `try` is [`try_`], and `one` is a method of lists and sets, so that getters can follow it. `file` and its like read
-//! when Terraform runs, so give them the path of an [`Asset`](crate::Asset).
+//! A function that takes any number of values in Terraform is also a macro here, such as [`merge!`] and [`max!`]. Its
+//! values may mix literals and references. Rust has its own `try`, `concat!` and `format!`, so those three macros are
+//! [`try_!`], [`concat_!`] and [`format_!`].
+//!
+//! ```
+//! use terrane::prelude::*;
+//!
+//! fn tags(common: &Expr<Map<String>>, owner: &Expr<String>) -> Expr<Map<String>> {
+//!     func::merge!(common, [("Team", "payments")], [("Owner", func::lower(owner))])
+//! }
+//! ```
+//!
+//! `one` is a method of lists and sets. `file` and similar functions read when Terraform runs, so give them the path of
+//! an [`Asset`](crate::Asset).
 
+#[doc(hidden)]
+pub use crate::expr::expansion as __expansion;
 use crate::{
     Any, Collection, Expr, IntoExpr, List, Map, Number, Set, Value,
-    expr::node::{Function, Kind, Node, mark},
+    expr::{
+        iterators::nodes,
+        node::{Function, Kind, Node, mark},
+    },
 };
 
 type Strings = List<String>;
@@ -27,15 +43,15 @@ macro_rules! functions {
 }
 
 functions! {
-    /// The number without its sign.
+    /// The absolute value.
     abs(number: Number) -> Number;
-    /// The path from the root of the file system.
+    /// The absolute form of a path.
     abspath(path: String) -> String, OUTSIDE;
     /// Whether no member is false.
     alltrue(list: List<bool>) -> bool;
     /// Whether some member is true.
     anytrue(list: List<bool>) -> bool;
-    /// The text that Base64 stands for.
+    /// Decodes Base64 to text.
     base64decode(text: String) -> String;
     /// The text's UTF-8 in Base64.
     base64encode(text: String) -> String;
@@ -55,7 +71,7 @@ functions! {
     ceil(number: Number) -> Number;
     /// The text without the line ends at its end.
     chomp(text: String) -> String;
-    /// Whether a prefix holds an address or another prefix. OpenTofu only.
+    /// Whether a prefix contains an address or another prefix. OpenTofu only.
     cidrcontains(prefix: String, contained: String) -> bool;
     /// The address of one host in a prefix.
     cidrhost(prefix: String, host: Number) -> String;
@@ -67,11 +83,11 @@ functions! {
     cidrsubnets(prefix: String; new_bits: Number) -> Strings;
     /// The list without its nulls and empty strings.
     compact(list: Strings) -> Strings;
-    /// The rows of a CSV text, each by the names in its first line.
+    /// Parses CSV text. Each row is a map, whose keys come from the first line.
     csvdecode(text: String) -> List<Map<String>>;
     /// A path without its last part.
     dirname(path: String) -> String;
-    /// Whether the text ends so.
+    /// Whether the text ends with `suffix`.
     endswith(text: String, suffix: String) -> bool;
     /// The text of a file.
     file(path: String) -> String, OUTSIDE;
@@ -105,7 +121,7 @@ functions! {
     indent(spaces: Number, text: String) -> String;
     /// The strings with `separator` between them.
     join(separator: String, list: Strings) -> String;
-    /// The value of a JSON text.
+    /// Parses JSON text.
     jsondecode(text: String) -> Any;
     /// The number of characters, members or attributes.
     length(value: Any) -> Number;
@@ -119,7 +135,7 @@ functions! {
     md5(text: String) -> String;
     /// The least number.
     min(; numbers: Number) -> Number;
-    /// The integer that the digits stand for in `base`.
+    /// Parses an integer in `base`.
     parseint(digits: String, base: Number) -> Number;
     /// The path with a leading `~` replaced by the home folder.
     pathexpand(path: String) -> String, OUTSIDE;
@@ -127,7 +143,7 @@ functions! {
     plantimestamp() -> String, OUTSIDE;
     /// The number raised to a power.
     pow(number: Number, power: Number) -> Number;
-    /// The numbers from `start` up to, and without, `limit`.
+    /// The numbers from `start` up to but not including `limit`.
     range(start: Number, limit: Number, step: Number) -> List<Number>;
     /// The first match: a string, or a list or map of the pattern's groups.
     regex(pattern: String, text: String) -> Any;
@@ -135,7 +151,7 @@ functions! {
     regexall(pattern: String, text: String) -> List<Any>;
     /// The text with each `search` replaced. One between slashes is a regular expression.
     replace(text: String, search: String, replacement: String) -> String;
-    /// The text behind Base64 RSA ciphertext.
+    /// Decrypts RSA ciphertext, which is given in Base64.
     rsadecrypt(ciphertext: String, private_key: String) -> String;
     /// The text's SHA-1, in hexadecimal.
     sha1(text: String) -> String;
@@ -149,9 +165,9 @@ functions! {
     sort(list: Strings) -> Strings;
     /// The parts of the text between separators.
     split(separator: String, text: String) -> Strings;
-    /// Whether the text starts so.
+    /// Whether the text starts with `prefix`.
     startswith(text: String, prefix: String) -> bool;
-    /// Whether the text holds `part`.
+    /// Whether the text contains `part`.
     strcontains(text: String, part: String) -> bool;
     /// The text backwards.
     strrev(text: String) -> String;
@@ -161,9 +177,9 @@ functions! {
     sum(list: List<Number>) -> Number;
     /// A template file, filled in with `variables`.
     templatefile(path: String, variables: Any) -> String, OUTSIDE;
-    /// A template, filled in with `variables`. Terraform wants a reference here, such as a [`Local`](crate::Local).
+    /// A template, filled in with `variables`. Terraform requires a reference here, such as a [`Local`](crate::Local).
     templatestring(template: String, variables: Any) -> String;
-    /// The text behind Base64 bytes of another character encoding.
+    /// Decodes Base64 bytes that are in another character encoding.
     textdecodebase64(bytes: String, encoding: String) -> String;
     /// The text in another character encoding, in Base64.
     textencodebase64(text: String, encoding: String) -> String;
@@ -201,7 +217,7 @@ functions! {
     uuid() -> String, OUTSIDE;
     /// The UUID of a name in a namespace: `dns`, `url`, `oid`, `x500` or a UUID.
     uuidv5(namespace: String, name: String) -> String;
-    /// The value of a YAML text.
+    /// Parses YAML text.
     yamldecode(text: String) -> Any;
     /// The value as YAML text.
     yamlencode(value: Any) -> String;
@@ -226,13 +242,13 @@ generic_functions! {
     coalescelist(first: List<T>, second: List<T>) -> List<T>;
     /// One list after the other.
     concat(first: List<T>, second: List<T>) -> List<T>;
-    /// The list with only the first of equal members.
+    /// The list without duplicates.
     distinct(list: List<T>) -> List<T>;
-    /// The member at `index`, going round again past the end.
+    /// The member at `index`, wrapping around past the end.
     element(list: List<T>, index: Number) -> T;
     /// The members of the inner lists, in one list. Terraform flattens lists at any depth.
     flatten(lists: List<List<T>>) -> List<T>;
-    /// Where `value` first is in the list.
+    /// The index of the first member that equals `value`.
     index(list: List<T>, value: T) -> Number;
     /// The keys, sorted.
     keys(map: Map<T>) -> Strings;
@@ -252,7 +268,7 @@ generic_functions! {
     setsubtract(first: Set<T>, second: Set<T>) -> Set<T>;
     /// The members that are in either set.
     setunion(first: Set<T>, second: Set<T>) -> Set<T>;
-    /// The members from `start` up to, and without, `end`.
+    /// The members from `start` up to but not including `end`.
     slice(list: List<T>, start: Number, end: Number) -> List<T>;
     /// The set's members in a list.
     tolist(set: Set<T>) -> List<T>;
@@ -262,6 +278,130 @@ generic_functions! {
     toset(list: List<T>) -> Set<T>;
     /// The values, in the order of their keys.
     values(map: Map<T>) -> List<T>;
+}
+
+/// Exports each macro from this module, and hides the name that `macro_export` gives it at the crate's root. `concat`
+/// and `format` are not used as names: `use func::*` would make the standard macros ambiguous.
+macro_rules! variadic_functions {
+    ($($(#[$doc:meta])* $name:ident as $exported:ident $rules:tt)*) => {$(
+        $(#[$doc])*
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! $exported $rules
+        #[doc(inline)]
+        pub use $exported as $name;
+    )*};
+}
+
+variadic_functions! {
+    /// Consecutive subnets of `prefix`, one for each number of extra bits.
+    cidrsubnets as __func_cidrsubnets {
+        ($prefix:expr $(, $new_bits:expr)+ $(,)?) => {
+            $crate::func::cidrsubnets($prefix, [$($crate::Expr::<$crate::Number>::new($new_bits)),+])
+        };
+    }
+    /// The first value that is neither null nor an empty string.
+    coalesce as __func_coalesce {
+        ($first:expr $(, $rest:expr)* $(,)?) => {
+            $crate::func::__expansion::call("coalesce", &[
+                $crate::func::__expansion::first($first),
+                $($crate::func::__expansion::LikeFirst::convert($rest)),*
+            ])
+        };
+    }
+    /// The first list that is not empty.
+    coalescelist as __func_coalescelist {
+        ($first:expr $(, $rest:expr)* $(,)?) => {
+            $crate::func::__expansion::call("coalescelist", &[
+                $crate::func::__expansion::first_list($first),
+                $($crate::func::__expansion::LikeFirst::convert($rest)),*
+            ])
+        };
+    }
+    /// `concat`: the members of all the lists, in order.
+    concat_ as __func_concat {
+        ($first:expr $(, $rest:expr)* $(,)?) => {
+            $crate::func::__expansion::call("concat", &[
+                $crate::func::__expansion::first_list($first),
+                $($crate::func::__expansion::LikeFirst::convert($rest)),*
+            ])
+        };
+    }
+    /// `format`: text from a `printf` format and values of any types.
+    format_ as __func_format {
+        ($format:expr $(, $value:expr)* $(,)?) => {
+            $crate::func::format($format, &[$($crate::Expr::new($value)),*] as &[$crate::Expr<$crate::Any>])
+        };
+    }
+    /// [`format_!`] once for each member of the lists among the values.
+    formatlist as __func_formatlist {
+        ($format:expr $(, $value:expr)* $(,)?) => {
+            $crate::func::formatlist($format, &[$($crate::Expr::new($value)),*] as &[$crate::Expr<$crate::Any>])
+        };
+    }
+    /// The strings of all the lists, with `separator` between them.
+    join as __func_join {
+        ($separator:expr $(, $list:expr)+ $(,)?) => {
+            $crate::func::__expansion::join($separator, &[$($crate::Expr::new($list)),+])
+        };
+    }
+    /// The greatest number.
+    max as __func_max {
+        ($($number:expr),+ $(,)?) => {
+            $crate::func::max([$($crate::Expr::<$crate::Number>::new($number)),+])
+        };
+    }
+    /// The entries of all the maps. If several have a key, the last one wins.
+    merge as __func_merge {
+        ($first:expr $(, $rest:expr)* $(,)?) => {
+            $crate::func::__expansion::call("merge", &[
+                $crate::func::__expansion::first_map($first),
+                $($crate::func::__expansion::LikeFirst::convert($rest)),*
+            ])
+        };
+    }
+    /// The least number.
+    min as __func_min {
+        ($($number:expr),+ $(,)?) => {
+            $crate::func::min([$($crate::Expr::<$crate::Number>::new($number)),+])
+        };
+    }
+    /// The members that are in all the sets.
+    setintersection as __func_setintersection {
+        ($first:expr $(, $rest:expr)* $(,)?) => {
+            $crate::func::__expansion::call("setintersection", &[
+                $crate::func::__expansion::first_set($first),
+                $($crate::func::__expansion::LikeFirst::convert($rest)),*
+            ])
+        };
+    }
+    /// Every combination of one member from each list.
+    setproduct as __func_setproduct {
+        ($first:expr $(, $rest:expr)+ $(,)?) => {
+            $crate::func::__expansion::setproduct(&[
+                $crate::func::__expansion::first_list($first),
+                $($crate::func::__expansion::LikeFirst::convert($rest)),+
+            ])
+        };
+    }
+    /// The members that are in any of the sets.
+    setunion as __func_setunion {
+        ($first:expr $(, $rest:expr)* $(,)?) => {
+            $crate::func::__expansion::call("setunion", &[
+                $crate::func::__expansion::first_set($first),
+                $($crate::func::__expansion::LikeFirst::convert($rest)),*
+            ])
+        };
+    }
+    /// `try`: the first value that can be evaluated without an error.
+    try_ as __func_try {
+        ($first:expr $(, $rest:expr)* $(,)?) => {
+            $crate::func::__expansion::try_(&[
+                $crate::func::__expansion::first($first),
+                $($crate::func::__expansion::LikeFirst::convert($rest)),*
+            ])
+        };
+    }
 }
 
 /// Whether the expression can be evaluated without an error.
@@ -287,7 +427,7 @@ pub fn ephemeralasnull<V: Value>(value: V) -> Expr<V::Type> {
     marked("ephemeralasnull", vec![value.into_value().0], |marks| marks & !mark::EPHEMERAL)
 }
 
-/// Whether Terraform holds the value to be sensitive.
+/// Whether the value is marked sensitive.
 pub fn issensitive(value: impl IntoExpr<Any>) -> Expr<bool> {
     marked("issensitive", vec![value.into_expr().0], |marks| marks & !mark::SECRET)
 }
@@ -310,10 +450,7 @@ pub fn sensitive<V: Value>(value: V) -> Expr<V::Type> {
 /// `try`: the value, or `fallback` if evaluating it fails.
 #[doc(alias = "try")]
 pub fn try_<V: Value>(value: V, fallback: impl IntoExpr<V::Type>) -> Expr<V::Type> {
-    match value.into_value().0 {
-        Node::Absent => fallback.into_expr(),
-        value => call("try", vec![value, fallback.into_expr().0]),
-    }
+    __expansion::try_(&[value.into_value(), fallback.into_expr()])
 }
 
 /// A map of each key to the value at the same index.
@@ -342,8 +479,4 @@ fn call<T>(name: &'static str, arguments: Vec<Node>) -> Expr<T> {
 
 fn marked<T>(name: &'static str, arguments: Vec<Node>, adjust: fn(u8) -> u8) -> Expr<T> {
     Expr::of(Node::marked(Kind::Call(Function { provider: None, name }, arguments), adjust))
-}
-
-fn nodes<T>(values: impl IntoIterator<Item: IntoExpr<T>>) -> impl Iterator<Item = Node> {
-    values.into_iter().map(|value| value.into_expr().0)
 }

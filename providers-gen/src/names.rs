@@ -36,6 +36,13 @@ const RESERVED: [&str; 20] = [
     "yield",
 ];
 
+/// The modules that a bindings crate has of its own.
+const OWN_MODULES: [&str; 10] =
+    ["action", "builders", "data", "ephemeral", "func", "nested", "nested_aliases", "provider", "required", "t"];
+
+/// The type aliases in the module of a block.
+const ALIASES: [&str; 3] = ["Builder", "Complete", "Object"];
+
 /// Ends the name of the setter that repeats a block.
 const EACH: &str = "_each";
 
@@ -59,19 +66,33 @@ pub fn repeating_method(name: &str) -> String {
 
 /// The type of a resource or data source: `S3Bucket` for `aws_s3_bucket`. `prefix` is the provider's.
 pub fn type_name(name: &str, prefix: &str) -> String {
-    let own = name.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('_'));
-    // A type that is called just as its provider is, such as `http`, keeps that name.
-    let words = if name == prefix { Some(name) } else { own.filter(|own| *own != prefix) };
-    let is_regular = |words: &&str| is_words(words, '_') && !words.contains(|c: char| c.is_ascii_uppercase());
-    match words.filter(is_regular) {
+    match regular_words(name, prefix) {
         Some(reserved @ ("provider" | "self")) => reserved.to_upper_camel_case() + "_",
         // A digit has no capital to mark the start of its word.
         Some(words) => words
             .split('_')
             .map(|word| if starts_with_letter(word) { word.to_upper_camel_case() } else { format!("_{word}") })
             .collect(),
-        None => hashed(&ascii(own.unwrap_or(name)).to_upper_camel_case(), "T", name),
+        None => hashed(&ascii(unprefixed(name, prefix).unwrap_or(name)).to_upper_camel_case(), "T", name),
     }
+}
+
+/// The Rust module with the type aliases of a resource or data source: `s3_bucket` for `aws_s3_bucket`.
+pub fn block_module(name: &str, prefix: &str) -> String {
+    match regular_words(name, prefix) {
+        Some(words) => top_level_module(words),
+        None => hashed(&ascii(unprefixed(name, prefix).unwrap_or(name)).to_snake_case(), "n", name),
+    }
+}
+
+/// The Rust module with the type aliases of a Terraform module: `s3_bucket` for `s3-bucket`.
+pub fn module_call_module(name: &str) -> String {
+    top_level_module(&module_type(name).to_snake_case())
+}
+
+/// The Rust module with the type aliases of the nested block or object `name`. It is named as the setter is.
+pub fn nested_module(name: &str) -> String {
+    if ALIASES.contains(&name) { format!("{name}_") } else { method(name) }
 }
 
 /// The type of a module: `S3Bucket` for `s3-bucket`.
@@ -93,6 +114,21 @@ pub fn feature(name: &str, prefix: &str) -> Option<String> {
 pub fn nested_type(field: &str, shape: &str) -> String {
     let stem = ascii(field).to_upper_camel_case();
     format!("{}{stem}_{:04x}", if starts_with_letter(&stem) { "" } else { "T" }, hash(shape) & 0xffff)
+}
+
+fn unprefixed<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
+    name.strip_prefix(prefix)?.strip_prefix('_')
+}
+
+/// A type's name without the provider's prefix, if that is lower-case words.
+fn regular_words<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
+    // A type that has the same name as its provider, such as `http`, keeps that name.
+    let words = if name == prefix { Some(name) } else { unprefixed(name, prefix).filter(|own| *own != prefix) };
+    words.filter(|words| is_words(words, '_') && !words.contains(|c: char| c.is_ascii_uppercase()))
+}
+
+fn top_level_module(words: &str) -> String {
+    if OWN_MODULES.contains(&words) { format!("{words}_") } else { method(words) }
 }
 
 fn plain_method(name: &str) -> String {
@@ -162,6 +198,12 @@ mod tests {
         for (terraform, rust) in types {
             assert_eq!(type_name(terraform, "aws"), rust);
         }
+        let modules = [("aws_s3_bucket", "s3_bucket"), ("aws_data", "data_"), ("aws_type", "r#type"), ("aws", "aws")];
+        for (terraform, rust) in modules {
+            assert_eq!(block_module(terraform, "aws"), rust);
+        }
+        assert_eq!([nested_module("rule"), nested_module("Builder")], ["rule", "Builder_"]);
+        assert_eq!([module_call_module("s3-bucket"), module_call_module("nested")], ["s3_bucket", "nested_"]);
         assert_eq!(feature("aws_default_vpc", "aws").as_deref(), Some("default_"));
     }
 
@@ -181,9 +223,10 @@ mod tests {
                     prop_assert!(is_identifier(&rust), "{rust}");
                     prop_assert_eq!(*methods.entry(rust).or_insert((name, repeats)), (name, repeats));
                 }
-                let rust = type_name(name, "p");
-                prop_assert!(is_identifier(&rust), "{rust}");
-                prop_assert_eq!(*types.entry(rust).or_insert(name), name);
+                for rust in [type_name(name, "p"), block_module(name, "p")] {
+                    prop_assert!(is_identifier(&rust), "{rust}");
+                    prop_assert_eq!(*types.entry(rust).or_insert(name), name);
+                }
             }
         }
     }

@@ -33,6 +33,6 @@ pub fn split_once(tokens: &[TokenTree], separator: char) -> Option<(&[TokenTree]
     Some((&tokens[..at], &tokens[at + 1..]))
 }
 
-fn is(token: &TokenTree, character: char) -> bool {
+pub fn is(token: &TokenTree, character: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
 }

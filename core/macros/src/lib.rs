@@ -1,6 +1,7 @@
-//! The macros of the `terrane` crate, which documents them.
+//! The macros of the `terrane` crate. Use them through that crate.
 
 mod arguments;
+mod collection;
 mod document;
 mod record;
 mod template;
@@ -13,7 +14,7 @@ pub fn format_expr(input: TokenStream) -> TokenStream {
     finish(template::format(input.into()))
 }
 
-/// Escape hatch: HCL source text as an `Expr<Any>`, with values put in as by `format_expr!`.
+/// Builds an `Expr<Any>` from HCL source text. Values are inserted as in `format_expr!`.
 #[proc_macro]
 pub fn raw_expr(input: TokenStream) -> TokenStream {
     finish(template::raw(input.into()))
@@ -23,6 +24,24 @@ pub fn raw_expr(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn json_expr(input: TokenStream) -> TokenStream {
     finish(document::expand(input.into()))
+}
+
+/// Builds an `Expr<List<T>>` from any mix of literals and references: `list_expr!["10.0.0.0/8", vpc.cidr_block()]`.
+///
+/// `T` is the type of the first member. To choose it, write it first: `list_expr![Any; 443, vpc.id()]`. A set's setter
+/// takes the list too. Members are moved, as in `vec!`.
+#[proc_macro]
+pub fn list_expr(input: TokenStream) -> TokenStream {
+    finish(collection::list(input.into()))
+}
+
+/// Builds an `Expr<Map<T>>` from any mix of literals and references: `map_expr! { "MODE": "live", "URL": queue.url() }`.
+///
+/// `T` is the type of the first value. To choose it, write it first: `map_expr! { Any; "port": 443, "id": vpc.id() }`.
+/// A key is any string or string expression. Keys and values are moved, as in `vec!`.
+#[proc_macro]
+pub fn map_expr(input: TokenStream) -> TokenStream {
+    finish(collection::map(input.into()))
 }
 
 /// Makes a struct of expressions a Terraform object type. `#[record(optional)]` lets a variable omit a field.

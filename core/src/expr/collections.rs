@@ -13,7 +13,7 @@ pub trait Collection {
     fn item(key: Expr<String>, value: Expr<Any>) -> Self::Item;
 }
 
-/// What a nested block can be repeated over: any Rust iterator, or a collection that only Terraform knows.
+/// What a nested block can be repeated over: any Rust iterator, or a list, set or map expression.
 #[diagnostic::on_unimplemented(message = "a block cannot be repeated over `{Self}`", label = "not a collection")]
 pub trait Repeat {
     /// What the closure gets for each block.
@@ -84,7 +84,7 @@ impl<C: Collection> Expr<C> {
         Expr::of(self.keyed(f).into())
     }
 
-    /// Like [`to_map`](Self::to_map), but values with one key are gathered in a list.
+    /// Like [`to_map`](Self::to_map), but values with the same key are collected in a list.
     pub fn group_by<K: IntoExpr<String>, V: Value>(
         &self,
         f: impl FnOnce(C::Item) -> (K, V),
@@ -193,7 +193,7 @@ fn one(collection: &Node) -> Node {
     }
 }
 
-/// Applies `test` to each literal member in Rust, so that a policy gets its answer at synth wherever there is one.
+/// Applies `test` to each literal member in Rust, so that synth can decide a policy whenever the members are known.
 fn all(collection: &Node, test: &dyn Fn(Node, Node) -> Node) -> Node {
     let every = |over: &Node, binding, result: Node| match result.evaluate() {
         Some(serde_json::Value::Bool(true)) => Node::Bool(true),

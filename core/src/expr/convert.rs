@@ -5,16 +5,19 @@ use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
 };
 
-use super::{Any, Expr, Fits, List, Map, Nominal, Number, Set, node::Node};
+use super::{Any, Expr, Fits, List, Map, Nominal, Number, Set, iterators::nodes, node::Node};
 
 /// What a setter of a `T` takes: a Rust value, a reference or an expression.
 ///
 /// | `T` | Rust values |
 /// |---|---|
-/// | `String`, `Number`, `bool` | `&str`, `String`, integers, floats, `bool`, and an `Option` of them |
-/// | `List<T>`, `Set<T>` | arrays, `Vec`s and any other iterator |
-/// | `Map<T>` | the same, of `(key, value)` pairs |
+/// | `String`, `Number`, `bool` | `&str`, `String`, integers, floats and `bool` |
+/// | `List<T>`, `Set<T>` | arrays, `Vec`s, any other iterator, and [`list_expr!`](crate::list_expr) |
+/// | `Map<T>` | an iterator of `(key, value)` pairs, and [`map_expr!`](crate::map_expr) |
 /// | `Any` | any [`Value`] |
+///
+/// An `Option` is null when it is `None`. That holds for an `Option` of a string, number, boolean or map, and of a list
+/// or set of strings, numbers or booleans. For an `Option` of any other list, pass `Expr::from(&option)`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used as a Terraform `{T}`",
     label = "expected a `{T}`, or an expression of that type"
@@ -40,12 +43,6 @@ pub struct Null;
 /// An empty list, set or map.
 #[derive(Clone, Copy, Debug)]
 pub struct Empty;
-
-/// A key with a value of type `T`.
-#[doc(hidden)]
-pub trait Pair<T> {
-    fn into_pair(self) -> (Expr<String>, Expr<T>);
-}
 
 /// A member of an array or `Vec`. Pairs make a map, and anything else a list.
 #[doc(hidden)]
@@ -75,53 +72,6 @@ impl<V: Value> IntoExpr<Any> for V {
 impl<T> IntoExpr<T> for Null {
     fn into_expr(self) -> Expr<T> {
         Expr::of(Node::Null)
-    }
-}
-
-fn nodes<T>(members: impl IntoIterator<Item: IntoExpr<T>>) -> Vec<Node> {
-    // A loop instantiates far less code in the user's crate than `collect` does.
-    let mut nodes = Vec::new();
-    for member in members {
-        nodes.push(member.into_expr().0);
-    }
-    nodes
-}
-
-#[diagnostic::do_not_recommend]
-impl<T, I: IntoIterator<Item: IntoExpr<T>>> IntoExpr<List<T>> for I {
-    fn into_expr(self) -> Expr<List<T>> {
-        Expr::of(Node::list(nodes(self)))
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T, I: IntoIterator<Item: IntoExpr<T>>> IntoExpr<Set<T>> for I {
-    fn into_expr(self) -> Expr<Set<T>> {
-        Expr::of(Node::set(nodes(self)))
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T, I: IntoIterator<Item: Pair<T>>> IntoExpr<Map<T>> for I {
-    fn into_expr(self) -> Expr<Map<T>> {
-        let mut entries = Vec::new();
-        for pair in self {
-            let (key, value) = pair.into_pair();
-            entries.push((key.0, value.0));
-        }
-        Expr::of(Node::map(entries))
-    }
-}
-
-impl<T, K: IntoExpr<String>, V: IntoExpr<T>> Pair<T> for (K, V) {
-    fn into_pair(self) -> (Expr<String>, Expr<T>) {
-        (self.0.into_expr(), self.1.into_expr())
-    }
-}
-
-impl<T, P: Pair<T> + Clone> Pair<T> for &P {
-    fn into_pair(self) -> (Expr<String>, Expr<T>) {
-        self.clone().into_pair()
     }
 }
 
@@ -172,7 +122,7 @@ empty_collections! {
     Map: Node::map;
 }
 
-/// Implements [`Value`], and `From` for the sake of typed-builder's `setter(into)`.
+/// Implements [`Value`], and `From`, which typed-builder's `setter(into)` needs.
 macro_rules! literals {
     ($type:ty: $($rust:ty),* => $convert:expr) => {$(
         impl Value for $rust {

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use super::{
-    Any, Expr, Json, Number,
-    node::{Field, Node},
+    Any, Collection, Expr, IntoExpr, Json, List, Map, Number, Set, Value,
+    node::{Field, Kind, Node},
 };
 
 /// `json_expr!`. Each part of `outline` is a bracket, `null`, text after a `'`, or `?` for the next of `values`. In
@@ -20,7 +20,7 @@ pub fn document(outline: &[&str], values: &[Expr<Any>]) -> Json {
             b']' => Node::list(nodes.split_off(starts.pop().unwrap_or(0))),
             b'}' => {
                 let mut members = nodes.drain(starts.pop().unwrap_or(0)..);
-                entries(std::iter::from_fn(|| members.next().zip(members.next())).collect())
+                entries("json_expr", std::iter::from_fn(|| members.next().zip(members.next())).collect())
             }
             b'\'' => Node::text(&part[1..]),
             b'?' => values.next().map_or(Node::Null, |value| value.0.clone()),
@@ -32,12 +32,120 @@ pub fn document(outline: &[&str], values: &[Expr<Any>]) -> Json {
 }
 
 /// An object in braces. A key that is written twice, such as an operator of a policy's condition, would lose a value.
-fn entries(entries: Vec<(Node, Node)>) -> Node {
+fn entries(macro_name: &str, entries: Vec<(Node, Node)>) -> Node {
     let keys = || entries.iter().filter_map(|(key, _)| key.as_text());
     match keys().enumerate().find(|(index, key)| keys().take(*index).any(|earlier| earlier == *key)) {
-        Some((_, key)) => Node::invalid(format!("a `json_expr!` has the key `{key}` twice; join the two values")),
+        Some((_, key)) => Node::invalid(format!("a `{macro_name}!` has the key `{key}` twice; join the two values")),
         None => Node::map(entries),
     }
+}
+
+/// A value after the first in `list_expr!`, `map_expr!` or a function's macro. It is [`IntoExpr`] with its own message.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used as a Terraform `{T}`",
+    label = "expected a `{T}`, like the first value",
+    note = "all values must have one type; for a list or map of mixed types, write `list_expr![Any; …]` or `map_expr! {{ Any; … }}`"
+)]
+pub trait LikeFirst<T> {
+    /// Converts the value.
+    fn convert(self) -> Expr<T>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, V: IntoExpr<T>> LikeFirst<T> for V {
+    fn convert(self) -> Expr<T> {
+        self.into_expr()
+    }
+}
+
+/// The first of several values, which gives them all their type.
+pub fn first<V: Value>(value: V) -> Expr<V::Type> {
+    value.into_value()
+}
+
+/// The same, where it must be a list.
+pub fn first_list<T>(list: impl Value<Type = List<T>>) -> Expr<List<T>> {
+    list.into_value()
+}
+
+/// The same, where it must be a map.
+pub fn first_map<T>(map: impl Value<Type = Map<T>>) -> Expr<Map<T>> {
+    map.into_value()
+}
+
+/// The same, for a parameter that the engine converts to a set.
+pub fn first_set<T>(set: impl Value<Type: Collection<Item = Expr<T>>>) -> Expr<Set<T>> {
+    Expr::of(set.into_value().0)
+}
+
+/// `list_expr!`
+pub fn list<T>(members: &[Expr<T>]) -> Expr<List<T>> {
+    Expr::of(Node::list(nodes(members)))
+}
+
+/// `map_expr!`
+pub fn map<T>(pairs: &[(Expr<String>, Expr<T>)]) -> Expr<Map<T>> {
+    let mut nodes = Vec::new();
+    for (key, value) in pairs {
+        nodes.push((key.0.clone(), value.0.clone()));
+    }
+    Expr::of(entries("map_expr", nodes))
+}
+
+/// A call of a function whose result has the type of its arguments.
+pub fn call<T>(name: &'static str, arguments: &[Expr<T>]) -> Expr<T> {
+    Expr::of(Node::call(name, nodes(arguments)))
+}
+
+/// `func::join!`
+pub fn join(separator: impl IntoExpr<String>, lists: &[Expr<List<String>>]) -> Expr<String> {
+    let mut arguments = nodes(lists);
+    arguments.insert(0, separator.into_expr().0);
+    Expr::of(Node::call("join", arguments))
+}
+
+/// `func::setproduct!`
+pub fn setproduct<T>(lists: &[Expr<List<T>>]) -> Expr<List<List<T>>> {
+    Expr::of(Node::call("setproduct", nodes(lists)))
+}
+
+/// `func::try_!`
+pub fn try_<T>(values: &[Expr<T>]) -> Expr<T> {
+    Expr::of(try_call(nodes(values)))
+}
+
+/// An attribute that a literal lacks would be written as null, which does not fail. So it is left out here.
+fn try_call(mut values: Vec<Node>) -> Node {
+    let last = values.pop().unwrap_or(Node::Null);
+    values.retain(|value| !matches!(value, Node::Absent));
+    if values.is_empty() {
+        return last;
+    }
+    values.push(last);
+    Node::call("try", values)
+}
+
+/// The arguments for the variadic parameter of a provider's function.
+pub fn variadic<T>(function: &str, values: impl IntoExpr<List<T>>) -> Vec<Expr<Any>> {
+    members(function, &values.into_expr().0)
+}
+
+fn members(function: &str, list: &Node) -> Vec<Expr<Any>> {
+    match list.kind() {
+        Some(Kind::List(members)) => members.iter().cloned().map(Expr::of).collect(),
+        _ => vec![Expr::of(Node::invalid(format!(
+            "synth must know how many values the function `{function}` gets; pass an array or a `list_expr!`, or \
+             expand a list with `...` in `raw_expr!`"
+        )))],
+    }
+}
+
+fn nodes<T>(values: &[Expr<T>]) -> Vec<Node> {
+    let mut nodes = Vec::new();
+    for value in values {
+        nodes.push(value.0.clone());
+    }
+    nodes
 }
 
 /// A record, from the names of its fields and their values.

@@ -6,7 +6,8 @@ mod debug;
 mod document;
 mod encode;
 mod evaluate;
-pub(crate) mod expansion;
+pub mod expansion;
+pub(crate) mod iterators;
 pub(crate) mod node;
 mod operators;
 mod record;
@@ -24,7 +25,7 @@ use node::{Kind, Node, mark};
 pub use record::{Contract, Record};
 pub(crate) use secret::KEYWORD as SECRET_KEYWORD;
 pub use secret::Secret;
-pub use types::{Any, Fits, List, Map, Nominal, Number, Object, Primitive, Set, Type};
+pub use types::{Any, Fits, Key, List, Map, Nominal, Number, Object, Primitive, Set, Type};
 
 /// A Terraform value of type `T`: a literal, a reference to a block's attribute, or anything computed from them.
 ///
@@ -38,17 +39,17 @@ impl<T> Expr<T> {
         value.into_expr()
     }
 
-    /// Escape hatch: HCL source text, written as it is. [`raw_expr!`](crate::raw_expr) can hold references as well.
+    /// HCL source text, written as it is and not checked. [`raw_expr!`](crate::raw_expr) can hold references as well.
     pub fn raw(source: &str) -> Self {
         Self::of(Node::raw(vec![Node::text(source)]))
     }
 
-    /// The same value with its type forgotten, for a list or map of mixed types.
+    /// The same value as an `Expr<Any>`.
     pub fn untyped(&self) -> Expr<Any> {
         Expr::of(self.0.clone())
     }
 
-    /// The value, if synth can tell it without running Terraform.
+    /// The value, if synth can compute it without running Terraform.
     pub fn known(&self) -> Option<serde_json::Value> {
         self.0.evaluate()
     }
@@ -74,13 +75,19 @@ impl Expr<Any> {
         Expr::of(self.0.attribute(name.to_owned().into(), None))
     }
 
-    /// The member of an untyped list or map at `key`.
+    /// `self[key]`: the member of an untyped list at a number, or of an untyped map or object at a string.
+    pub fn get(&self, key: impl Value<Type: Key>) -> Expr<Any> {
+        self.index(key)
+    }
+
+    /// The same as [`get`](Self::get), but the type of `key` is not checked.
     pub fn index(&self, key: impl IntoExpr<Any>) -> Expr<Any> {
         Expr::of(Node::new(Kind::Index(self.0.clone(), key.into_expr().0)))
     }
 }
 
-/// Declares that `value` is no secret, so that it may be written into an argument that the provider calls sensitive.
+/// Declares that `value` is not a secret. Synth then allows it as a literal in an argument that the provider marks
+/// sensitive.
 pub fn not_secret<V: Value>(value: V) -> Expr<V::Type> {
     Expr::of(Node::marked(Kind::Public(value.into_value().0), |marks| marks | mark::OUTSIDE))
 }

@@ -8,13 +8,13 @@ pub enum Number {}
 /// A value whose type is not known in Rust.
 pub enum Any {}
 
-/// Values in order.
+/// Terraform's list: values in order.
 pub struct List<T>(PhantomData<T>);
 
-/// Distinct values in no order, so with no index.
+/// Terraform's set: distinct values in no order. It cannot be indexed.
 pub struct Set<T>(PhantomData<T>);
 
-/// Values by string key.
+/// Terraform's map: values with string keys.
 pub struct Map<T>(PhantomData<T>);
 
 /// A type that a variable or a contract's field can have.
@@ -26,6 +26,18 @@ pub trait Type {
 /// A string, number or boolean.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a string, number or boolean")]
 pub trait Primitive: Nominal {}
+
+/// A type that can index an untyped value.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(message = "a `{Self}` cannot be an index", label = "expected a number or a string")]
+pub trait Key {}
+
+#[diagnostic::do_not_recommend]
+impl Key for String {}
+#[diagnostic::do_not_recommend]
+impl Key for Number {}
+#[diagnostic::do_not_recommend]
+impl Key for Any {}
 
 /// A type that is not a collection and not [`Any`].
 #[doc(hidden)]
@@ -39,7 +51,7 @@ pub trait Nominal {}
 #[doc(hidden)]
 pub unsafe trait Object {}
 
-/// A value of this type can stand where a `T` is expected.
+/// A value of this type can be used where a `T` is expected.
 #[doc(hidden)]
 pub trait Fits<T> {}
 

@@ -401,3 +401,100 @@ fn a_name_that_would_override_nothing_is_refused() {
     assert_says(&errors("acme/dev/app"), &["nothing in the stack is named `job`", "did you mean `jobs`?"]);
     assert_says(&errors("acme/dev"), &["`terrane.names` belongs in a stack's or service's file"]);
 }
+
+#[test]
+fn a_variadic_macro_writes_one_call() {
+    let json = json_of(|stack| {
+        let names = stack.add("names", Variable::<List<String>>::new());
+        stack.output("all", func::concat_!(["a"], &names, ["b"],));
+        stack.output("first", func::try_!(names.get(0), names.get(1), "none"));
+        Ok(())
+    });
+    assert_eq!(json["output"]["all"]["value"], r#"${concat(["a"], var.names, ["b"])}"#);
+    assert_eq!(json["output"]["first"]["value"], r#"${try(var.names[0], var.names[1], "none")}"#);
+}
+
+#[test]
+fn a_list_or_map_mixes_literals_and_references() {
+    let json = json_of(|stack| {
+        let url = stack.add("queue", aws::SqsQueue::builder().build()).url();
+        let group = aws::SecurityGroup::builder()
+            .tags(map_expr! { "A": "x", "URL": &url, format!("{}", 1): Null })
+            .ingress(|rule| rule.security_groups(list_expr!["a", &url]).cidr_blocks(list_expr![]));
+        stack.add("group", group.build());
+        stack.output("text", map_expr! { String; "policy": json_expr!([1]), "url": &url });
+        stack.output("numbers", list_expr![1, 2.5, func::length(&url)]);
+        Ok(())
+    });
+    let (group, url) = (&json["resource"]["aws_security_group"]["group"], "${aws_sqs_queue.queue.url}");
+    assert_eq!([&group["tags"]["A"], &group["tags"]["URL"]], ["x", url]);
+    assert_eq!(group["ingress"][0]["security_groups"], json!(["a", url]));
+    assert_eq!(group["ingress"][0]["cidr_blocks"], json!([]));
+    assert_eq!(json["output"]["text"]["value"], json!({ "policy": "${jsonencode([1])}", "url": url }));
+    assert_eq!(json["output"]["numbers"]["value"], json!([1, 2.5, "${length(aws_sqs_queue.queue.url)}"]));
+
+    let errors = errors_of(|stack| {
+        stack.output("twice", map_expr! { "A": "x", "A": "y" });
+        Ok(())
+    });
+    assert_says(&errors, &["a `map_expr!` has the key `A` twice"]);
+}
+
+#[test]
+fn an_option_of_a_collection_is_the_collection_or_null() {
+    fn known<T>(value: impl IntoExpr<T>) -> serde_json::Value {
+        value.into_expr().known().unwrap()
+    }
+    macro_rules! assert_optional {
+        ($type:ty: $($value:expr),* => $expected:tt) => {$(
+            let (some, none) = (Some($value), Some($value).filter(|_| false));
+            assert_eq!([known::<$type>(&some), known::<$type>(some.as_ref())], [json!($expected), json!($expected)]);
+            assert_eq!([known::<$type>(&none), known::<$type>(none)], [json!(null), json!(null)]);
+            assert_eq!(known::<$type>(some), json!($expected));
+        )*};
+    }
+    let (list, set) = (Expr::<List<String>>::new(["a"]), Expr::<Set<String>>::new(["a"]));
+    assert_optional!(List<String>: vec!["a".to_owned()], ["a"], list.clone(), set.clone() => ["a"]);
+    assert_optional!(Set<String>: vec!["a"], HashSet::from(["a"]), list.clone(), set.clone() => ["a"]);
+    assert_optional!(List<Number>: vec![1_u16], [1] => [1]);
+    assert_optional!(Map<String>: HashMap::from([("a", "b")]), vec![("a", "b")], map_expr! { "a": "b" } => { "a": "b" });
+    assert_eq!(known::<List<String>>(Some(vec!["a"]).as_deref()), json!(["a"]));
+    assert_eq!(known::<List<List<Number>>>(Expr::from(&Some(vec![[1]]))), json!([[1]]));
+
+    // An `Option` of one member is an iterator, like any other.
+    assert_eq!([known::<List<String>>(Some("a")), known::<List<String>>(None::<&str>)], [json!(["a"]), json!([])]);
+    assert_eq!(known::<Map<String>>(Some(("a", "b"))), json!({ "a": "b" }));
+}
+
+#[test]
+fn helpers_name_builders_by_their_terraform_path() {
+    use aws::{builders::Given, security_group::ingress};
+
+    fn https(rule: ingress::Builder) -> ingress::Complete {
+        rule.from_port(443).to_port(443).protocol("tcp")
+    }
+    fn port(rule: Expr<ingress::Object>) -> Expr<Number> {
+        rule.from_port()
+    }
+    fn under_apps<S>(role: aws::iam_role::Builder<S>) -> aws::iam_role::Builder<S> {
+        role.path("/apps/")
+    }
+    fn trusting(role: aws::iam_role::Builder) -> aws::iam_role::Builder<Given> {
+        role.assume_role_policy("{}")
+    }
+
+    let json = json_of(|stack| {
+        let group = stack.add("group", aws::SecurityGroup::builder().ingress(https).build());
+        stack.output("port", port(group.ingress().one()));
+        let role: aws::iam_role::Complete = trusting(under_apps(aws::IamRole::builder()));
+        assert!(!format!("{role:?}").is_empty());
+        stack.add("copy", role.clone().description("copy").build());
+        stack.add("original", role.build());
+        Ok(())
+    });
+    assert_eq!(json["resource"]["aws_security_group"]["group"]["ingress"][0]["to_port"], 443);
+    assert_eq!(json["output"]["port"]["value"], "${one(aws_security_group.group.ingress).from_port}");
+    let roles = &json["resource"]["aws_iam_role"];
+    assert_eq!([&roles["copy"]["path"], &roles["original"]["path"]], ["/apps/"; 2]);
+    assert_eq!([&roles["copy"]["description"], &roles["original"]["description"]], [&json!("copy"), &json!(null)]);
+}

@@ -50,7 +50,10 @@ impl<'a> Emitter<'a> {
         let states: Vec<_> = (0..required.len()).map(|index| format!("S{index}")).collect();
         let declared: Vec<_> = states.iter().map(|state| format!("{state} = t::Missing")).collect();
         let (all, declared) = (states.join(", "), declared.join(", "));
-        let marker = if states.is_empty() { String::new() } else { format!(", t::PhantomData<({all},)>") };
+        let (marker, marker_value) = match states.is_empty() {
+            true => (String::new(), ""),
+            false => (format!(", t::PhantomData<({all},)>"), ", t::PhantomData"),
+        };
         let names: Vec<_> = shape.fields.iter().filter(|_| shape.padded).map(|field| &field.name).collect();
         let padded = if names.is_empty() {
             String::new()
@@ -62,6 +65,10 @@ impl<'a> Emitter<'a> {
             "/// Builds a [`{name}`](super::{name}).\n#[must_use]\n#[repr(transparent)]\n\
              pub struct {name}Builder<{declared}>(t::Body{marker});\n\
              unsafe impl<{all}> t::Builder for {name}Builder<{all}> {{ {padded} }}\n\
+             impl<{all}> t::Clone for {name}Builder<{all}> {{\n\
+             #[inline]\nfn clone(&self) -> Self {{ Self(t::Body::clone(&self.0){marker_value}) }}\n}}\n\
+             impl<{all}> t::Debug for {name}Builder<{all}> {{\n\
+             #[inline]\nfn fmt(&self, f: &mut t::Formatter<'_>) -> t::FmtResult {{ <t::Body as t::Debug>::fmt(&self.0, f) }}\n}}\n\
              impl<{all}> {name}Builder<{all}> {{"
         );
         if let Some((result, body)) = finish {

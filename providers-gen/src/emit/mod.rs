@@ -1,5 +1,6 @@
 //! Writes the Rust of a bindings crate. Each method is one line that calls a body in `terrane`.
 
+mod aliases;
 mod builder;
 mod docs;
 mod handle;
@@ -20,6 +21,7 @@ const PRELUDE: &str = "\
 #[allow(unused_imports)]
 mod t {
     pub use ::core::{marker::PhantomData, ops::{FnMut, FnOnce}, iter::IntoIterator, option::Option::{None, Some}};
+    pub use ::core::{clone::Clone, fmt::{Debug, Formatter, Result as FmtResult}};
     pub use ::std::string::String;
     pub use ::terrane::{bindings::{flag::*, *}, *};
 }
@@ -45,6 +47,7 @@ impl Schema {
             }
         }
         emitter.nested();
+        emitter.nested_aliases();
         emitter.functions();
         emitter.required();
         emitter.out
@@ -119,21 +122,28 @@ impl<'a> Emitter<'a> {
             let feature = names::feature(&block.name, self.prefix).unwrap_or_default();
             _ = writeln!(
                 self.out,
-                "#[cfg(feature = {feature:?})] pub struct {};",
-                names::type_name(&block.name, self.prefix)
+                "#[cfg(feature = {feature:?})] pub struct {};\n#[cfg(feature = {feature:?})] pub mod {} {{}}",
+                names::type_name(&block.name, self.prefix),
+                names::block_module(&block.name, self.prefix),
             );
         }
         enabled.iter().for_each(|block| self.block_handle(block));
+        enabled.iter().for_each(|block| self.block_aliases(block));
+        if kind == Kind::Resource {
+            self.provider_aliases();
+        }
         self.open_builders();
         enabled.iter().for_each(|block| self.block_builder(block));
         if kind == Kind::Resource {
             self.provider_builder();
+            self.out.push_str(STATES);
         }
         self.out.push_str(if kind.module().is_some() { "}\n}\n" } else { "}\n" });
     }
 
     fn nested(&mut self) {
-        let doc = "/// Nested blocks and objects. Equal ones share a type, whose name may change with the provider's version.";
+        let doc = "/// Nested blocks and objects. Equal ones share a type, whose name may change with the provider's version.\n\
+                   /// For a name that stays the same, use the module of the resource: `RESOURCE::BLOCK::Builder`.";
         _ = writeln!(self.out, "{doc}\npub mod nested {{\n{USE_PRELUDE}");
         let indices = 0..self.uses.len();
         indices.clone().for_each(|index| self.nested_handle(index));
@@ -160,14 +170,14 @@ impl<'a> Emitter<'a> {
                 let name = if is_unusable { format!("p__{index}") } else { names::method(&parameter.name) };
                 let r#type = self.rust_type(&parameter.r#type);
                 let (bound, values) = match parameter.optional {
-                    true => (format!("t::IntoIterator<Item: t::IntoExpr<{type}>>"), name.clone()),
-                    false => (format!("t::IntoExpr<{type}>"), format!("[{name}]")),
+                    true => (
+                        format!("t::List<{type}>"),
+                        format!("t::func::__expansion::variadic::<{type}>({:?}, {name})", function.name),
+                    ),
+                    false => (r#type.clone(), format!("[t::Expr::<{type}>::new({name}).untyped()]")),
                 };
-                parameters.push(format!("{name}: impl {bound}"));
-                _ = write!(
-                    arguments,
-                    ".chain({values}.into_iter().map(|value| t::Expr::<{type}>::new(value).untyped()))"
-                );
+                parameters.push(format!("{name}: impl t::IntoExpr<{bound}>"));
+                _ = write!(arguments, ".chain({values})");
             }
             docs::write(&mut self.out, &format!("The function {}.", docs::code(&function.name)), &function.prose);
             docs::deprecation(&mut self.out, &function.prose);
@@ -179,6 +189,7 @@ impl<'a> Emitter<'a> {
                 self.rust_type(&function.returns),
                 function.name,
             );
+            self.function_aliases(function);
         }
         self.out.push_str("}\n");
     }
@@ -236,6 +247,9 @@ impl<'a> Emitter<'a> {
         ])
     }
 }
+
+/// Lets users name the states of a builder's required arguments.
+const STATES: &str = "#[doc(inline)]\npub use ::terrane::bindings::{Given, Missing};\n";
 
 const USE_PRELUDE: &str = "#[allow(unused_imports)]\nuse crate::t;";
 

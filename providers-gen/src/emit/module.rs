@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Emitter, docs};
+use super::{Emitter, STATES, docs};
 use crate::{model::Module, names};
 
 impl<'a> Emitter<'a> {
@@ -29,9 +29,11 @@ impl<'a> Emitter<'a> {
              dynamic_blocks: &{dynamic_blocks:?}, locals: &{locals:?},\n\
              package: ::core::env!(\"CARGO_MANIFEST_DIR\") }};\n}}"
         );
+        self.module_aliases(module);
         self.open_builders();
         let result = format!("t::Resource<super::{name}>");
         self.builder(&name, &schema.configuration, Some((&result, "t::Resource::module(self.0)")), false);
+        self.out.push_str(STATES);
         self.out.push_str("}\n");
     }
 }

@@ -20,7 +20,7 @@ fn every_type_and_nesting_mode_is_written_as_terraform_wants_it() {
         let shapes = acme::Shapes::builder()
             .grid([[1, 2], [3, 4]])
             .deep([("a", [("b", [("c", "d")])])])
-            .rows([[acme::nested::Rows_05ca::builder().a("x").build()]])
+            .rows([[acme::shapes::rows::Object::builder().a("x").build()]])
             .pair(json_expr!(["a", 1]))
             .anything(true)
             .nothing(|o| o)
@@ -80,6 +80,11 @@ fn every_type_is_reachable() {
         stack.add("f", acme::Provider_::builder().build());
         stack.add("g", acme::Result::builder().build());
         stack.add("h", acme::Self_::builder().build());
+        let _: acme::provider_::Builder = acme::Provider_::builder();
+        let _: acme::provider::Builder = acme::Provider::builder();
+        let _: acme::self_::Builder = acme::Self_::builder();
+        let _: acme::other_thing__76d3609e::Builder = acme::OtherThing__76d3609e::builder();
+        let _: acme::ephemeral::token::Builder = acme::ephemeral::Token::builder();
         stack.add("i", acme::OtherThing__76d3609e::builder().build());
     });
     let stack = stack.unwrap();
@@ -92,6 +97,14 @@ fn every_type_is_reachable() {
 fn a_function_takes_parameters_of_any_name() {
     let stack = build(|stack| stack.output("x", acme::func::r#match("a", "b", "c", [1, 2]))).unwrap();
     assert_eq!(stack.json()["output"]["x"]["value"], r#"${provider::odd::match("a", "b", "c", 1, 2)}"#);
+
+    let stack = build(|stack| {
+        let number = stack.add("n", Variable::<Number>::new());
+        stack.output("x", acme::func::r#match("a", "b", "c", list_expr![1, number]));
+    });
+    assert_eq!(stack.unwrap().json()["output"]["x"]["value"], r#"${provider::odd::match("a", "b", "c", 1, var.n)}"#);
+    let error = build(|stack| stack.output("x", acme::func::r#match("a", "b", "c", func::range(0, 2, 1))));
+    assert!(error.unwrap_err().to_string().contains("how many values the function `match` gets"));
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! Every built-in function has a binding, and each binding has the engine's signature.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use terrane::{func::*, prelude::*};
 use terrane_rig::{ENGINES, Engine};
 
-use crate::project::{Project, STACK, assert_says, json_of};
+use crate::project::{Project, STACK, assert_says, data, json_of};
 
 /// Stands for a result that differs from run to run, or is too long to be worth reading.
 const SOME_TEXT: &str = "…";
@@ -96,6 +96,90 @@ fn every_function_that_an_engine_lists_gives_its_result() {
         let names = listed["function_signatures"].as_object().unwrap().keys().filter(|name| !name.contains("::"));
         assert_eq!(names.filter(|name| !called.contains(name.as_str())).collect::<Vec<_>>(), [""; 0], "{program}");
     }
+}
+
+/// Applies a stack whose output holds `cases`, and compares each result on both engines.
+fn assert_results(cases: fn(&Stack) -> Vec<(Expr<Any>, Value)>) {
+    for program in ENGINES {
+        let project = Project::new();
+        project.with(move |stack| {
+            let (results, expected): (Vec<_>, Vec<_>) = cases(stack).into_iter().unzip();
+            stack.output("results", results);
+            stack.output("expected", expected);
+            Ok(())
+        });
+        let engine = project.engine(program, STACK);
+        engine.apply();
+        let outputs = engine.outputs();
+        assert_eq!(outputs["results"], outputs["expected"], "{program}");
+    }
+}
+
+/// A reference to `value`, which is unknown until it is applied.
+fn applied<V: terrane::Value>(stack: &Stack, id: &str, value: V) -> Expr<V::Type> {
+    stack.add(id, data(value)).output().cast()
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn variadic_functions_take_literals_and_references() {
+    assert_results(|stack| {
+        let (text, number) = (&applied(stack, "text", "r"), &applied(stack, "number", 4));
+        let (list, map) = (&applied(stack, "list", ["r"]), &applied(stack, "map", [("b", "r")]));
+        let lacking = Expr::<Any>::new([("a", "x")]).attribute("b").cast::<String>();
+        cases![
+            cidrsubnets!("10.0.0.0/8", 4, number) => ["10.0.0.0/12", "10.16.0.0/12"],
+            coalesce!("", Null, text, "x") => "r",
+            coalescelist!(Vec::<String>::new(), Empty, list, ["x"]) => ["r"],
+            concat_!(["a"], list, toset(list), list_expr!["b", text]) => ["a", "r", "r", "b", "r"],
+            concat_!(list) => ["r"],
+            format_!("%s:%02d:%s", text, 7, "x") => "r:07:x",
+            format_!("100%%") => "100%",
+            formatlist!("%s-%s-%d", list, "x", number) => ["r-x-4"],
+            join!("-", ["a"], list, ["b"]) => "a-r-b",
+            max!(1, number, 2.5) => 4,
+            min!(7, number, 5) => 4,
+            merge!([("a", "x"), ("b", "x")], map, None::<BTreeMap<String, String>>, map_expr! { "c": text })
+                => { "a": "x", "b": "r", "c": "r" },
+            setintersection!(["a", "r"], list, ["r", "b"]) => ["r"],
+            setproduct!(["a", "b"], list, ["c"]) => [["a", "r", "c"], ["b", "r", "c"]],
+            setunion!(toset(list), ["a"], ["b", "a"]) => ["a", "b", "r"],
+            try_!(list.get(1), &lacking, map.get("b"), "x") => "r",
+            try_!(&lacking, &lacking, "x") => "x",
+        ]
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn mixed_and_optional_collections_reach_the_provider() {
+    assert_results(|stack| {
+        let text = &applied(stack, "text", "r");
+        let keepers = |id, keepers: Expr<Map<String>>| {
+            stack.add(id, terrane_random::Pet::builder().keepers(keepers).build()).keepers()
+        };
+        let shuffle = terrane_random::Shuffle::builder();
+        let mixed = stack.add("list", shuffle.clone().input(list_expr!["a", text]).build());
+        let optional = stack.add("some", shuffle.input(Some(vec!["a", "b"])).build());
+        cases![
+            mixed.input() => ["a", "r"],
+            optional.input() => ["a", "b"],
+            keepers("map", map_expr! { "a": "x", text: text }) => { "a": "x", "r": "r" },
+            keepers("none", Expr::new(None::<BTreeMap<String, String>>)) => null,
+            applied(stack, "any", map_expr! { Any; "a": 1, "b": text, "c": list_expr![Any; true, text, Null] })
+                => { "a": 1, "b": "r", "c": [true, "r", null] },
+        ]
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn an_untyped_value_is_indexed_by_number_string_or_expression() {
+    assert_results(|stack| {
+        let value = applied(stack, "value", json_expr!({ "a b": ["x", { "k": "y" }], "key": "k" }));
+        let (number, text) = (applied(stack, "number", 1), applied(stack, "text", "a b"));
+        cases![value.get("a b").get(0) => "x", value.get(text).get(number).get(value.get("key")) => "y"]
+    });
 }
 
 #[test]
