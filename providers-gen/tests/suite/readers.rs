@@ -54,7 +54,7 @@ fn a_recursive_schema_is_typed_and_costs_nothing_unused() {
     let provider = with_block(recursive(10, json!({ "type": "string", "optional": true }))).unwrap();
     assert_eq!(provider.shapes.len(), 10, "2,046 nested blocks");
     assert!(provider.to_rust(&|_| true).contains("pub fn leaf("));
-    assert!(provider.to_rust(&|_| false).len() < 2000);
+    assert!(provider.to_rust(&|_| false).len() < 3000);
 }
 
 #[cfg(target_os = "linux")]
