@@ -136,3 +136,18 @@ fn what_is_deprecated_still_works() {
     let stack = build(|stack| stack.output("x", stack.add("x", acme::Aged::builder().old("a").build()).old()));
     assert_eq!(stack.unwrap().resource("odd_aged.x")["old"], "a");
 }
+
+#[test]
+fn a_modules_builders_have_names_and_can_be_cloned() {
+    fn one(object: module::web_app::one::Builder) -> module::web_app::one::Complete {
+        object.v("1")
+    }
+    let stack = build(|stack| {
+        let call: module::web_app::Builder = module::WebApp::builder().one(one);
+        assert!(!format!("{call:?}").is_empty());
+        stack.add("a", call.clone().build());
+        stack.add("b", call.build());
+    });
+    let stack = stack.unwrap();
+    assert_eq!(["a", "b"].map(|id| &stack.json()["module"][id]["one"]["v"]), ["1"; 2]);
+}

@@ -1,6 +1,6 @@
 //! Compiles the bindings of `odd/schema.json`, and runs `odd/uses.rs` against them.
 
-use terrane_gen::Schema;
+use terrane_gen::{Schema, model::Module};
 use terrane_rig::{Scratch, printed, succeed};
 
 const ROOT: &str = r#"
@@ -15,6 +15,7 @@ default-members = [".", "acme", "rival"]
 terrane.path = "$CHECKOUT/core"
 acme.path = "acme"
 rival.path = "rival"
+module.path = "module"
 "#;
 
 const BINDINGS: &str = r#"
@@ -27,12 +28,25 @@ terrane.path = "$CHECKOUT/core"
 terrane-gen.path = "$CHECKOUT/providers-gen"
 "#;
 
+/// A module whose variables are the arguments of `odd_shapes`.
+fn module_with_every_shape(acme: &Schema) -> Schema {
+    Schema {
+        source: "module/web-app/odd".to_owned(),
+        shapes: acme.shapes.clone(),
+        configuration: acme.blocks.iter().find(|block| block.name == "odd_shapes").unwrap().shape.clone(),
+        module: Some(Module { name: "web-app".to_owned(), ..Module::default() }),
+        ..Schema::default()
+    }
+}
+
 #[test]
 fn odd_schemas_build_document_and_write_the_right_json() {
     let project = Scratch::new();
     project.write("Cargo.toml", ROOT);
     project.write("src/lib.rs", include_str!("../odd/uses.rs"));
-    for provider in Schema::from_schema(include_str!("../odd/schema.json"), true).unwrap() {
+    let mut schemas = Schema::from_schema(include_str!("../odd/schema.json"), true).unwrap();
+    schemas.push(module_with_every_shape(&schemas[0]));
+    for provider in schemas {
         let name = provider.source.split('/').next().unwrap();
         let manifest = format!("[package]\nname = \"{name}\"{BINDINGS}");
         for (file, text) in provider.package(&manifest, &provider.features(), true) {
@@ -42,7 +56,7 @@ fn odd_schemas_build_document_and_write_the_right_json() {
 
     let output = project.command("cargo", &["test", "--color=never"]).output().unwrap();
     let log = printed(&output);
-    assert!(output.status.success() && log.contains("7 passed"), "{log}");
+    assert!(output.status.success() && log.contains("8 passed"), "{log}");
     // No description has become a doctest, and only the user's code is warned of.
     assert_eq!(log.matches("running 0 tests").count(), 5, "{log}");
     let mut warnings: Vec<_> = log.lines().filter_map(|line| line.strip_prefix("warning: ")).collect();

@@ -12,11 +12,14 @@ use crate::project::{Project, STACK, assert_says, data, json_of};
 const SOME_TEXT: &str = "…";
 const TIME: &str = "2027-01-02T03:04:05Z";
 
+/// Expressions, each with the value that the engines must give.
+type Cases = Vec<(Expr<Any>, Value)>;
+
 macro_rules! cases {
     ($($call:expr => $expected:tt),* $(,)?) => { vec![$((Expr::untyped(&$call), json!($expected))),*] };
 }
 
-fn cases(stack: &Stack, program: &str) -> Vec<(Expr<Any>, Value)> {
+fn cases(stack: &Stack, program: &str) -> Cases {
     let asset = stack.add("file", Asset::bytes("a.txt", "${x}")).path();
     let template = stack.add("template", Local::new("${x}!"));
     let key = stack.add("key", terrane_tls::PrivateKey::builder().algorithm("RSA").rsa_bits(1024).build());
@@ -99,7 +102,7 @@ fn every_function_that_an_engine_lists_gives_its_result() {
 }
 
 /// Applies a stack whose output holds `cases`, and compares each result on both engines.
-fn assert_results(cases: fn(&Stack) -> Vec<(Expr<Any>, Value)>) {
+fn assert_results(cases: fn(&Stack) -> Cases) {
     for program in ENGINES {
         let project = Project::new();
         project.with(move |stack| {
