@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::model::{Field, Leaf, Prose, Schema, Shape, Type};
+use crate::model::{Docs, Field, Leaf, Schema, Shape, Type};
 
-/// One difference that code written for the old version may meet.
+/// One difference that may affect code written for the old version.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Change {
     /// What happened.
     pub kind: ChangeKind,
-    /// To what: `aws_vpc`, `data.aws_vpc.filter.name`, `provider.region`.
+    /// The path of what changed: `aws_vpc`, `data.aws_vpc.filter.name`, `provider.region`.
     pub path: String,
     /// The two types, or the reason for a deprecation. It may be empty.
     pub detail: String,
@@ -31,14 +31,14 @@ pub enum ChangeKind {
 }
 
 impl Schema {
-    /// What is different here from `old`, sorted. A nested block that several places share is told of once in each
+    /// What is different here from `old`, sorted. A nested block that several places share is reported once in each
     /// top-level block, since recursive schemas repeat one thousands of times.
     pub fn changes_since(&self, old: &Self) -> Vec<Change> {
         let mut comparison = Comparison { old, new: self, seen: HashSet::new(), changes: Vec::new() };
         for (path, pair) in paired(old.top_level(), self.top_level()) {
             comparison.seen.clear();
             if let Some((old, new)) = comparison.both(&path, pair) {
-                comparison.deprecation(&path, &old.prose, &new.prose);
+                comparison.deprecation(&path, &old.docs, &new.docs);
                 comparison.shapes(&path, old, new);
             }
         }
@@ -49,7 +49,7 @@ impl Schema {
         for (name, pair) in functions {
             let path = format!("{name}()");
             if let Some((old, new)) = comparison.both(&path, pair) {
-                comparison.deprecation(&path, &old.prose, &new.prose);
+                comparison.deprecation(&path, &old.docs, &new.docs);
                 if old.parameters.len() != new.parameters.len() {
                     let detail = format!("{} parameters, was {}", new.parameters.len(), old.parameters.len());
                     comparison.note(ChangeKind::Changed, &path, detail);
@@ -100,7 +100,7 @@ impl Comparison<'_> {
                 }
             }
             let Some((old, new)) = self.both(&path, pair) else { continue };
-            self.deprecation(&path, &old.prose, &new.prose);
+            self.deprecation(&path, &old.docs, &new.docs);
             if old.is_settable() && !new.is_settable() {
                 self.note(ChangeKind::Changed, &path, "can no longer be set".to_owned());
             }
@@ -125,7 +125,7 @@ impl Comparison<'_> {
         }
     }
 
-    /// Both of `pair`. If one is missing, that is noted.
+    /// The old and the new item, if both exist. Otherwise it records an addition or a removal.
     fn both<T>(&mut self, path: &str, (old, new): Pair<T>) -> Option<(T, T)> {
         if old.is_none() || new.is_none() {
             self.note(if old.is_none() { ChangeKind::Added } else { ChangeKind::Removed }, path, String::new());
@@ -133,7 +133,7 @@ impl Comparison<'_> {
         old.zip(new)
     }
 
-    fn deprecation(&mut self, path: &str, old: &Prose, new: &Prose) {
+    fn deprecation(&mut self, path: &str, old: &Docs, new: &Docs) {
         if let (None, Some(reason)) = (&old.deprecated, &new.deprecated) {
             self.note(ChangeKind::Deprecated, path, crate::emit::one_line(reason));
         }

@@ -1,4 +1,4 @@
-//! What the generator knows of particular providers, which their schemas do not say.
+//! Facts about particular providers that their schemas leave out.
 
 use crate::model::{Block, Collection, Field, Kind, Leaf, Schema, Shape};
 

@@ -1,7 +1,7 @@
 //! Generates Terrane's typed builders from Terraform provider schemas.
 //!
 //! A bindings crate keeps its schema as a small text snapshot. Its build script calls [`build`], which writes Rust for the
-//! services whose Cargo features are on. That is the whole of the public API: the hidden items serve `terrane get`,
+//! services whose Cargo features are on. That is the only public API. The hidden items are for `terrane get`,
 //! which writes such crates, and any release may change them.
 
 mod changes;
@@ -39,7 +39,7 @@ pub struct Error {
     pub message: String,
 }
 
-/// The whole of a bindings crate's build script.
+/// Generates the bindings. It is all that a bindings crate's build script calls.
 pub fn build() -> ExitCode {
     println!("cargo::rerun-if-changed={SNAPSHOT_FILE}");
     let generate = || -> Result<(), Box<dyn std::error::Error>> {

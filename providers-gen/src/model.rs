@@ -3,7 +3,7 @@
 /// Everything that bindings are generated from.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Schema {
-    /// The source address. That of the engines' default registry has no host, so that it serves both.
+    /// The source address. The host of the default registry is left out, so that the address works on both engines.
     pub source: String,
     /// The version. Empty if unknown.
     pub version: String,
@@ -72,10 +72,10 @@ pub struct NamedShape {
 pub struct Shape {
     /// Sorted by name.
     pub fields: Vec<Field>,
-    /// Whether Terraform wants every field, if only as null. That is so for an object type.
+    /// Whether unset fields must be written as null. Terraform requires that for an object type.
     pub padded: bool,
-    /// What the provider says of it.
-    pub prose: Prose,
+    /// Its description and deprecation notice.
+    pub docs: Docs,
 }
 
 /// An argument, attribute or nested block; or a parameter of a function.
@@ -99,10 +99,10 @@ pub struct Field {
     pub block: bool,
     /// It is a list or set of at most one.
     pub at_most_one: bool,
-    /// If it is a block that must be given more than once, how often, up to 9. Otherwise 0.
+    /// The minimum number of blocks, if that is above 1, capped at 9. Otherwise 0.
     pub at_least: u8,
-    /// What the provider says of it.
-    pub prose: Prose,
+    /// Its description and deprecation notice.
+    pub docs: Docs,
 }
 
 /// A Terraform type: collections, from the outside in, around a leaf.
@@ -123,7 +123,7 @@ pub enum Collection {
     Map,
 }
 
-/// A type that is no collection.
+/// A type that is not a collection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "each is the Terraform type of its name")]
 pub enum Leaf {
@@ -145,13 +145,13 @@ pub struct Function {
     pub parameters: Vec<Field>,
     /// The type of its result.
     pub returns: Type,
-    /// What the provider says of it.
-    pub prose: Prose,
+    /// Its description and deprecation notice.
+    pub docs: Docs,
 }
 
-/// A provider's own words.
+/// The description and deprecation notice from a schema.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Prose {
+pub struct Docs {
     /// The description. It may be empty.
     pub description: String,
     /// If it is deprecated, the reason, which may be empty.

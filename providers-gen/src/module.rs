@@ -3,7 +3,7 @@
 use terrane_hcl::{Member, Resource, Tree, without_default_host};
 
 use crate::{
-    model::{Collection, Field, Leaf, Module, Prose, Schema, Shape, Type},
+    model::{Collection, Docs, Field, Leaf, Module, Schema, Shape, Type},
     shapes::Shapes,
 };
 
@@ -25,7 +25,7 @@ impl Schema {
             variables.push(Field {
                 sensitive: variable.sensitive,
                 write_only: variable.ephemeral,
-                prose: Prose { description, deprecated: variable.deprecated.clone() },
+                docs: Docs { description, deprecated: variable.deprecated.clone() },
                 ..lowering.field(name, &variable.r#type, variable.default.is_some())
             });
         }
@@ -34,7 +34,7 @@ impl Schema {
             optional: false,
             computed: true,
             sensitive: output.sensitive,
-            prose: Prose { description: output.description.clone(), deprecated: output.deprecated.clone() },
+            docs: Docs { description: output.description.clone(), deprecated: output.deprecated.clone() },
             ..lowering.field(name, &types[name.as_str()], true)
         };
         let outputs = Shape { fields: root.outputs.iter().map(output).collect(), ..Shape::default() };
@@ -101,7 +101,7 @@ impl Lowering<'_> {
 
     fn object(&mut self, name: &str, members: &[Member]) -> Leaf {
         let field = |member: &Member| Field {
-            prose: Prose { description: described("", member.default.as_deref()), deprecated: None },
+            docs: Docs { description: described("", member.default.as_deref()), deprecated: None },
             ..self.field(&member.name, &member.r#type, member.optional)
         };
         let shape = Shape { fields: members.iter().map(field).collect(), ..Shape::default() };

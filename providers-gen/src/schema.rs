@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{
     Error,
-    model::{Block, Collection, Field, Function, Kind, Leaf, Prose, Schema, Shape, Type},
+    model::{Block, Collection, Docs, Field, Function, Kind, Leaf, Schema, Shape, Type},
     shapes::Shapes,
 };
 
@@ -14,8 +14,8 @@ const MAX_DEPTH: usize = 32;
 impl Schema {
     /// Every provider in the output of `providers schema -json`, without versions, which it does not give.
     ///
-    /// With `prose` off, only facts are kept: names, types and flags.
-    pub fn from_schema(json: &str, prose: bool) -> Result<Vec<Self>, Error> {
+    /// Descriptions are dropped unless `with_docs` is true.
+    pub fn from_schema(json: &str, with_docs: bool) -> Result<Vec<Self>, Error> {
         let mut deserializer = serde_json::Deserializer::from_str(json.trim_start_matches('\u{feff}'));
         let document: Value = serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
             let message = match error.inner().to_string() {
@@ -30,7 +30,7 @@ impl Schema {
         };
         let lower = |(source, schema): (&String, &Value)| {
             let path = vec!["provider_schemas".to_owned(), source.clone()];
-            Lowering { prose, path, ..Lowering::default() }.provider(source, schema)
+            Lowering { with_docs, path, ..Lowering::default() }.provider(source, schema)
         };
         providers.iter().map(lower).collect()
     }
@@ -42,7 +42,7 @@ fn too_deep() -> String {
 
 #[derive(Default)]
 struct Lowering {
-    prose: bool,
+    with_docs: bool,
     path: Vec<String>,
     depth: usize,
     shapes: Shapes,
@@ -97,7 +97,7 @@ impl Lowering {
         fields.sort_by(|a, b| a.name.cmp(&b.name));
         match fields.windows(2).find(|pair| pair[0].name == pair[1].name) {
             Some(pair) => Err(self.error(format!("`{}` is both an attribute and a block", pair[0].name))),
-            None => Ok(Shape { fields, padded: false, prose: self.prose(block) }),
+            None => Ok(Shape { fields, padded: false, docs: self.docs(block) }),
         }
     }
 
@@ -118,7 +118,7 @@ impl Lowering {
             computed: flag("computed")?,
             sensitive: flag("sensitive")?,
             write_only: flag("write_only")?,
-            prose: self.prose(attribute),
+            docs: self.docs(attribute),
             ..Field::default()
         })
     }
@@ -133,7 +133,7 @@ impl Lowering {
             block: true,
             at_most_one: nesting["max_items"] == 1,
             at_least: nesting["min_items"].as_u64().filter(|least| *least > 1).map_or(0, |least| least.min(9) as u8),
-            prose: self.prose(&nesting["block"]),
+            docs: self.docs(&nesting["block"]),
             ..Field::default()
         })
     }
@@ -148,8 +148,8 @@ impl Lowering {
             true => lowering.block(body),
             false => lowering.within("block", |lowering| lowering.block(body)),
         })?;
-        // The field has the prose, so that blocks which differ only in that share a shape.
-        Ok(Type { collections, leaf: self.intern(name, Shape { prose: Prose::default(), ..shape }) })
+        // The description goes on the field, so that blocks which differ only in their descriptions share a shape.
+        Ok(Type { collections, leaf: self.intern(name, Shape { docs: Docs::default(), ..shape }) })
     }
 
     fn r#type(&mut self, name: &str, r#type: &Value) -> Lowered<Type> {
@@ -169,7 +169,7 @@ impl Lowering {
                 };
                 let mut fields = attributes.iter().map(attribute).collect::<Lowered<Vec<_>>>()?;
                 fields.sort_by(|a, b| a.name.cmp(&b.name));
-                Some(self.intern(name, Shape { fields, padded: true, prose: Prose::default() }))
+                Some(self.intern(name, Shape { fields, padded: true, docs: Docs::default() }))
             }
             _ => Leaf::named(word).filter(|_| r#type.is_string()),
         };
@@ -186,14 +186,14 @@ impl Lowering {
             parameters.push(Field { optional, ..self.within(name, |lowering| lowering.attribute(name, parameter))? });
         }
         let returns = self.within("return_type", |lowering| lowering.r#type(name, &function["return_type"]))?;
-        Ok(Function { name: name.to_owned(), parameters, returns, prose: self.prose(function) })
+        Ok(Function { name: name.to_owned(), parameters, returns, docs: self.docs(function) })
     }
 
-    fn prose(&self, item: &Value) -> Prose {
-        let text = |key: &str| item[key].as_str().filter(|_| self.prose).unwrap_or_default().to_owned();
+    fn docs(&self, item: &Value) -> Docs {
+        let text = |key: &str| item[key].as_str().filter(|_| self.with_docs).unwrap_or_default().to_owned();
         let is_deprecated =
             item["deprecated"] == true || item["deprecation_message"].as_str().is_some_and(|text| !text.is_empty());
-        Prose { description: text("description"), deprecated: is_deprecated.then(|| text("deprecation_message")) }
+        Docs { description: text("description"), deprecated: is_deprecated.then(|| text("deprecation_message")) }
     }
 
     fn intern(&mut self, field: &str, shape: Shape) -> Leaf {

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use crate::{
-    model::{Leaf, NamedShape, Prose, Shape},
+    model::{Docs, Leaf, NamedShape, Shape},
     names,
 };
 
 /// The most descriptions that one field of a shared shape gathers.
 const MAX_DESCRIPTIONS: usize = 4;
 
-/// Descriptions have no say in which shapes are equal. Otherwise code that compiles against bundled bindings, which
+/// Shapes are compared without their descriptions. Otherwise code that compiles against bundled bindings, which
 /// have none, could fail against those that `terrane get` makes of the same version.
 #[derive(Default)]
 pub(crate) struct Shapes {
@@ -25,8 +25,8 @@ pub(crate) struct Shapes {
 impl Shapes {
     /// The type of `shape`, which is that of `field` in the top-level block `owner`.
     pub fn intern(&mut self, owner: &str, field: &str, shape: Shape) -> Leaf {
-        let facts = facts(&shape);
-        if let Some(&index) = self.indices.get(&facts) {
+        let key = without_descriptions(&shape);
+        if let Some(&index) = self.indices.get(&key) {
             self.gather(index, &format!("`{field}` of `{owner}`"), shape);
             return Leaf::Object(index);
         }
@@ -38,15 +38,15 @@ impl Shapes {
         if *count > 1 {
             name = format!("{name}_{count}");
         }
-        self.indices.insert(facts, self.all.len());
+        self.indices.insert(key, self.all.len());
         self.all.push(NamedShape { name, shape });
         Leaf::Object(self.all.len() - 1)
     }
 
-    /// Adds what another use of the shape at `index` says differently of its fields.
+    /// Adds the descriptions from another use of the shape at `index`, where they differ.
     fn gather(&mut self, index: usize, place: &str, other: Shape) {
         for (position, (own, other)) in self.all[index].shape.fields.iter_mut().zip(other.fields).enumerate() {
-            let (own, other) = (&mut own.prose.description, other.prose.description);
+            let (own, other) = (&mut own.docs.description, other.docs.description);
             if !own.contains(&other) {
                 let count = self.gathered.entry((index, position)).or_default();
                 *count += 1;
@@ -58,11 +58,11 @@ impl Shapes {
     }
 }
 
-fn facts(shape: &Shape) -> Shape {
-    let mut facts = shape.clone();
-    for field in &mut facts.fields {
-        let deprecated = field.prose.deprecated.as_ref().map(|_| String::new());
-        field.prose = Prose { description: String::new(), deprecated };
+fn without_descriptions(shape: &Shape) -> Shape {
+    let mut bare = shape.clone();
+    for field in &mut bare.fields {
+        let deprecated = field.docs.deprecated.as_ref().map(|_| String::new());
+        field.docs = Docs { description: String::new(), deprecated };
     }
-    facts
+    bare
 }

@@ -1,4 +1,4 @@
-//! The model as lines of tab-separated text: small, quick for a build script to read, and plain in a diff.
+//! The model as lines of tab-separated text: small, quick for a build script to read, and easy to read in a diff.
 //!
 //! After the two header lines, each line is `KIND NAME TYPE FLAGS DESCRIPTION DEPRECATION`, without its empty columns
 //! at the end. A line with no kind is a field of the last line that had one. `docs/providers.md` lists the flags.
@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use crate::{
     Error,
-    model::{Block, Collection, Field, Function, Kind, Leaf, Module, NamedShape, Prose, Schema, Shape, Type},
+    model::{Block, Collection, Docs, Field, Function, Kind, Leaf, Module, NamedShape, Schema, Shape, Type},
 };
 
 const HEADER: &str = "terrane-schema\t1";
@@ -21,11 +21,11 @@ impl Schema {
         let blocks = self.blocks.iter().map(|block| (block.kind.keyword(), block.name.as_str(), &block.shape));
         let module = self.module.iter().map(|module| ("module", module.name.as_str(), &module.outputs));
         for (kind, name, shape) in nested.chain([("provider", "", &self.configuration)]).chain(blocks).chain(module) {
-            line(&mut out, [kind, name, "", if shape.padded { "p" } else { "" }], &shape.prose);
+            line(&mut out, [kind, name, "", if shape.padded { "p" } else { "" }], &shape.docs);
             shape.fields.iter().for_each(|field| self.field_line(&mut out, field));
         }
         for function in &self.functions {
-            line(&mut out, ["function", &function.name, &self.type_text(&function.returns), ""], &function.prose);
+            line(&mut out, ["function", &function.name, &self.type_text(&function.returns), ""], &function.docs);
             function.parameters.iter().for_each(|parameter| self.field_line(&mut out, parameter));
         }
         if let Some(module) = &self.module {
@@ -34,7 +34,7 @@ impl Schema {
             let dynamic = module.dynamic_blocks.iter().map(|block| ("dynamic", block, ""));
             let locals = module.locals.iter().map(|(name, reference)| ("local", name, reference.as_str()));
             for (kind, name, text) in providers.chain(paths).chain(dynamic).chain(locals) {
-                line(&mut out, [kind, name, "", ""], &Prose { description: text.to_owned(), deprecated: None });
+                line(&mut out, [kind, name, "", ""], &Docs { description: text.to_owned(), deprecated: None });
             }
         }
         out
@@ -46,7 +46,7 @@ impl Schema {
             |index: usize, message: &str| Error { at: format!("line {}", index + 1), message: message.to_owned() };
         let mut lines = text.trim_start_matches('\u{feff}').lines().enumerate().peekable();
         if lines.next().is_none_or(|(_, line)| line != HEADER) {
-            return Err(error(0, "this is not a snapshot that this release reads"));
+            return Err(error(0, "this release cannot read the format of this snapshot"));
         }
         let address = lines.next().and_then(|(_, line)| line.split_once('\t'));
         let (source, version) = address.ok_or_else(|| error(1, "expected a source and a version"))?;
@@ -61,8 +61,8 @@ impl Schema {
             while let Some(line) = lines.next_if(|(_, line)| line.starts_with('\t')) {
                 fields.push(read(line)?.1);
             }
-            let Field { name, r#type, prose, .. } = head;
-            let shape = Shape { fields, padded, prose };
+            let Field { name, r#type, docs, .. } = head;
+            let shape = Shape { fields, padded, docs };
             match (kind, Kind::ALL.into_iter().find(|known| known.keyword() == kind), &mut schema.module) {
                 (_, Some(kind), _) => schema.blocks.push(Block { kind, name, shape }),
                 ("provider", ..) => schema.configuration = shape,
@@ -70,18 +70,18 @@ impl Schema {
                     name,
                     parameters: shape.fields,
                     returns: r#type,
-                    prose: shape.prose,
+                    docs: shape.docs,
                 }),
                 ("shape", ..) if name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') => {
                     shapes.insert(name.clone(), schema.shapes.len());
                     schema.shapes.push(NamedShape { name, shape });
                 }
                 ("module", _, module) => *module = Some(Module { name, outputs: shape, ..Module::default() }),
-                ("uses", _, Some(module)) => module.providers.push((name, shape.prose.description)),
-                ("local", _, Some(module)) => module.locals.push((name, shape.prose.description)),
+                ("uses", _, Some(module)) => module.providers.push((name, shape.docs.description)),
+                ("local", _, Some(module)) => module.locals.push((name, shape.docs.description)),
                 ("path", _, Some(module)) => module.paths.push(name),
                 ("dynamic", _, Some(module)) => module.dynamic_blocks.push(name),
-                _ => return Err(error(index, "the line is of no known kind")),
+                _ => return Err(error(index, "the line has an unknown kind")),
             }
         }
         Ok(schema)
@@ -96,7 +96,7 @@ impl Schema {
             .map(|(letter, _)| char::from(letter))
             .chain(at_least)
             .collect();
-        line(out, ["", &field.name, &self.type_text(&field.r#type), &flags], &field.prose);
+        line(out, ["", &field.name, &self.type_text(&field.r#type), &flags], &field.docs);
     }
 
     fn type_text(&self, r#type: &Type) -> String {
@@ -117,9 +117,9 @@ fn flags(field: &mut Field) -> [(u8, &mut bool); 7] {
     ]
 }
 
-fn line(out: &mut String, [kind, name, r#type, flags]: [&str; 4], prose: &Prose) {
-    let flags = format!("{flags}{}", if prose.deprecated.is_some() { "d" } else { "" });
-    let columns = [kind, name, r#type, &flags, &prose.description, prose.deprecated.as_deref().unwrap_or_default()];
+fn line(out: &mut String, [kind, name, r#type, flags]: [&str; 4], docs: &Docs) {
+    let flags = format!("{flags}{}", if docs.deprecated.is_some() { "d" } else { "" });
+    let columns = [kind, name, r#type, &flags, &docs.description, docs.deprecated.as_deref().unwrap_or_default()];
     out.push_str(columns.map(escape).join("\t").trim_end_matches('\t'));
     out.push('\n');
 }
@@ -129,8 +129,7 @@ fn read_line<'a>(line: &'a str, shapes: &HashMap<String, usize>) -> Option<(&'a 
     let mut columns = line.split('\t');
     let mut next = || columns.next().unwrap_or_default();
     let (kind, name, words, letters) = (next(), unescape(next()), next(), next());
-    let mut field =
-        Field { name, prose: Prose { description: unescape(next()), deprecated: None }, ..Field::default() };
+    let mut field = Field { name, docs: Docs { description: unescape(next()), deprecated: None }, ..Field::default() };
     let mut words = words.split(' ');
     if let Some(leaf) = words.next_back().filter(|leaf| !leaf.is_empty()) {
         field.r#type.leaf = Leaf::named(leaf).or_else(|| shapes.get(leaf).copied().map(Leaf::Object))?;
@@ -140,7 +139,7 @@ fn read_line<'a>(line: &'a str, shapes: &HashMap<String, usize>) -> Option<(&'a 
         match letter {
             b'p' => {}
             b'2'..=b'9' => field.at_least = letter - b'0',
-            b'd' => field.prose.deprecated = Some(unescape(next())),
+            b'd' => field.docs.deprecated = Some(unescape(next())),
             _ => *flags(&mut field).into_iter().find(|(known, _)| *known == letter)?.1 = true,
         }
     }

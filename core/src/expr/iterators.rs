@@ -153,6 +153,6 @@ macro_rules! whole_sequences {
 }
 whole_sequences! {
     String: String, &String, &str, Expr<String>, &Expr<String>;
-    Number: u8, u16, u32, u64, usize, i32, i64, f64, Expr<Number>;
-    bool: bool, Expr<bool>;
+    Number: u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64, Expr<Number>, &Expr<Number>;
+    bool: bool, Expr<bool>, &Expr<bool>;
 }

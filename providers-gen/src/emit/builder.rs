@@ -138,7 +138,7 @@ impl<'a> Emitter<'a> {
         self.out.push_str(
             "/// The same, once for each of `items`: a Rust iterator, or a collection that Terraform computes.\n",
         );
-        docs::deprecation(&mut self.out, &field.prose);
+        docs::deprecation(&mut self.out, &field.docs);
         _ = writeln!(
             self.out,
             "pub fn {}<C: t::Repeat, {key_type}{states}>(\nself, items: C, f: impl t::FnMut({inner}, C::Item) -> {made}) -> {result}\n\

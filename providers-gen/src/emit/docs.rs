@@ -1,13 +1,13 @@
-//! Documentation for generated items: the schema's facts, then the provider's own words as plain text.
+//! Documentation for generated items: what the schema says, then the provider's description as plain text.
 
 use std::fmt::Write;
 
-use crate::model::{Block, Field, Prose, Schema};
+use crate::model::{Block, Docs, Field, Schema};
 
-pub(super) fn write(out: &mut String, summary: &str, prose: &Prose) {
+pub(super) fn write(out: &mut String, summary: &str, docs: &Docs) {
     let mut text = summary.to_owned();
     for paragraph in
-        prose.description.replace("\r\n", "\n").split("\n\n").filter(|paragraph| !paragraph.trim().is_empty())
+        docs.description.replace("\r\n", "\n").split("\n\n").filter(|paragraph| !paragraph.trim().is_empty())
     {
         text.push_str("\n\n");
         escape(&mut text, paragraph);
@@ -15,8 +15,8 @@ pub(super) fn write(out: &mut String, summary: &str, prose: &Prose) {
     _ = writeln!(out, "#[doc = {text:?}]");
 }
 
-pub(super) fn deprecation(out: &mut String, prose: &Prose) {
-    match prose.deprecated.as_deref() {
+pub(super) fn deprecation(out: &mut String, docs: &Docs) {
+    match docs.deprecated.as_deref() {
         Some("") => out.push_str("#[deprecated = \"the provider deprecates this\"]\n"),
         Some(reason) => _ = writeln!(out, "#[deprecated = {:?}]", one_line(reason).replace("```", "`")),
         None => {}
@@ -39,8 +39,8 @@ pub(super) fn field(out: &mut String, field: &Field) {
         (field.write_only, ", write-only"),
     ];
     summary.extend(facts.into_iter().filter(|(holds, _)| *holds).map(|(_, fact)| fact).chain(["."]));
-    write(out, &summary, &field.prose);
-    deprecation(out, &field.prose);
+    write(out, &summary, &field.docs);
+    deprecation(out, &field.docs);
 }
 
 pub(super) fn block_summary(provider: &Schema, block: &Block) -> String {

@@ -25,7 +25,7 @@ impl Emitter<'_> {
             "A configuration of the provider {}, and a handle on an alias.",
             docs::code(format!("{source} {version}").trim())
         );
-        docs::write(&mut self.out, &summary, &provider.configuration.prose);
+        docs::write(&mut self.out, &summary, &provider.configuration.docs);
         self.out.push_str(
             "#[derive(Clone)]\npub struct Provider(t::Expr<t::Any>);\n\
              impl Provider {\n\
@@ -40,7 +40,7 @@ impl Emitter<'_> {
 
     pub(super) fn block_handle(&mut self, block: &Block) {
         let (name, shape) = (names::type_name(&block.name, self.prefix), &block.shape);
-        docs::write(&mut self.out, &docs::block_summary(self.schema, block), &shape.prose);
+        docs::write(&mut self.out, &docs::block_summary(self.schema, block), &shape.docs);
         if block.name != name && names::method(&block.name) == block.name {
             _ = writeln!(self.out, "#[doc(alias = {:?})]", block.name);
         }
@@ -87,7 +87,7 @@ impl Emitter<'_> {
         _ = writeln!(self.out, "unsafe impl t::Object for {name} {{}}\nimpl {name} {{");
         if has_builder {
             self.out.push_str("/// Starts its builder.\n");
-            docs::deprecation(&mut self.out, &shape.prose);
+            docs::deprecation(&mut self.out, &shape.docs);
             _ = writeln!(self.out, "#[inline]\npub fn builder() -> builders::{name}Builder {{ t::start() }}");
         }
         for field in shape.fields.iter().filter(|field| !field.write_only) {

@@ -69,7 +69,7 @@ struct Emitter<'a> {
 struct Use {
     named: bool,
     built: bool,
-    /// It lies too deep in collections for a closure, so users start its builder themselves.
+    /// It is inside nested collections, where no closure can set it. So it gets a public `builder` and `build`.
     standalone: bool,
     holds_sensitive: bool,
 }
@@ -179,8 +179,8 @@ impl<'a> Emitter<'a> {
                 parameters.push(format!("{name}: impl t::IntoExpr<{bound}>"));
                 _ = write!(arguments, ".chain({values})");
             }
-            docs::write(&mut self.out, &format!("The function {}.", docs::code(&function.name)), &function.prose);
-            docs::deprecation(&mut self.out, &function.prose);
+            docs::write(&mut self.out, &format!("The function {}.", docs::code(&function.name)), &function.docs);
+            docs::deprecation(&mut self.out, &function.docs);
             _ = writeln!(
                 self.out,
                 "pub fn {}({}) -> t::Expr<{}> {{\nt::call(&crate::PROVIDER, {:?}, [].into_iter(){arguments}.collect())\n}}",

@@ -11,7 +11,7 @@ impl<'a> Emitter<'a> {
         let (source, version) = (&schema.source, &schema.version);
         let mut summary = format!("A call of the module {}.", docs::code(format!("{source} {version}").trim()));
         summary.extend(schema.aliases().map(|name| format!(" It must be passed the provider {}.", docs::code(name))));
-        docs::write(&mut self.out, &summary, &module.outputs.prose);
+        docs::write(&mut self.out, &summary, &module.outputs.docs);
         self.out.push_str("#[derive(Clone)]\n");
         self.object(&name, &module.outputs, true);
         self.value_impl(&name);

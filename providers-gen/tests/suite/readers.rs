@@ -71,7 +71,7 @@ fn descriptions_do_not_change_which_blocks_share_a_type() {
     };
     let provider = with_block(json!({ "block_types": { "a": described("One."), "b": described("Two.") } })).unwrap();
     let [shared] = &provider.shapes[..] else { panic!("{:?}", provider.shapes) };
-    assert_eq!(shared.shape.fields[0].prose.description, "One.\n\nIn `b` of `odd_thing`: Two.");
+    assert_eq!(shared.shape.fields[0].docs.description, "One.\n\nIn `b` of `odd_thing`: Two.");
 }
 
 #[test]
