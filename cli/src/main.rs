@@ -1,40 +1,25 @@
-//! The `terrane` command: runs Terraform or OpenTofu over the stacks that synth wrote.
+//! The `terrane` command: runs the engine (Terraform or OpenTofu) on the stacks that synth wrote.
 //!
-//! A command opens the [`project::Project`], which runs synth, and reads the result as a [`fleet::Fleet`]. Commands
-//! that need an engine hand their work on each stack to [`engine::Engine::each`] and show the outcomes as a
+//! The folders are layers. From the bottom up they are [`support`], [`project`], [`engine`], [`report`], [`operations`]
+//! and [`commands`]. A file imports only from its own layer and from lower ones, and no files import each other in a
+//! circle.
+//!
+//! A command opens the [`project::Project`], runs synth, and reads the result as a [`project::Fleet`]: all the stacks
+//! and their dependencies. It passes its work on each stack to [`engine::runner::each`], and prints the outcomes as a
 //! [`report::Report`].
 
-mod base;
-mod ci;
 mod commands;
-mod console;
-mod difference;
 mod engine;
-mod exit;
-mod files;
-mod fleet;
-mod get;
-mod git;
-mod guard;
-mod interrupt;
-mod key;
-mod lost;
-mod moves;
-mod outcome;
-mod plan;
+mod operations;
 mod project;
-mod promotion;
 mod report;
-mod rescue;
-mod secrets;
-mod selection;
-mod text;
+mod support;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::exit::Exit;
+use crate::support::{console, exit::Exit};
 
 fn main() -> ExitCode {
     let exit = commands::Cli::parse().run().unwrap_or_else(|error| {

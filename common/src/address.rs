@@ -85,6 +85,11 @@ pub fn without_keys(address: &str) -> String {
     kept.map(|(character, _)| character).collect()
 }
 
+/// Whether `address` is `outer`, an instance of it, or in the module that it is.
+pub fn is_at_or_below(address: &str, outer: &str) -> bool {
+    address.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
 /// Each character of `text`, and whether it is inside a quoted key.
 fn with_quoting(text: &str) -> impl Iterator<Item = (char, bool)> {
     let (mut is_quoted, mut is_escaped) = (false, false);

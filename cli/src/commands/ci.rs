@@ -5,17 +5,26 @@ use std::num::NonZeroUsize;
 use anyhow::{Result, bail, ensure};
 
 use crate::{
-    ci::{self, File, Jobs, Settings},
-    console,
-    engine::{self, provider_locks},
-    exit::{Exit, Usage},
-    files,
-    fleet::{Fleet, Stacks},
-    git::Repository,
-    guard,
-    project::Project,
-    selection::Selection,
-    text::shell_word,
+    operations::{
+        ci::{
+            github, gitlab,
+            jobs::Jobs,
+            settings::{self, File, Settings},
+        },
+        guards::lost_state,
+    },
+    project::{
+        Fleet, Project, Stacks,
+        provider_locks::{self, ENGINES},
+        selection::Selection,
+    },
+    support::{
+        console,
+        exit::{Exit, Usage},
+        files,
+        git::Repository,
+        text::shell_word,
+    },
 };
 
 #[derive(clap::Subcommand)]
@@ -41,7 +50,7 @@ pub struct Args {
     #[arg(long, default_value = "main")]
     branch: String,
     /// The engine to run [default: the one with provider locks here, else terraform]
-    #[arg(long, value_parser = engine::NAMES)]
+    #[arg(long, value_parser = ENGINES)]
     engine: Option<String>,
     /// How many stacks each runner takes
     #[arg(long, value_name = "COUNT", default_value = "25")]
@@ -62,19 +71,24 @@ pub fn run(project: &Project, command: Command) -> Result<Exit> {
         bail!(Usage("pipelines read the project's own live tree. Leave out --live"));
     }
     let fleet = Fleet::read(project, &[])?;
-    guard::states::check(&fleet, &Stacks::new())?;
+    lost_state::check(&fleet, &Stacks::new())?;
     match command {
-        Command::Github(args) => write(&fleet, "github", &args, ci::github::files),
-        Command::Gitlab(args) => write(&fleet, "gitlab", &args, ci::gitlab::files),
+        Command::Github(args) => write(&fleet, "github", &args, github::files),
+        Command::Gitlab(args) => write(&fleet, "gitlab", &args, gitlab::files),
         Command::Matrix { stacks_per_runner, selection } => {
             let jobs = Jobs::of(&fleet, stacks_per_runner.get())?;
-            console::print(ci::github::matrices(&jobs, &selection.choose(&fleet)?));
+            console::print(github::matrices(&jobs, &selection.choose(&fleet)?));
             Ok(Exit::Success)
         }
     }
 }
 
-fn write(fleet: &Fleet, system: &str, args: &Args, generate: fn(&Jobs, &Settings) -> Vec<File>) -> Result<Exit> {
+fn write(
+    fleet: &Fleet,
+    system: &str,
+    args: &Args,
+    generate: fn(&Jobs, &Settings) -> Result<Vec<File>>,
+) -> Result<Exit> {
     let top = Repository::around(&fleet.project.working_dir)?.top;
     let jobs = Jobs::of(fleet, args.stacks_per_runner.get())?;
     if jobs.promotion.is_empty() {
@@ -83,9 +97,9 @@ fn write(fleet: &Fleet, system: &str, args: &Args, generate: fn(&Jobs, &Settings
     if !jobs.left_out.is_empty() {
         console::note(format!("Left out, having local state: {}", Vec::from_iter(jobs.left_out.clone()).join(", ")));
     }
-    let engine = match (&args.engine, &engine::locked_engines(&provider_locks::root(fleet))[..]) {
+    let engine = match (&args.engine, &provider_locks::locked_engines(&provider_locks::root(fleet))[..]) {
         (Some(named), _) => named.as_str(),
-        (None, []) => engine::NAMES[0],
+        (None, []) => ENGINES[0],
         (None, [locked]) => locked,
         _ => bail!("providers are locked for both engines. Pass --engine"),
     };
@@ -94,16 +108,18 @@ fn write(fleet: &Fleet, system: &str, args: &Args, generate: fn(&Jobs, &Settings
         engine: engine.to_owned(),
         schedule: args.drift_schedule.clone(),
         folder: files::portable_relative(&fleet.project.working_dir, &top),
-        install: args.install.clone().map_or_else(|| ci::install_command(&fleet.project), Ok)?,
+        install: args.install.clone().map_or_else(|| settings::install_command(&fleet.project), Ok)?,
         regenerate: args.command_line(system, engine),
     };
     settings.check()?;
 
     let mut outdated = Vec::new();
-    for File { path, text, is_users } in generate(&jobs, &settings) {
+    for File { path, text, is_users } in generate(&jobs, &settings)? {
         match files::read_optional_text(&top.join(path))? {
             Some(present) if is_users || present == text => {}
-            Some(present) if !present.starts_with(ci::HEADER) => bail!("{path} is not Terrane's. Move it away first"),
+            Some(present) if !present.starts_with(settings::HEADER) => {
+                bail!("{path} is not Terrane's. Move it away first")
+            }
             _ => outdated.push((path, text)),
         }
     }

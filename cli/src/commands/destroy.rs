@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::{ChangeArgs, Target};
-use crate::{exit::Exit, project::Project, report::Report};
+use super::args::{ChangeArgs, Target};
+use crate::{project::Project, report::Report, support::exit::Exit};
 
 #[derive(clap::Args)]
 pub struct Args {

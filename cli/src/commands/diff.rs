@@ -3,10 +3,12 @@
 use anyhow::{Result, bail};
 
 use crate::{
-    console, difference,
-    exit::{Exit, Usage},
+    operations::diff::{render, stacks},
     project::Project,
-    report,
+    support::{
+        console,
+        exit::{Exit, Usage},
+    },
 };
 
 #[derive(clap::Args)]
@@ -27,8 +29,8 @@ pub struct Args {
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let mut differences = match (&args.base, &args.names[..]) {
-        (Some(reference), selectors) => difference::against_base(project, reference, selectors)?,
-        (None, [left, right]) => difference::between_environments(project, left, right)?,
+        (Some(reference), selectors) => stacks::against_base(project, reference, selectors)?,
+        (None, [left, right]) => stacks::between_environments(project, left, right)?,
         _ => bail!(Usage(
             "name two environments, as in `terrane diff staging/dev production/eu`, or pass --base GIT_REF"
         )),
@@ -37,7 +39,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     if args.json {
         console::print_json(&differences)?;
     } else {
-        console::print(report::differences::render(&differences));
+        console::print(render::render(&differences));
     }
     Ok(if args.detailed_exitcode && !differences.is_empty() { Exit::Changes } else { Exit::Success })
 }

@@ -2,14 +2,13 @@
 
 use anyhow::Result;
 
-use super::PlanningArgs;
+use super::args::PlanningArgs;
 use crate::{
-    exit::Exit,
-    outcome::Outcomes,
-    plan::{Planner, Purpose},
-    project::Project,
+    engine::Outcomes,
+    operations::plan::planner::{Planner, Purpose},
+    project::{Project, selection::Shard},
     report::Report,
-    selection::Shard,
+    support::exit::Exit,
 };
 
 pub(super) fn run(project: &Project, args: PlanningArgs) -> Result<Exit> {

@@ -8,16 +8,18 @@ use std::{
 use anyhow::Result;
 use terrane_common::StackPath;
 
-use super::Target;
+use super::args::Target;
 use crate::{
-    console,
-    engine::{self, Engine, OnInterrupt, Workdir},
-    exit::{Exit, refuse},
-    fleet::Stacks,
-    interrupt, outcome,
-    project::Project,
-    report,
-    text::indent,
+    engine::{Engine, Workdir, init, local_state, outcome, runner},
+    project::{Project, Stacks},
+    report::terminal,
+    support::{
+        console,
+        exit::{Exit, refuse},
+        interrupt,
+        process::{self, OnInterrupt},
+        text::indent,
+    },
 };
 
 #[derive(clap::Args)]
@@ -50,26 +52,26 @@ fn attached(engine: &Engine, stack: &StackPath, arguments: &[&str]) -> Result<Ex
     let mut workdir = Workdir::open(engine, stack)?;
     prepare(&mut workdir, arguments)?;
     let on_interrupt = if io::stdin().is_terminal() { OnInterrupt::SharesTerminal } else { OnInterrupt::Stop };
-    let run = || engine::supervise(workdir.command(arguments).stdin(Stdio::inherit()), on_interrupt, |_| {});
-    let status = engine::keeping_private(&workdir.backend()?, run)?;
+    let run = || process::supervise(workdir.command(arguments).stdin(Stdio::inherit()), on_interrupt, |_| {});
+    let status = local_state::keeping_private(&workdir.backend()?, run)?;
     if status.success() {
         return Ok(Exit::Success);
     }
     interrupt::check()?;
-    Ok(status.code().and_then(|code| code.try_into().ok()).map_or(Exit::Failure, Exit::Engine))
+    Ok(Exit::of_child(status))
 }
 
 fn captured(engine: &Engine, stacks: &Stacks, arguments: &[&str]) -> Result<Exit> {
-    let (printed, outcomes) = engine.gather("exec", stacks, |workdir| {
+    let (printed, outcomes) = runner::gather(engine, "exec", stacks, |workdir| {
         prepare(workdir, arguments)?;
         let run = || workdir.capture(workdir.command(arguments), OnInterrupt::Stop);
-        let mut finished = engine::keeping_private(&workdir.backend()?, run)?;
+        let mut finished = local_state::keeping_private(&workdir.backend()?, run)?;
         let printed = workdir.redact(&finished.stdout) + &finished.stderr;
         finished.stderr.clone_from(&printed);
         finished.success().map(|_| printed)
     });
     printed.iter().for_each(|(stack, text)| console::print(format!("{stack}\n{}", indent(text, "  "))));
-    console::note(report::terminal::problems(&outcomes));
+    console::note(terminal::problems(&outcomes));
     Ok(outcome::exit(&outcomes))
 }
 
@@ -79,7 +81,7 @@ fn prepare(workdir: &mut Workdir, arguments: &[&str]) -> Result<()> {
     if matches!(words(arguments)[..], ["plan" | "import" | "refresh" | "console" | "test", ..]) {
         loaded?;
     }
-    workdir.init()
+    init::with_backend(workdir)
 }
 
 /// The arguments that are no options.

@@ -7,10 +7,12 @@ use serde_json::Value;
 use terrane_common::manifest::{Explained, Given};
 
 use crate::{
-    console,
-    exit::Exit,
     project::Project,
-    text::{is_within, suggestion},
+    support::{
+        console,
+        exit::Exit,
+        text::{is_within, suggestion},
+    },
 };
 
 #[derive(clap::Args)]

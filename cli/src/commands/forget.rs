@@ -4,12 +4,13 @@ use anyhow::Result;
 use terrane_common::Selector;
 
 use crate::{
-    engine::EngineArgs,
-    exit::{Exit, refuse},
-    lost,
-    outcome::{Outcome, Status},
+    engine::{EngineArgs, Outcome, Status, backend},
+    operations::forget::forget_states,
     project::Project,
-    text::{counted, some_of},
+    support::{
+        exit::{Exit, refuse},
+        text::{counted, some_of},
+    },
 };
 
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
-    lost::forget(project, &args.selectors, &args.engine, "forget", |workdir, old| {
+    forget_states(project, &args.selectors, &args.engine, "forget", |workdir, old| {
         let (stack, location) = (&workdir.stack, old.location);
         if args.abandon {
             return Ok(Outcome::because(Status::Ok, format!("abandoned {location}, and whatever it holds")));
@@ -37,7 +38,8 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             }
         };
         let new = old.new.as_ref().filter(|_| state.managed().next().is_some());
-        let left = state.missing_from(&new.map(|new| workdir.read_state(new)).transpose()?.unwrap_or_default());
+        let left =
+            state.missing_from(&new.map(|new| backend::read_state(workdir, new)).transpose()?.unwrap_or_default());
         if !left.is_empty() {
             let keep = match old.new {
                 Some(_) => format!("To copy them to the stack's new state, run `terrane migrate {stack}`"),

@@ -2,7 +2,11 @@
 
 use anyhow::Result;
 
-use crate::{console, exit::Exit, fleet::Fleet, project::Project, report::picture::Picture, selection::Selection};
+use crate::{
+    project::{Fleet, Project, selection::Selection},
+    report::graph::Picture,
+    support::{console, exit::Exit},
+};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,12 +7,12 @@ use serde_json::Value;
 use terrane_common::{StackPath, manifest::StackEntry};
 
 use crate::{
-    console,
-    exit::Exit,
-    fleet::Fleet,
-    project::Project,
-    selection::Selection,
-    text::{self, is_within, suggestion},
+    project::{Fleet, Project, selection::Selection},
+    support::{
+        console,
+        exit::Exit,
+        text::{self, is_within, suggestion},
+    },
 };
 
 /// A longer summary of a stack's settings is cut, so that rows stay on one line.

@@ -8,14 +8,12 @@ use std::{
 use anyhow::Result;
 use terrane_common::StackPath;
 
-use super::Target;
+use super::args::Target;
 use crate::{
-    engine::{OnInterrupt, provider_locks::LockStore},
-    exit::Exit,
-    fleet::Stacks,
-    outcome::Status,
-    project::Project,
+    engine::{Status, init, runner},
+    project::{Project, Stacks, provider_locks::LockStore},
     report::{Report, ReportArgs},
+    support::{exit::Exit, process::OnInterrupt},
 };
 
 #[derive(clap::Args)]
@@ -56,12 +54,12 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         let stacks: Stacks = stacks.into_iter().filter(adds_a_file).collect();
         // They go one by one, since they may still have some of their files in common.
         let previous = |stack: &StackPath| Stacks::from_iter(stacks.range(..stack.clone()).next_back().cloned());
-        let outcomes = engine.each_after("lock", &stacks, previous, |workdir| {
-            if args.upgrade { workdir.upgrade_providers() } else { workdir.init_without_backend() }?;
+        let outcomes = runner::each_after(engine, "lock", &stacks, previous, |workdir| {
+            if args.upgrade { init::upgrade_providers(workdir) } else { init::without_backend(workdir) }?;
             let mut command = workdir.command(&["providers", "lock", "-no-color"]);
             command.args(&flags);
             workdir.capture(command, OnInterrupt::Stop)?.success()?;
-            workdir.lock_store().write(&workdir.read_lock_file()?)?;
+            workdir.lock_store().write(&init::read_lock_file(workdir)?)?;
             Ok(Status::Ok.into())
         });
         Report::of(engine, &outcomes).deliver(&ReportArgs::default())

@@ -4,11 +4,13 @@ use anyhow::{Context, Result, ensure};
 use terrane_common::Selector;
 
 use crate::{
-    engine::{EngineArgs, State, marks},
-    exit::{Exit, refuse},
-    files, lost, moves,
-    outcome::{Outcome, Status},
+    engine::{EngineArgs, Outcome, State, Status, backend, metadata},
+    operations::{forget::forget_states, moves::state_edits},
     project::Project,
+    support::{
+        exit::{Exit, refuse},
+        files,
+    },
 };
 
 #[derive(clap::Args)]
@@ -21,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
-    lost::forget(project, &args.selectors, &args.engine, "migrate", |workdir, old| {
+    forget_states(project, &args.selectors, &args.engine, "migrate", |workdir, old| {
         let (stack, from, to) = (&workdir.stack, old.location, &workdir.entry.state);
         let Some(new) = &old.new else {
             refuse!("the stack is gone, so its state has nowhere to go. See `terrane forget`")
@@ -30,23 +32,23 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         if state.is_empty() {
             return Ok(Outcome::because(Status::Ok, format!("{from} is empty, so there was nothing to copy")));
         }
-        let copy_of = |state: &State| moves::moves_in(state).remove(marks::WHOLE_STATE);
-        let (scratch, present) = (workdir.scratch()?, workdir.read_state(new)?);
+        let copy_of = |state: &State| state_edits::moves_in(state).remove(metadata::WHOLE_STATE);
+        let (scratch, present) = (workdir.scratch()?, backend::read_state(workdir, new)?);
         let file = scratch.path().join("migrated.tfstate");
         if let Some(other) = copy_of(&state).filter(|other| other != to.as_str()) {
             refuse!("{from} has been migrated to {other} already. Get the code of that change");
         }
         // The new place may have the copy of an earlier try, or what a migration away from it left.
         if present.is_empty() || (copy_of(&present).is_some() && copy_of(&state).is_none()) {
-            files::write_private(&file, moves::migrated(&state, None, &present)?)?;
-            workdir.write_state(new, &file)?;
+            files::write_private(&file, state_edits::migrated(&state, None, &present)?)?;
+            backend::write_state(workdir, new, &file)?;
         } else if present.resources != state.resources {
             refuse!("{to} holds another state. If that is a later copy of {from}, run `terrane forget {stack}`");
         }
-        let (copy, now) = (workdir.read_state(new)?, old.read(workdir)?);
+        let (copy, now) = (backend::read_state(workdir, new)?, old.read(workdir)?);
         ensure!(state.missing_from(&copy).is_empty(), "{to} does not hold what was written to it");
         ensure!(now.serial == state.serial, "{from} changed while it was copied. Delete {to}, and run this again");
-        files::write_private(&file, moves::migrated(&state, Some(to.as_str()), &state)?)?;
+        files::write_private(&file, state_edits::migrated(&state, Some(to.as_str()), &state)?)?;
         old.write(workdir, &file).with_context(|| {
             format!(
                 "{from} has been copied, and cannot be given the note that stops other checkouts from using it. \

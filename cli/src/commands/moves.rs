@@ -5,20 +5,22 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::{
-    console,
-    engine::{Engine, EngineArgs},
-    exit::{Exit, refuse},
-    files,
-    fleet::{Fleet, Stacks},
-    guard::{
-        self,
-        behind::{self, CheckoutArgs},
+    engine::{Engine, EngineArgs, outcome},
+    operations::{
+        guards::{
+            behind::{self, CheckoutArgs},
+            lost_state,
+        },
+        moves::{journal::Journal, prepare::prepare, rehearsal::rehearse, request::Request},
     },
-    moves::{self, Journal, Request},
-    outcome,
-    project::Project,
+    project::{Fleet, Project, Stacks},
     report::terminal,
-    text::{self, counted, shell_words},
+    support::{
+        console,
+        exit::{Exit, refuse},
+        files,
+        text::{self, counted, shell_words},
+    },
 };
 
 #[derive(clap::Args)]
@@ -63,15 +65,15 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let stacks: Stacks =
         requests.iter().flat_map(|request| [&request.from, &request.to]).map(|place| place.stack.clone()).collect();
     fleet.check_whole(&stacks)?;
-    guard::states::check(&fleet, &stacks)?;
+    lost_state::check(&fleet, &stacks)?;
     let refused = behind::refusals(&fleet, &stacks, &args.checkout)?;
     if !refused.is_empty() {
         refuse!("no state was changed\n{}", terminal::problems(&refused).trim_end());
     }
     let engine = Engine::new(&fleet, &args.engine, "move")?;
-    let (journal, moves) = moves::prepare(&engine, &requests)?;
+    let (journal, moves) = prepare(&engine, &requests)?;
     let rows: Vec<_> = moves.iter().map(|one| vec![format!("  {}", one.from), format!("-> {}", one.to)]).collect();
-    let outcomes = moves::rehearse(&engine, &journal);
+    let outcomes = rehearse(&engine, &journal);
     let plans = terminal::plans(&outcomes, true);
     console::print(format!("Moves\n{}\nThe plans as they would be after the move:\n\n{plans}", text::table(&rows)));
 

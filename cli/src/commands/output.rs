@@ -6,15 +6,16 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::Target;
+use super::args::Target;
 use crate::{
-    console,
-    engine::{marks, parse_output},
-    exit::{Exit, refuse},
-    outcome,
+    engine::{init, metadata, outcome, runner, workdir::parse_output},
     project::Project,
-    report,
-    text::{is_within, suggestion},
+    report::terminal,
+    support::{
+        console,
+        exit::{Exit, refuse},
+        text::{is_within, suggestion},
+    },
 };
 
 /// Outputs by name, as JSON text in which large numbers keep every digit. A hidden one has none.
@@ -45,12 +46,12 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let _turn = project.wait_for_turn()?;
     args.target.with_engine(project, "output", |engine, stacks| {
         ensure!(args.raw.is_none() || stacks.len() == 1, "--raw takes one stack, and {} are selected", stacks.len());
-        let (values, outcomes) = engine.gather("output", &stacks, |workdir| {
-            workdir.init()?;
+        let (values, outcomes) = runner::gather(engine, "output", &stacks, |workdir| {
+            init::with_backend(workdir)?;
             let outputs: BTreeMap<String, Output> = parse_output(&workdir.output(&["output", "-json"])?, "output")?;
             let mut values = Values::new();
             for (name, Output { sensitive, value }) in
-                outputs.into_iter().filter(|(name, _)| !marks::ALL.contains(&name.as_str()))
+                outputs.into_iter().filter(|(name, _)| !metadata::ALL.contains(&name.as_str()))
             {
                 let is_hidden = sensitive && !args.show_sensitive;
                 if is_hidden && args.raw.as_ref().is_some_and(|path| is_within(path, &name)) {
@@ -60,7 +61,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             }
             Ok(values)
         });
-        console::note(report::terminal::problems(&outcomes));
+        console::note(terminal::problems(&outcomes));
 
         if args.json {
             console::print_json(&values)?;

@@ -4,16 +4,17 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::PlanningArgs;
+use super::args::PlanningArgs;
 use crate::{
-    exit::Exit,
-    fleet,
-    outcome::{self, Outcomes, Status},
-    plan::{self, Planner, Purpose},
-    project::Project,
-    promotion,
+    engine::{Outcomes, Status, outcome},
+    operations::plan::{
+        details,
+        planner::{Planner, Purpose},
+        reviewed,
+    },
+    project::{Project, fleet, promotion, selection::Shard},
     report::Report,
-    selection::Shard,
+    support::exit::Exit,
 };
 
 #[derive(clap::Args)]
@@ -52,10 +53,12 @@ pub fn run(
         let planner = Planner::new(engine, Purpose::Review).borrowing(borrowed).locking_state(!no_state_lock);
         let mut outcomes = planner.plan(&stacks, &Outcomes::new())?;
         let planned = outcome::with_status(&outcomes, Status::Planned);
-        if args.report.details {
-            outcomes.extend(plan::show(engine, &planned, args.report.printer()));
+        let print_details = args.report.details.then(|| args.report.printer());
+        match (&record, print_details) {
+            (Some(dir), _) => reviewed::record(dir, engine, &planner, &mut outcomes, print_details)?,
+            (None, Some(print)) => outcomes.extend(details::show(engine, &planned, print)),
+            (None, None) => {}
         }
-        record.iter().try_for_each(|dir| plan::reviewed::record(dir, engine, &planner, &mut outcomes))?;
         Ok(match Report::of(engine, &outcomes).listing_changes().deliver(&args.report)? {
             Exit::Success if planned.is_empty() => Exit::Success,
             Exit::Success | Exit::Waiting if detailed_exitcode => Exit::Changes,

@@ -9,22 +9,21 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use terrane_common::paths;
 
-use super::{ChangeArgs, Target};
+use super::args::{ChangeArgs, Target};
 use crate::{
-    console,
-    engine::{self, Engine, OnInterrupt, provider_locks},
-    exit::{Exit, refuse},
-    files,
-    fleet::{Fleet, Stacks},
-    git::Repository,
-    interrupt,
-    outcome::{self, Outcome, Outcomes, Status},
-    plan::{Reuse, Rollout},
-    project::Project,
-    promotion,
+    engine::{Engine, Outcome, Outcomes, Status, outcome},
+    operations::plan::{apply::Rollout, planner::Reuse},
+    project::{Fleet, Project, Stacks, promotion, provider_locks, selection::Shard},
     report::Report,
-    selection::Shard,
-    text::{shell_word, shell_words},
+    support::{
+        console,
+        exit::{Exit, refuse},
+        files,
+        git::Repository,
+        interrupt,
+        process::{self, OnInterrupt},
+        text::{shell_word, shell_words},
+    },
 };
 
 /// In the private folder: the last commit that was accepted in each environment.
@@ -178,7 +177,7 @@ impl Promotion<'_> {
         command.args(&words[1..]).current_dir(&fleet.project.root).stdin(Stdio::null()).stdout(std::io::stderr());
         command.env("TERRANE_ENVIRONMENT", environment).env("TERRANE_COMMIT", &self.commit);
         // The command may well need `terrane output`.
-        let status = fleet.unlocked(|| engine::supervise(&mut command, OnInterrupt::StopAll, |_| {}))?;
+        let status = fleet.unlocked(|| process::supervise(&mut command, OnInterrupt::StopAll, |_| {}))?;
         interrupt::check()?;
         ensure!(status.success(), "{environment}'s acceptance command `{shown}` failed ({status})");
         Ok(())

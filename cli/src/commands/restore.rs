@@ -3,15 +3,18 @@
 use anyhow::{Context, Result, bail};
 
 use crate::{
-    console,
-    engine::{Engine, EngineArgs, Workdir},
-    exit::Exit,
-    files,
-    fleet::{Fleet, Stacks},
-    git::Repository,
-    key::{self, Key},
-    project::Project,
-    rescue,
+    engine::{Engine, EngineArgs, Workdir, backend},
+    operations::guards::unsaved_state,
+    project::{
+        Fleet, Project, Stacks,
+        key::{self, Key},
+    },
+    support::{
+        console,
+        exit::Exit,
+        files,
+        git::{Remote, Repository},
+    },
 };
 
 #[derive(clap::Args)]
@@ -28,11 +31,11 @@ pub fn run(project: &Project, Args { stack, engine }: Args) -> Result<Exit> {
     fleet.check_whole(&Stacks::from([stack.clone()]))?;
     let engine = Engine::new(&fleet, &engine, "restore")?;
     let workdir = Workdir::open(&engine, &stack)?;
-    workdir.rescue_unsaved_state()?;
-    let (file, branch) = (workdir.rescued_state(), rescue::branch(&stack, &workdir.entry.state));
+    backend::keep_unsaved_state(&workdir)?;
+    let (file, branch) = (workdir.unsaved_state_file(), unsaved_state::branch(&stack, &workdir.entry.state));
 
     let repository = Repository::find(&project.working_dir)?;
-    let remote = repository.as_ref().map(Repository::remote).transpose()?.flatten();
+    let remote = repository.as_ref().map(Remote::of).transpose()?.flatten();
     let commit = match remote.as_ref().map(|remote| remote.branches(&[&branch])).transpose() {
         Ok(branches) => branches.and_then(|mut branches| branches.commits.remove(&branch)),
         // The state is here, and a branch that has it too stops runs only until this is run again.
@@ -51,7 +54,7 @@ pub fn run(project: &Project, Args { stack, engine }: Args) -> Result<Exit> {
         }
     }
 
-    let written = workdir.write_state(&workdir.backend()?, &file);
+    let written = backend::write_state(&workdir, &workdir.backend()?, &file);
     written.with_context(|| {
         let file = files::shown(&file);
         format!("cannot restore the state, which is kept in {file}. If somebody else has restored it, delete that file")

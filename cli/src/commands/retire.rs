@@ -5,17 +5,18 @@ use std::process::Stdio;
 use anyhow::{Result, ensure};
 use terrane_common::StackPath;
 
-use super::ChangeArgs;
+use super::args::ChangeArgs;
 use crate::{
-    console,
-    engine::{Engine, EngineArgs},
-    exit::{Exit, refuse},
-    fleet::{self, Fleet, Stacks},
-    git::Repository,
-    guard, outcome,
-    project::Project,
+    engine::{Engine, EngineArgs, backend, outcome, runner},
+    operations::guards::lost_state,
+    project::{Fleet, Project, Stacks, fleet},
     report::Report,
-    text::{indent, some_of},
+    support::{
+        console,
+        exit::{Exit, refuse},
+        git::Repository,
+        text::{indent, some_of},
+    },
 };
 
 #[derive(clap::Args)]
@@ -72,11 +73,11 @@ fn keys_to_delete(fleet: &Fleet, stacks: &Stacks) -> String {
 /// Destroys `stacks` as their code is now, and makes sure that their states are empty.
 fn destroy(fleet: &Fleet, stacks: &Stacks, args: &Args) -> Result<Exit> {
     fleet.check_whole(stacks)?;
-    guard::states::check(fleet, stacks)?;
+    lost_state::check(fleet, stacks)?;
     let repository = Repository::find(&fleet.home)?;
     for stack in stacks {
         let state = &fleet.entry(stack).state;
-        if let Some(Err(doubt)) = repository.as_ref().map(|it| guard::states::check_other_clones(fleet, it, state)) {
+        if let Some(Err(doubt)) = repository.as_ref().map(|it| lost_state::check_other_clones(fleet, it, state)) {
             refuse!(
                 "{doubt}. Retire {stack} there. If it was never applied, delete its files and run \
                  `terrane forget {stack} --abandon`"
@@ -89,8 +90,8 @@ fn destroy(fleet: &Fleet, stacks: &Stacks, args: &Args) -> Result<Exit> {
     let engine = Engine::new(fleet, &args.engine, "retire")?;
     let mut outcomes = args.change.rollout(&engine, args.yes, None)?.destroy(stacks)?;
     if outcome::exit(&outcomes) == Exit::Success {
-        let (_, checked) = engine.gather("check", stacks, |workdir| {
-            let left: Vec<_> = workdir.pull_state()?.managed().map(|resource| resource.address()).collect();
+        let (_, checked) = runner::gather(&engine, "check", stacks, |workdir| {
+            let left: Vec<_> = backend::pull_state(workdir)?.managed().map(|resource| resource.address()).collect();
             ensure!(left.is_empty(), "its state still holds {}", some_of(&left));
             Ok(())
         });

@@ -2,8 +2,14 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::Target;
-use crate::{console, exit::Exit, fleet::Stacks, outcome, plan, project::Project, report};
+use super::args::Target;
+use crate::{
+    engine::outcome,
+    operations::plan::details,
+    project::{Project, Stacks},
+    report::terminal,
+    support::{console, exit::Exit},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,12 +22,12 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     args.target.with_engine(project, "show", |engine, selected| {
         let mut stacks = Stacks::new();
         for stack in selected {
-            let is_saved = plan::is_saved(engine.fleet, &stack).with_context(|| stack.clone())?;
+            let is_saved = details::is_saved(engine.fleet, &stack).with_context(|| stack.clone())?;
             stacks.extend(is_saved.then_some(stack));
         }
         ensure!(!stacks.is_empty(), "no selected stack has a saved plan. Run `terrane plan`");
-        let failures = plan::show(engine, &stacks, console::print);
-        console::note(report::terminal::problems(&failures));
+        let failures = details::show(engine, &stacks, console::print);
+        console::note(terminal::problems(&failures));
         Ok(outcome::exit(&failures))
     })
 }

@@ -3,13 +3,12 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::Target;
+use super::args::Target;
 use crate::{
-    engine::{OnInterrupt, Workdir, parse_output},
-    exit::Exit,
-    outcome::{Outcome, Status},
+    engine::{Outcome, Status, Workdir, init, runner, workdir::parse_output},
     project::Project,
     report::{Report, ReportArgs},
+    support::{exit::Exit, process::OnInterrupt},
 };
 
 #[derive(clap::Args)]
@@ -23,13 +22,13 @@ pub struct Args {
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
     args.target.with_engine(project, "validate", |engine, stacks| {
-        let outcomes = engine.each("validate", &stacks, validate);
+        let outcomes = runner::each(engine, "validate", &stacks, validate);
         Report::of(engine, &outcomes).deliver(&ReportArgs::only_json(args.json))
     })
 }
 
 fn validate(workdir: &mut Workdir) -> Result<Outcome> {
-    workdir.init_without_backend()?;
+    init::without_backend(workdir)?;
     let mut finished = workdir.capture(workdir.command(&["validate", "-json"]), OnInterrupt::Stop)?;
     let result: Value = match parse_output(&finished.stdout, "validate") {
         Ok(result) => result,

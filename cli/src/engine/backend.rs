@@ -1,76 +1,125 @@
-//! Reading and writing any state with only its backend: no code, no variables and no providers.
+//! Reading and writing states through their backends.
 
 use std::{
     fs,
-    path::{Path, PathBuf},
+    path::Path,
+    process::{Command, Stdio},
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::json;
-use tempfile::TempDir;
 use terrane_common::state::Backend;
 
-use super::{OnInterrupt, State, Workdir, workdir::Finished};
-use crate::files;
+use super::{
+    init, local_state, program,
+    state::State,
+    workdir::{Finished, SCRATCH_CONFIG, Workdir},
+};
+use crate::support::{
+    exit::{Refusal, refuse},
+    files,
+    process::OnInterrupt,
+};
 
-/// The name of a configuration that the command writes for its own use, in a scratch folder.
-pub const SCRATCH_CONFIG: &str = "main.tf.json";
-
-impl Workdir<'_> {
-    /// The state in `backend`. It need not be this stack's.
-    pub fn read_state(&self, backend: &Backend) -> Result<State> {
-        // Only the engine can read a file that it has encrypted.
-        match backend.local_path().and_then(|file| State::read(file.as_ref()).ok()) {
-            Some(state) => Ok(state),
-            None => State::parse(self.with_backend(backend, &["state", "pull"])?.stdout),
-        }
+/// Reads the state in `backend`, which need not be this stack's.
+pub fn read_state(workdir: &Workdir, backend: &Backend) -> Result<State> {
+    // Only the engine can read a file that it has encrypted.
+    if let Some(state) = backend.local_path().and_then(|file| State::read(file.as_ref()).ok()) {
+        return Ok(state);
     }
+    let pull = |mut command: Command| {
+        command.args(["state", "pull"]);
+        workdir.capture(command, OnInterrupt::Finish)
+    };
+    State::parse(with_backend(workdir, backend, pull)?.stdout)
+}
 
-    /// Writes the state in `file` to `backend`, unless the engine finds a newer or unrelated one there.
-    pub fn write_state(&self, backend: &Backend, file: &Path) -> Result<()> {
-        let file = file.to_string_lossy();
-        let push = || self.with_backend(backend, &["state", "push", "-no-color", self.engine.lock_timeout(), &file]);
-        keeping_private(backend, push).map(drop)
-    }
+/// Writes the state in `file` to `backend`, unless the engine finds a newer or unrelated one there.
+pub fn write_state(workdir: &Workdir, backend: &Backend, file: &Path) -> Result<()> {
+    let push = || with_backend(workdir, backend, |command| run_push(workdir, command, file));
+    local_state::keeping_private(backend, push).map(drop)
+}
 
-    fn with_backend(&self, backend: &Backend, args: &[&str]) -> Result<Finished> {
-        let scratch: TempDir = self.scratch()?;
-        let settings = match backend.kind.as_str() {
-            "cloud" => json!({ "cloud": backend.arguments }),
-            kind => json!({ "backend": { kind: backend.arguments } }),
-        };
-        files::write(&scratch.path().join(SCRATCH_CONFIG), json!({ "terraform": settings }).to_string())?;
-        fs::create_dir(scratch.path().join("no-providers"))?;
-        let run = |args: &[&str], on_interrupt| {
-            let mut command = super::command(&self.engine.program);
-            command.args(args).current_dir(scratch.path()).stdin(std::process::Stdio::null());
-            self.capture(command, on_interrupt)
-        };
-        // `init` sets up the backend, and then fails to find the state's providers, which spares their download.
-        let init = run(&["init", "-input=false", "-no-color", "-plugin-dir=no-providers"], OnInterrupt::Stop)?;
-        let finished = run(args, OnInterrupt::Finish)?;
-        if finished.stderr.contains("Backend initialization required") {
-            init.success()?;
-        }
-        finished.success()
+/// Writes the state in `file` from the stack's own folder, which must be initialised. Any state encryption that the
+/// stack's HCL configures applies.
+pub fn push_state(workdir: &Workdir, file: &Path) -> Result<()> {
+    let push = || run_push(workdir, workdir.command(&[]), file)?.success();
+    local_state::keeping_private(&workdir.backend()?, push).map(drop)
+}
+
+pub fn pull_state(workdir: &Workdir) -> Result<State> {
+    init::with_backend(workdir)?;
+    State::parse(workdir.output(&["state", "pull"])?)
+}
+
+/// The same, with no need of `init`.
+pub fn peek_state(workdir: &Workdir) -> Result<State> {
+    match read_state(workdir, &workdir.backend()?) {
+        // HCL can say how its state is encrypted.
+        Err(_) if workdir.entry.check_plan => pull_state(workdir),
+        read => read,
     }
 }
 
-/// Sees to it that only its owner can read a local state. Returns its file and that of its backup.
-pub(super) fn make_private(backend: &Backend) -> Result<Option<[PathBuf; 2]>> {
-    let Some(file) = backend.local_path().map(PathBuf::from) else { return Ok(None) };
-    files::create_private_dir(file.parent().context("a state is in a folder")?)?;
-    let both = [file.clone(), format!("{}.backup", file.display()).into()];
-    both.iter().filter(|file| file.exists()).try_for_each(|file| files::restrict(file))?;
-    Ok(Some(both))
+/// Refuses to go on from a state that is known to have lost track of resources.
+pub fn check_state_was_saved(workdir: &Workdir) -> Result<()> {
+    keep_unsaved_state(workdir)?;
+    let rescued = workdir.unsaved_state_file();
+    if rescued.exists() {
+        let file = files::shown(&rescued);
+        refuse!("an apply could not save its state, which is now in {file}. Run `terrane restore {}`", workdir.stack);
+    }
+    // The engine judges a file that is not understood here, such as an encrypted one.
+    match workdir.backend()?.local_path().map(|file| State::read(file.as_ref())) {
+        Some(Err(error)) if error.is::<Refusal>() => Err(error),
+        _ => Ok(()),
+    }
 }
 
-/// Runs `write`, and keeps a local state private. Engines keep a file's mode, and let anybody read one that they create.
-pub fn keeping_private<T>(backend: &Backend, write: impl FnOnce() -> Result<T>) -> Result<T> {
-    let Some([file, backup]) = make_private(backend)? else { return write() };
-    if !file.exists() && !backup.exists() {
-        files::write_private(&file, "")?;
+/// An engine that cannot reach its backend leaves the only true state in the output folder, which users delete.
+pub fn keep_unsaved_state(workdir: &Workdir) -> Result<()> {
+    let unsaved = workdir.dir.join("errored.tfstate");
+    if let Some(state) = files::read_optional(&unsaved)? {
+        files::write_private(&workdir.unsaved_state_file(), state)?;
+        files::remove(&unsaved)?;
     }
-    let result = write();
-    make_private(backend).and(result)
+    Ok(())
+}
+
+fn run_push(workdir: &Workdir, mut command: Command, file: &Path) -> Result<Finished> {
+    command.args(["state", "push", "-no-color", workdir.engine.lock_timeout()]).arg(file);
+    // If this process is killed, the engine's copy of the lock keeps other runs out until the push ends.
+    if let Some(lock) = workdir.engine.fleet.lock_handle()? {
+        command.stdin(lock);
+    }
+    workdir.capture(command, OnInterrupt::Finish)
+}
+
+/// Calls `run` with an engine command in a scratch folder that has only `backend`: no resources, variables or providers.
+fn with_backend(
+    workdir: &Workdir,
+    backend: &Backend,
+    run: impl FnOnce(Command) -> Result<Finished>,
+) -> Result<Finished> {
+    let scratch = workdir.scratch()?;
+    let settings = match backend.kind.as_str() {
+        "cloud" => json!({ "cloud": backend.arguments }),
+        kind => json!({ "backend": { kind: backend.arguments } }),
+    };
+    files::write(&scratch.path().join(SCRATCH_CONFIG), json!({ "terraform": settings }).to_string())?;
+    fs::create_dir(scratch.path().join("no-providers"))?;
+    let command = || {
+        let mut command = program::command(&workdir.engine.program);
+        command.current_dir(scratch.path()).stdin(Stdio::null());
+        command
+    };
+    // `init` sets up the backend and then fails to find the state's providers, so it does not download them.
+    let mut init = command();
+    init.args(["init", "-input=false", "-no-color", "-plugin-dir=no-providers"]);
+    let init = workdir.capture(init, OnInterrupt::Stop)?;
+    let finished = run(command())?;
+    if finished.stderr.contains("Backend initialization required") {
+        init.success()?;
+    }
+    finished.success()
 }

@@ -15,7 +15,7 @@ use terrane_common::{
     manifest::{SOURCE_MAP_FILE, SourceMap},
 };
 
-use crate::text::indent;
+use crate::support::text::indent;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Diagnostic {

@@ -7,180 +7,176 @@ use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use super::{
-    Workdir, backend,
-    provider_locks::{FOLDER, LOCK_FILE, LockStore, Locks},
-    workdir::Finished,
+    local_state, metadata,
+    workdir::{Finished, Workdir},
 };
-use crate::{exit::refuse, files};
+use crate::{
+    project::provider_locks::{FOLDER, LOCK_FILE, LockStore, Locks},
+    support::{exit::refuse, files},
+};
 
 /// In the data folder: a digest of everything that the last `init` depended on.
 const FINGERPRINT_FILE: &str = "terrane-init";
 
-impl Workdir<'_> {
-    /// Makes the folder ready for any command.
-    pub fn init(&self) -> Result<()> {
-        backend::make_private(&self.backend()?)?;
-        self.prepare(true)?;
-        self.write_marks(&Default::default())
+/// Makes the folder ready for any command.
+pub fn with_backend(workdir: &Workdir) -> Result<()> {
+    local_state::make_private(&workdir.backend()?)?;
+    prepare(workdir, true)?;
+    metadata::write_outputs(workdir, &Default::default())
+}
+
+/// Makes the folder ready for commands that need no state, and so no credentials.
+pub fn without_backend(workdir: &Workdir) -> Result<()> {
+    prepare(workdir, false)
+}
+
+/// Chooses the newest providers that the constraints allow, and records them.
+pub fn upgrade_providers(workdir: &Workdir) -> Result<()> {
+    files::remove(&workdir.data_dir.join(FINGERPRINT_FILE))?;
+    install(workdir, &["-backend=false", "-upgrade"])
+}
+
+/// The lock file in the stack's folder.
+pub fn read_lock_file(workdir: &Workdir) -> Result<Locks> {
+    let path = workdir.dir.join(LOCK_FILE);
+    let text = files::read_optional_text(&path)?.unwrap_or_default();
+    Locks::parse(&text).map_err(|offset| anyhow!("{}: unexpected line", files::place(&path, &text, offset)))
+}
+
+fn prepare(workdir: &Workdir, backend: bool) -> Result<()> {
+    let store = workdir.lock_store();
+    let (recorded, kept_lock) = (workdir.data_dir.join(FINGERPRINT_FILE), workdir.data_dir.join(LOCK_FILE));
+    let last = files::read_optional_text(&recorded)?;
+    let is_current = |backend| Ok::<_, anyhow::Error>(last == Some(fingerprint(workdir, &store, backend)?));
+    if (is_current(true)? || (!backend && is_current(false)?)) && store.is_complete() && has_providers(workdir) {
+        // The output folder may have been removed since.
+        return write_lock_file(workdir, &files::read_text(&kept_lock)?);
     }
 
-    /// Makes the folder ready for commands that need no state, and so no credentials.
-    pub fn init_without_backend(&self) -> Result<()> {
-        self.prepare(false)
-    }
+    files::create_private_dir(&workdir.data_dir)?;
+    files::remove(&recorded)?;
+    // The engine would connect to the backend that it remembers. State is never migrated: synth guards its place.
+    files::remove(&workdir.data_dir.join("terraform.tfstate"))?;
+    let args = [if backend { "-backend=true" } else { "-backend=false" }];
 
-    pub fn lock_store(&self) -> LockStore {
-        LockStore::new(self.engine.fleet, self.engine.name, &self.stack)
-    }
-
-    /// Chooses the newest providers that the constraints allow, and records them.
-    pub fn upgrade_providers(&self) -> Result<()> {
-        files::remove(&self.data_dir.join(FINGERPRINT_FILE))?;
-        self.install(&["-backend=false", "-upgrade"])
-    }
-
-    /// The lock file in the stack's folder.
-    pub fn read_lock_file(&self) -> Result<Locks> {
-        let path = self.dir.join(LOCK_FILE);
-        let text = files::read_optional_text(&path)?.unwrap_or_default();
-        Locks::parse(&text).map_err(|offset| anyhow!("{}: unexpected line", files::place(&path, &text, offset)))
-    }
-
-    fn prepare(&self, backend: bool) -> Result<()> {
-        let store = self.lock_store();
-        let (recorded, kept_lock) = (self.data_dir.join(FINGERPRINT_FILE), self.data_dir.join(LOCK_FILE));
-        let last = files::read_optional_text(&recorded)?;
-        let is_current = |backend| Ok::<_, anyhow::Error>(last == Some(self.fingerprint(&store, backend)?));
-        if (is_current(true)? || (!backend && is_current(false)?)) && store.is_complete() && self.has_providers() {
-            // The output folder may have been removed since.
-            return self.write_lock_file(&files::read_text(&kept_lock)?);
+    let installing = workdir.engine.installing.lock().unwrap();
+    let locks = store.read()?;
+    if store.is_complete() && workdir.engine.provider_cache.has_verified(&locks) {
+        drop(installing);
+        if !link(workdir, &args, &store, &locks)? {
+            install(workdir, &args)?;
         }
+    } else {
+        install(workdir, &args)?;
+        drop(installing);
+    }
+    files::write(&kept_lock, read_lock_file(workdir)?.text())?;
+    files::write(&recorded, fingerprint(workdir, &store, backend)?)
+}
 
-        files::create_private_dir(&self.data_dir)?;
-        files::remove(&recorded)?;
-        // The engine would connect to the backend that it remembers. State is never migrated: synth guards its place.
-        files::remove(&self.data_dir.join("terraform.tfstate"))?;
-        let args = [if backend { "-backend=true" } else { "-backend=false" }];
+/// Runs an `init` that may download providers, and records what it chose.
+fn install(workdir: &Workdir, args: &[&str]) -> Result<()> {
+    let store = workdir.lock_store();
+    check_locked(workdir, store.is_complete())?;
+    let _cache = workdir.own_cache()?;
+    let recorded = store.read()?;
+    write_lock_file(workdir, &recorded.text())?;
+    let finished = run_init(workdir, args, &Locks::default())?;
+    let is_outdated = finished.diagnostics.iter().any(|error| error.detail.contains("init -upgrade"));
+    match finished.success() {
+        Err(error) if is_outdated => Err(anyhow!("{error}Run `terrane lock --upgrade {}`", workdir.stack)),
+        result => result.map(drop),
+    }?;
+    let chosen = read_lock_file(workdir)?;
+    let is_recorded = |(address, version)| match recorded.versions().find(|(other, _)| *other == address) {
+        Some((_, other)) => other == version,
+        // The shared files hold no provider that only the state needs.
+        None => !store.is_own(),
+    };
+    check_locked(workdir, chosen.versions().all(is_recorded))?;
+    store.write(&chosen)?;
+    workdir.engine.provider_cache.mark_verified(&store.read()?)
+}
 
-        let installing = self.engine.installing.lock().unwrap();
-        let locks = store.read()?;
-        if store.is_complete() && self.engine.has_verified(&locks) {
-            drop(installing);
-            if !self.link(&args, &store, &locks)? {
-                self.install(&args)?;
-            }
-        } else {
-            self.install(&args)?;
-            drop(installing);
+/// Without a committed version, each runner and each stage would choose its own.
+fn check_locked(workdir: &Workdir, is_locked: bool) -> Result<()> {
+    if workdir.engine.fleet.project.locked && !is_locked {
+        let (engine, stack) = (workdir.engine.name, &workdir.stack);
+        refuse!(
+            "{FOLDER}/{engine} would change, and --locked forbids that. \
+             Run `terrane lock {stack}`, or plan it without --locked, and commit that folder"
+        );
+    }
+    Ok(())
+}
+
+/// Runs an `init` that finds its providers in the cache. Returns false if it needed others too.
+fn link(workdir: &Workdir, args: &[&str], store: &LockStore, locks: &Locks) -> Result<bool> {
+    let _cache = workdir.share_cache()?;
+    write_lock_file(workdir, &locks.text())?;
+    // `init` would read each provider several times to checksum it, which takes seconds for a large one. It starts
+    // none, so it is told that they are already running, and they are linked here. Every command that does start
+    // one checks it against the lock file. What modules require is for the engine to work out.
+    let linked = if store.is_own() || !cfg!(unix) { &Locks::default() } else { locks };
+    let finished = run_init(workdir, args, linked);
+    let mut chosen = read_lock_file(workdir)?;
+    let is_same_set = chosen.0.keys().eq(locks.0.keys());
+    chosen.0.extend(locks.0.clone());
+    write_lock_file(workdir, &chosen.text())?;
+
+    let finished = finished?;
+    if !finished.status.success() && finished.reported("provider") {
+        return Ok(false);
+    }
+    finished.success()?;
+    linked.versions().try_for_each(|(address, version)| link_provider(workdir, address, version))?;
+    // Any other stack's extra provider is one that only its state still needs, which is not worth a file.
+    Ok(is_same_set || !store.is_own())
+}
+
+fn link_provider(workdir: &Workdir, address: &str, version: &str) -> Result<()> {
+    let dir = workdir.data_dir.join("providers").join(address).join(version);
+    let _ = fs::remove_dir_all(&dir);
+    files::create_private_dir(&dir)?;
+    for platform in fs::read_dir(workdir.engine.provider_cache.dir.join(address).join(version))? {
+        let platform = platform?;
+        if platform.path().is_dir() {
+            files::link_dir(&platform.path(), &dir.join(platform.file_name()))?;
         }
-        files::write(&kept_lock, self.read_lock_file()?.text())?;
-        files::write(&recorded, self.fingerprint(&store, backend)?)
     }
+    Ok(())
+}
 
-    /// Runs an `init` that may download providers, and records what it chose.
-    fn install(&self, args: &[&str]) -> Result<()> {
-        let store = self.lock_store();
-        self.check_locked(store.is_complete())?;
-        let _cache = self.own_cache()?;
-        let recorded = store.read()?;
-        self.write_lock_file(&recorded.text())?;
-        let finished = self.run_init(args, &Locks::default())?;
-        let is_outdated = finished.diagnostics.iter().any(|error| error.detail.contains("init -upgrade"));
-        match finished.success() {
-            Err(error) if is_outdated => Err(anyhow!("{error}Run `terrane lock --upgrade {}`", self.stack)),
-            result => result.map(drop),
-        }?;
-        let chosen = self.read_lock_file()?;
-        let is_recorded = |(address, version)| match recorded.versions().find(|(other, _)| *other == address) {
-            Some((_, other)) => other == version,
-            // The shared files hold no provider that only the state needs.
-            None => !store.is_own(),
-        };
-        self.check_locked(chosen.versions().all(is_recorded))?;
-        store.write(&chosen)?;
-        self.engine.mark_verified(&store.read()?)
+/// Runs `init`, which leaves the providers in `skipped` alone.
+fn run_init(workdir: &Workdir, args: &[&str], skipped: &Locks) -> Result<Finished> {
+    let mut command = workdir.command(&["init", "-json", "-input=false"]);
+    command.args(args);
+    if !skipped.0.is_empty() {
+        let nowhere = json!({"Network": "unix", "String": workdir.data_dir.join("unused")});
+        let running = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Test": true, "Addr": nowhere});
+        let providers: Value = skipped.0.keys().map(|address| (address.clone(), running.clone())).collect();
+        command.env("TF_REATTACH_PROVIDERS", providers.to_string());
     }
+    workdir.stream(command, |_| {})
+}
 
-    /// Without a committed version, each runner and each stage would choose its own.
-    fn check_locked(&self, is_locked: bool) -> Result<()> {
-        if self.engine.fleet.project.locked && !is_locked {
-            let (engine, stack) = (self.engine.name, &self.stack);
-            refuse!(
-                "{FOLDER}/{engine} would change, and --locked forbids that. \
-                 Run `terrane lock {stack}`, or plan it without --locked, and commit that folder"
-            );
-        }
-        Ok(())
-    }
+fn write_lock_file(workdir: &Workdir, text: &str) -> Result<()> {
+    let path = workdir.dir.join(LOCK_FILE);
+    if text.is_empty() { files::remove(&path) } else { files::write_if_changed(&path, text) }
+}
 
-    /// Runs an `init` that finds its providers in the cache. Returns false if it needed others too.
-    fn link(&self, args: &[&str], store: &LockStore, locks: &Locks) -> Result<bool> {
-        let _cache = self.share_cache()?;
-        self.write_lock_file(&locks.text())?;
-        // `init` would read each provider several times to checksum it, which takes seconds for a large one. It starts
-        // none, so it is told that they are already running, and they are linked here. Every command that does start
-        // one checks it against the lock file. What modules require is for the engine to work out.
-        let linked = if store.is_own() || !cfg!(unix) { &Locks::default() } else { locks };
-        let finished = self.run_init(args, linked);
-        let mut chosen = self.read_lock_file()?;
-        let is_same_set = chosen.0.keys().eq(locks.0.keys());
-        chosen.0.extend(locks.0.clone());
-        self.write_lock_file(&chosen.text())?;
+/// Whether the links from the data folder into the cache still lead somewhere.
+fn has_providers(workdir: &Workdir) -> bool {
+    let entries = WalkDir::new(workdir.data_dir.join("providers")).max_depth(5).into_iter().flatten();
+    entries.filter(walkdir::DirEntry::path_is_symlink).all(|link| link.path().exists())
+}
 
-        let finished = finished?;
-        if !finished.status.success() && finished.reported("provider") {
-            return Ok(false);
-        }
-        finished.success()?;
-        linked.versions().try_for_each(|(address, version)| self.link_provider(address, version))?;
-        // Any other stack's extra provider is one that only its state still needs, which is not worth a file.
-        Ok(is_same_set || !store.is_own())
-    }
-
-    fn link_provider(&self, address: &str, version: &str) -> Result<()> {
-        let dir = self.data_dir.join("providers").join(address).join(version);
-        let _ = fs::remove_dir_all(&dir);
-        files::create_private_dir(&dir)?;
-        for platform in fs::read_dir(self.engine.provider_cache.join(address).join(version))? {
-            let platform = platform?;
-            if platform.path().is_dir() {
-                files::link_dir(&platform.path(), &dir.join(platform.file_name()))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Runs `init`, which leaves the providers in `skipped` alone.
-    fn run_init(&self, args: &[&str], skipped: &Locks) -> Result<Finished> {
-        let mut command = self.command(&["init", "-json", "-input=false"]);
-        command.args(args);
-        if !skipped.0.is_empty() {
-            let nowhere = json!({"Network": "unix", "String": self.data_dir.join("unused")});
-            let running = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Test": true, "Addr": nowhere});
-            let providers: Value = skipped.0.keys().map(|address| (address.clone(), running.clone())).collect();
-            command.env("TF_REATTACH_PROVIDERS", providers.to_string());
-        }
-        self.stream(command, |_| {})
-    }
-
-    fn write_lock_file(&self, text: &str) -> Result<()> {
-        let path = self.dir.join(LOCK_FILE);
-        if text.is_empty() { files::remove(&path) } else { files::write_if_changed(&path, text) }
-    }
-
-    /// Whether the links from the data folder into the cache still lead somewhere.
-    fn has_providers(&self) -> bool {
-        let entries = WalkDir::new(self.data_dir.join("providers")).max_depth(5).into_iter().flatten();
-        entries.filter(walkdir::DirEntry::path_is_symlink).all(|link| link.path().exists())
-    }
-
-    fn fingerprint(&self, store: &LockStore, backend: bool) -> Result<String> {
-        let program = fs::metadata(&self.engine.program)?;
-        let built = program.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-        let declared = (&self.entry.backend, &self.entry.providers, &self.entry.modules);
-        // HCL and local modules can call modules and require providers in any of their files.
-        let unseen = self.entry.check_plan.then_some(&self.entry.hash);
-        let locks = store.read()?.text();
-        Ok(files::digest(json!([program.len(), built, declared, unseen, locks, backend]).to_string()))
-    }
+fn fingerprint(workdir: &Workdir, store: &LockStore, backend: bool) -> Result<String> {
+    let program = fs::metadata(&workdir.engine.program)?;
+    let built = program.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+    let declared = (&workdir.entry.backend, &workdir.entry.providers, &workdir.entry.modules);
+    // HCL and local modules can call modules and require providers in any of their files.
+    let unseen = workdir.entry.check_plan.then_some(&workdir.entry.hash);
+    let locks = store.read()?.text();
+    Ok(files::digest(json!([program.len(), built, declared, unseen, locks, backend]).to_string()))
 }

@@ -7,7 +7,8 @@ use std::{
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::{console, interrupt, outcome::Status};
+use super::outcome::Status;
+use crate::support::{console, interrupt};
 
 pub struct Progress {
     bars: MultiProgress,

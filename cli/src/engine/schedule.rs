@@ -9,11 +9,8 @@ use std::{
 
 use terrane_common::StackPath;
 
-use crate::{
-    fleet::Stacks,
-    interrupt,
-    outcome::{Outcome, Outcomes, Status},
-};
+use super::outcome::{Outcome, Outcomes, Status};
+use crate::{project::Stacks, support::interrupt};
 
 /// Runs `work` on each of `stacks`, earlier ones by preference, after it has succeeded on those of `first(stack)` that
 /// are among them. A stack that does not succeed holds up only the stacks that come after it.

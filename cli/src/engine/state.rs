@@ -1,20 +1,14 @@
 //! Reading states, and the checks that keep a damaged one from being planned against.
 
-use std::{
-    collections::HashSet,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashSet, path::Path};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 use terrane_common::state::{StateId, local};
 
-use super::{Workdir, marks, remote::REMOTE_STATE};
-use crate::{
-    exit::{Refusal, refuse},
-    files,
-};
+use super::{metadata, remote_state::REMOTE_STATE};
+use crate::support::{exit::refuse, files};
 
 /// A state file. It holds secrets, so it has no `Debug`.
 #[derive(Default, Deserialize)]
@@ -83,7 +77,7 @@ impl State {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.managed().next().is_none() && self.outputs.keys().all(|name| marks::ALL.contains(&name.as_str()))
+        self.managed().next().is_none() && self.outputs.keys().all(|name| metadata::ALL.contains(&name.as_str()))
     }
 
     /// The states that the stack read when it was last applied.
@@ -105,50 +99,5 @@ impl Resource {
             Value::Null => self.address(),
             key => format!("{}[{key}]", self.address()),
         })
-    }
-}
-
-impl Workdir<'_> {
-    pub fn pull_state(&self) -> Result<State> {
-        self.init()?;
-        State::parse(self.output(&["state", "pull"])?)
-    }
-
-    /// The same, with no need of `init`.
-    pub fn peek_state(&self) -> Result<State> {
-        match self.read_state(&self.backend()?) {
-            // HCL can say how its state is encrypted.
-            Err(_) if self.entry.check_plan => self.pull_state(),
-            read => read,
-        }
-    }
-
-    /// Refuses to go on from a state that is known to have lost track of resources.
-    pub fn check_state_is_whole(&self) -> Result<()> {
-        self.rescue_unsaved_state()?;
-        let rescued = self.rescued_state();
-        if rescued.exists() {
-            let file = files::shown(&rescued);
-            refuse!("an apply could not save its state, which is now in {file}. Run `terrane restore {}`", self.stack);
-        }
-        // The engine judges a file that is not understood here, such as an encrypted one.
-        match self.backend()?.local_path().map(|file| State::read(file.as_ref())) {
-            Some(Err(error)) if error.is::<Refusal>() => Err(error),
-            _ => Ok(()),
-        }
-    }
-
-    /// An engine that cannot reach its backend leaves the only true state in the output folder, which users delete.
-    pub fn rescue_unsaved_state(&self) -> Result<()> {
-        let unsaved = self.dir.join("errored.tfstate");
-        if let Some(state) = files::read_optional(&unsaved)? {
-            files::write_private(&self.rescued_state(), state)?;
-            files::remove(&unsaved)?;
-        }
-        Ok(())
-    }
-
-    pub fn rescued_state(&self) -> PathBuf {
-        self.engine.fleet.private("unsaved").join(format!("{}.tfstate", self.stack))
     }
 }

@@ -12,20 +12,29 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tempfile::TempDir;
 use terrane_common::{StackPath, manifest::StackEntry, paths, state::Backend};
-use walkdir::WalkDir;
 
 use super::{
-    Diagnostic, Engine, EngineFailure,
-    process::{self, OnInterrupt, Spool},
+    context::{Engine, SCRATCH_PREFIX},
+    diagnostic::{Diagnostic, EngineFailure},
+    program,
     progress::Task,
 };
 use crate::{
-    files, interrupt,
-    secrets::{Declared, Secrets},
+    project::{
+        provider_locks::LockStore,
+        secrets::{declared::Declared, values::Secrets},
+    },
+    support::{
+        files, interrupt,
+        process::{self, OnInterrupt, Spool},
+    },
 };
 
-const SCRATCH_PREFIX: &str = ".terrane-scratch-";
+/// The name of a configuration that the command writes for its own use, in a scratch folder.
+pub const SCRATCH_CONFIG: &str = "main.tf.json";
+const WAITING_FOR_CACHE: &str = "waiting for the provider cache, which another engine is using";
 
+/// One stack's working directory.
 pub struct Workdir<'a> {
     pub engine: &'a Engine<'a>,
     pub stack: StackPath,
@@ -93,6 +102,15 @@ impl<'a> Workdir<'a> {
         self.engine.fleet.backend(&self.stack)
     }
 
+    pub fn lock_store(&self) -> LockStore {
+        LockStore::new(self.engine.fleet, self.engine.name, &self.stack)
+    }
+
+    /// Where a state is kept that an apply could not save to its backend.
+    pub fn unsaved_state_file(&self) -> PathBuf {
+        self.engine.fleet.private("unsaved").join(format!("{}.tfstate", self.stack))
+    }
+
     pub fn redact(&self, text: &str) -> String {
         self.secrets.redact(text)
     }
@@ -113,8 +131,8 @@ impl<'a> Workdir<'a> {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = super::command(&self.engine.program);
-        command.current_dir(&self.dir).env("TF_PLUGIN_CACHE_DIR", &self.engine.provider_cache);
+        let mut command = program::command(&self.engine.program);
+        command.current_dir(&self.dir).env("TF_PLUGIN_CACHE_DIR", &self.engine.provider_cache.dir);
         // A relative path keeps `path.module` of downloaded modules the same on every machine.
         command.env("TF_DATA_DIR", paths::relative(&self.data_dir, &self.dir));
         for (name, value) in self.secrets.environment() {
@@ -178,6 +196,16 @@ impl<'a> Workdir<'a> {
         }
     }
 
+    /// Takes a shared lock on the provider cache, until the file is dropped.
+    pub(super) fn share_cache(&self) -> Result<fs::File> {
+        self.engine.provider_cache.lock_shared(|| self.show(WAITING_FOR_CACHE, true))
+    }
+
+    /// Takes an exclusive lock on the provider cache, until the file is dropped.
+    pub(super) fn own_cache(&self) -> Result<fs::File> {
+        self.engine.provider_cache.lock_exclusive(|| self.show(WAITING_FOR_CACHE, true))
+    }
+
     fn spawn(
         &self,
         mut command: Command,
@@ -215,16 +243,6 @@ impl<'a> Workdir<'a> {
 /// Reads what the engine's `command` printed. The parser's own message could quote a value.
 pub fn parse_output<T: DeserializeOwned>(json: &str, command: &str) -> Result<T> {
     serde_json::from_str(json).ok().with_context(|| format!("cannot understand the output of `{command} -json`"))
-}
-
-/// Removes the scratch folders of runs that were killed, since they can hold copies of states.
-pub(super) fn remove_leftovers(out: &Path) -> Result<()> {
-    let entries = WalkDir::new(out).min_depth(3).max_depth(3).into_iter().flatten();
-    for leftover in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)) {
-        fs::remove_dir_all(leftover.path())
-            .with_context(|| format!("cannot remove {}", files::shown(leftover.path())))?;
-    }
-    Ok(())
 }
 
 impl Finished {

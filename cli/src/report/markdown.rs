@@ -2,10 +2,14 @@
 
 use terrane_common::StackPath;
 
-use super::{Report, destructive, destructive_changes, other_changes, picture::Picture, plan_age, rows, totals};
+use super::{
+    graph::Picture,
+    lines::{destructive, destructive_changes, other_changes, plan_age, rows, totals},
+};
 use crate::{
-    outcome::{Outcome, Outcomes, Status},
-    text::code_span,
+    engine::{Outcome, Outcomes, Status},
+    project::Fleet,
+    support::text::code_span,
 };
 
 /// GitHub takes 65,536 characters in a comment. Four sections of this size and the picture stay within that.
@@ -13,9 +17,8 @@ const SECTION_BYTES: usize = 12_000;
 /// Mermaid gives up on larger pictures, and so do readers.
 const MOST_BOXES: usize = 60;
 
-pub fn render(report: &Report) -> String {
-    let outcomes = report.outcomes;
-    let mut text = format!("## Terrane {}\n\n{}\n", report.command, totals(outcomes));
+pub fn render(command: &str, fleet: &Fleet, outcomes: &Outcomes) -> String {
+    let mut text = format!("## Terrane {command}\n\n{}\n", totals(outcomes));
 
     let dangerous = list(outcomes, |stack, outcome| destructive_changes(stack, outcome, code_span, ". "));
     text += &section("Destructive changes", dangerous);
@@ -42,7 +45,7 @@ pub fn render(report: &Report) -> String {
     text += &section("Other changes", list(outcomes, |_, outcome| other_changes(outcome, code_span)));
 
     let affected = outcomes.iter().filter(|(_, outcome)| outcome.status > Status::Unchanged);
-    let mut picture = Picture::of(report.fleet, &affected.map(|(stack, _)| stack.clone()).collect());
+    let mut picture = Picture::of(fleet, &affected.map(|(stack, _)| stack.clone()).collect());
     for (stack, node) in &mut picture.nodes {
         node.note = Some(outcomes[stack.as_str()].status.name());
         node.is_alarming = destructive(&outcomes[stack.as_str()]).next().is_some()

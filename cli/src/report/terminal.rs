@@ -2,10 +2,10 @@
 
 use terrane_common::StackPath;
 
-use super::{destructive_changes, other_changes, plan_age, rows, totals};
+use super::lines::{destructive_changes, other_changes, plan_age, rows, totals};
 use crate::{
-    outcome::{Outcome, Outcomes, Status},
-    text::{self, indent},
+    engine::{Outcome, Outcomes, Status},
+    support::text::{self, indent},
 };
 
 /// What is about to be applied. Somebody who is about to be asked should also know what went wrong elsewhere.

@@ -9,7 +9,7 @@ use crate::{
     promotion::three_stages,
 };
 
-const FLAGS: &str = "--stacks-per-runner 2 --install 'echo \"a: #b @JOBS@\"'";
+const FLAGS: &str = "--stacks-per-runner 2 --install 'echo \"a: #b << jobs >>\"'";
 
 fn staged_project() -> Project {
     let project = Project::new();
@@ -113,7 +113,7 @@ fn pipelines_follow_the_stages_and_the_graph() {
     let order = format!("{first}, plan-3-wave-1, confirm-3-wave-1");
     let workflow = project.read(".github/workflows/terrane-promote.yml");
     assert_has(&workflow, &[&format!("  apply-3-wave-1:\n    needs: [choose, {order}]"), "group: terrane-promote"]);
-    assert_has(&workflow, &[r#"run: "echo \"a: #b @JOBS@\"""#]);
+    assert_has(&workflow, &[r#"run: "echo \"a: #b << jobs >>\"""#]);
     assert_has(&workflow, &["environment: terrane-confirm-3", "name: reviewed-plan-3-wave-1-"]);
     assert_eq!(["pattern: reviewed-*", "--reviewed "].map(|text| workflow.matches(text).count()), [2, 2]);
     assert_has(

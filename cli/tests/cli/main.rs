@@ -19,5 +19,6 @@ mod running;
 mod safety;
 mod secrets;
 mod seeing;
+mod synth;
 mod terminal;
 mod upgrade;

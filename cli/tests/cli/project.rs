@@ -10,6 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use cargo_metadata::Message;
 use serde_json::Value;
 use tempfile::TempDir;
 use terrane_rig::{ENGINES, printed, succeed};
@@ -23,8 +24,11 @@ pub static SYNTH: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args(["build", "--example=fixture", "--message-format=json"]);
     let messages = succeed(&mut cargo);
-    let executable = |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
-    messages.lines().rev().find_map(executable).expect("Cargo names the program")
+    let executables = Message::parse_stream(messages.as_bytes()).filter_map(|message| match message.unwrap() {
+        Message::CompilerArtifact(artifact) => artifact.executable,
+        _ => None,
+    });
+    executables.last().expect("Cargo names the program").into()
 });
 
 pub struct Project {

@@ -117,7 +117,7 @@ fn a_project_that_takes_terrane_from_git_gets_real_providers() {
     let repository = user.target().join("terrane-repository");
     _ = fs::remove_dir_all(&repository);
     fs::create_dir(&repository).unwrap();
-    let parts = ["Cargo.toml", "README.md", "core", "providers-gen"].map(|part| checkout().join(part));
+    let parts = ["Cargo.toml", "README.md", "common", "core", "providers-gen"].map(|part| checkout().join(part));
     succeed(Command::new("cp").arg("-R").args(parts.iter().filter(|part| part.exists())).arg(&repository));
     commit(&repository);
     let git = format!("git = \"file://{}\"", repository.display());

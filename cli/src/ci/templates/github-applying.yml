@@ -1,3 +1,0 @@
-
-          TERRANE_MAIN_BRANCH: "@BRANCH@"
-          TERRANE_PUSH_UNSAVED_STATE: "true"

@@ -1,7 +1,0 @@
-@HEADER@
-name: Terrane drift
-on:
-  schedule:
-    - cron: "@SCHEDULE@"
-  workflow_dispatch:
-@JOBS@

@@ -1,6 +1,0 @@
-@HEADER@
-name: Terrane plan
-on:
-  pull_request:
-    branches: ["@BRANCH@"]
-@JOBS@

@@ -1,0 +1,118 @@
+//! Running Terraform or OpenTofu.
+
+use std::{
+    fs,
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    sync::{Mutex, OnceLock},
+    thread,
+};
+
+use anyhow::{Context, Result};
+use terrane_common::StackPath;
+use walkdir::WalkDir;
+
+use super::{cache::ProviderCache, diagnostic::Sources, program::EngineChoice, progress::Progress};
+use crate::{
+    project::{
+        Fleet, Stacks,
+        provider_locks::{self, ENGINES},
+        secrets::declared::Declared,
+    },
+    support::{files, interrupt},
+};
+
+/// How the name of a scratch folder starts.
+pub(super) const SCRATCH_PREFIX: &str = ".terrane-scratch-";
+/// One plan with the aws provider takes over 600 MB in its largest process.
+const BYTES_PER_STACK: u64 = 1 << 30;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Engine")]
+pub struct EngineArgs {
+    #[command(flatten)]
+    choice: EngineChoice,
+    /// How many stacks run at once [default: one for each core, within 1 GB of memory each]
+    #[arg(long, short, env = "TERRANE_JOBS", hide_env_values = true, value_name = "COUNT")]
+    jobs: Option<NonZeroUsize>,
+    /// How long to wait for a state that somebody else has locked
+    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
+    lock_timeout: u32,
+}
+
+/// One engine, at work on one fleet for the length of one command.
+pub struct Engine<'a> {
+    pub fleet: &'a Fleet,
+    /// One of [`ENGINES`].
+    pub name: &'static str,
+    pub sources: Sources,
+    pub(super) program: PathBuf,
+    pub(super) jobs: usize,
+    lock_timeout: String,
+    /// The command's name, which its logs and its report are called after.
+    pub command: &'static str,
+    /// The stacks whose log has been started afresh.
+    pub(super) logged: Mutex<Stacks>,
+    pub(super) provider_cache: ProviderCache,
+    /// Held while deciding whether providers must be downloaded, and while they are.
+    pub(super) installing: Mutex<()>,
+    pub(super) progress: Progress,
+    /// What secrets files may hold, once a stack has needed to know.
+    pub(super) declared: OnceLock<Declared>,
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(fleet: &'a Fleet, args: &EngineArgs, command: &'static str) -> Result<Self> {
+        fleet.check_format()?;
+        let program = args.choice.find_program(&provider_locks::root(fleet))?;
+        let is_tofu = program.file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
+        fleet.create_private_dir()?;
+        let provider_cache = ProviderCache::open(fleet)?;
+        remove_scratch_folders(&fleet.out)?;
+        interrupt::catch_signals()?;
+        Ok(Self {
+            fleet,
+            name: ENGINES[usize::from(is_tofu)],
+            sources: Sources::new(&fleet.out),
+            program,
+            jobs: args.jobs.map_or_else(default_jobs, NonZeroUsize::get),
+            lock_timeout: format!("-lock-timeout={}s", args.lock_timeout),
+            command,
+            logged: Mutex::default(),
+            provider_cache,
+            installing: Mutex::default(),
+            progress: Progress::new(),
+            declared: OnceLock::new(),
+        })
+    }
+
+    /// The flag that makes a command wait for a locked state.
+    pub fn lock_timeout(&self) -> &str {
+        &self.lock_timeout
+    }
+
+    pub(super) fn log_path(&self, stack: &StackPath) -> PathBuf {
+        self.fleet.private("logs").join(stack).join(format!("{}.log", self.command))
+    }
+}
+
+fn default_jobs() -> usize {
+    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let number = |file: &str, label: &str| -> Option<u64> {
+        let text = fs::read_to_string(file).ok()?;
+        text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
+    };
+    let available = number("/proc/meminfo", "MemAvailable:").map(|kilobytes| kilobytes * 1024);
+    let memory = available.into_iter().chain(number("/sys/fs/cgroup/memory.max", "")).min();
+    memory.map_or(cores, |bytes| cores.min((bytes / BYTES_PER_STACK) as usize)).max(1)
+}
+
+/// Removes the scratch folders of runs that were killed, since they can hold copies of states.
+fn remove_scratch_folders(out: &Path) -> Result<()> {
+    let entries = WalkDir::new(out).min_depth(3).max_depth(3).into_iter().flatten();
+    for leftover in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)) {
+        fs::remove_dir_all(leftover.path())
+            .with_context(|| format!("cannot remove {}", files::shown(leftover.path())))?;
+    }
+    Ok(())
+}

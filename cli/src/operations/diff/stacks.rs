@@ -1,0 +1,118 @@
+//! What differs between two commits or two environments, stack by stack.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use serde::Serialize;
+use terrane_common::{Selector, StackPath};
+
+use super::blocks::{self, BlockDifference, Blocks, Change};
+use crate::{
+    project::{Fleet, Project, base::Base, selection},
+    support::{files, git::Repository},
+};
+
+#[derive(Default, Serialize)]
+pub struct StackDifference {
+    /// What differs about the stack as a whole.
+    pub notes: Vec<String>,
+    pub blocks: Vec<BlockDifference>,
+}
+
+pub type Differences = BTreeMap<String, StackDifference>;
+
+pub fn against_base(project: &Project, reference: &str, selectors: &[String]) -> Result<Differences> {
+    let selectors = selectors.iter().map(|text| text.parse().map_err(anyhow::Error::msg));
+    let selectors = selectors.collect::<Result<Vec<Selector>>>()?;
+    let fleet = Fleet::read(project, &[])?;
+    let commit = Repository::around(&project.working_dir)?.merge_base(reference)?;
+    let base = Base::synthesize(&fleet, &commit, reference)?;
+    let mut stacks = base.changed_stacks(&fleet, reference);
+    let old_paths = base.fleet.iter().flat_map(Fleet::paths);
+    stacks.extend(old_paths.filter(|stack| !fleet.manifest.stacks.contains_key(*stack)).cloned());
+    let known = || fleet.paths().chain(&stacks);
+    let chosen = selection::matching(&selectors, known)?;
+
+    let mut differences = Differences::new();
+    for stack in stacks.intersection(&chosen) {
+        let old = base.fleet.as_ref().filter(|_| base.entry(stack).is_some());
+        let before = old.map(|old| blocks::read_blocks(old, stack)).transpose()?.unwrap_or_default();
+        let Some(entry) = fleet.manifest.stacks.get(stack) else {
+            let notes = vec!["the stack is gone, and whatever its state holds is no longer managed".to_owned()];
+            differences.insert(stack.to_string(), StackDifference { notes, blocks: Vec::new() });
+            continue;
+        };
+        if let Some(why) = base.failure(stack) {
+            let notes = vec![format!("it cannot be compared, since it cannot be synthesised at {reference}: {why}")];
+            differences.insert(stack.to_string(), StackDifference { notes, blocks: Vec::new() });
+            continue;
+        }
+        let blocks = blocks::compare(&before, &blocks::read_blocks(&fleet, stack)?, &|_, _| false);
+        let mut notes = Vec::from_iter(old.is_none().then(|| "the stack is new".to_owned()));
+        notes.extend(base.changed_inputs(&fleet, stack).iter().map(|file| format!("{} changed", files::shown(file))));
+        if let Some(old) = old {
+            notes.extend(differing_files((old, stack), (&fleet, stack))?);
+            let is_unexplained = blocks.is_empty() && notes.is_empty() && old.entry(stack).hash != entry.hash;
+            notes.extend(is_unexplained.then(|| "an asset or module that it uses changed".to_owned()));
+            let is_restaged = old.entry(stack).promote != entry.promote;
+            notes.extend(is_restaged.then(|| "its `[terrane.promote]` changed".to_owned()));
+        }
+        differences.insert(stack.to_string(), StackDifference { notes, blocks });
+    }
+    Ok(differences)
+}
+
+pub fn between_environments(project: &Project, left: &str, right: &str) -> Result<Differences> {
+    let fleet = Fleet::read(project, &[])?;
+    let (left, right) = (fleet.find_environment(left)?, fleet.find_environment(right)?);
+    // Each name in every spelling that conventions give it. Longer ones go first, since one may begin with another.
+    let spellings: [fn(&str) -> String; 4] =
+        [str::to_owned, str::to_lowercase, |name| name.replace('-', "_"), |name| name.replace('_', "-")];
+    let pairs = left.split('/').zip(right.split('/'));
+    let mut names: Vec<_> = pairs.flat_map(|(a, b)| spellings.map(|spell| (spell(a), spell(b)))).collect();
+    names.retain(|(from, to)| from != to);
+    names.sort_by_key(|(from, _)| std::cmp::Reverse(from.len()));
+
+    let in_either = fleet.paths().filter(|stack| [left, right].contains(&stack.environment()));
+    let mut differences = Differences::new();
+    for name in in_either.map(StackPath::name).collect::<BTreeSet<_>>() {
+        let (a, b) = (format!("{left}/{name}"), format!("{right}/{name}"));
+        let difference = match (fleet.manifest.stacks.get_key_value(&*a), fleet.manifest.stacks.get_key_value(&*b)) {
+            (Some((a, first)), Some((b, second))) => {
+                let read = |stack: &StackPath| -> Result<Blocks> { blocks::read_blocks(&fleet, stack) };
+                let is_expected = |a: &str, b: &str| blocks::differs_only_in_names(a, b, &names);
+                let mut blocks = blocks::compare(&read(a)?, &read(b)?, &is_expected);
+                let one_sided = blocks.iter_mut().filter(|block| block.change == Change::Vanished);
+                one_sided.for_each(|block| block.change = Change::Removed);
+                let mut notes = differing_files((&fleet, a), (&fleet, b))?;
+                let [from, to] =
+                    [first, second].map(|e| format!("{} {}", e.blueprint, e.version.as_deref().unwrap_or("")));
+                notes.extend((from != to).then(|| format!("blueprint: {} -> {}", from.trim(), to.trim())));
+                StackDifference { notes, blocks }
+            }
+            (first, _) => {
+                let note = format!("only in {}", if first.is_some() { left } else { right });
+                StackDifference { notes: vec![note], blocks: Vec::new() }
+            }
+        };
+        differences.insert(name.to_owned(), difference);
+    }
+    Ok(differences)
+}
+
+/// A note for each file beside the JSON that two stacks do not have alike.
+fn differing_files(left: (&Fleet, &StackPath), right: (&Fleet, &StackPath)) -> Result<Vec<String>> {
+    let names: BTreeSet<_> = [left, right].iter().flat_map(|(fleet, stack)| &fleet.entry(stack).files).collect();
+    let mut notes = Vec::new();
+    // What this one holds is among the blocks.
+    for name in names.into_iter().filter(|name| *name != "terraform.tfvars.json") {
+        let read = |(fleet, stack): (&Fleet, &StackPath)| {
+            let path = fleet.dir(stack).join(name);
+            path.is_file().then(|| files::read(&path)).transpose()
+        };
+        if read(left)? != read(right)? {
+            notes.push(format!("the file {name} differs"));
+        }
+    }
+    Ok(notes)
+}

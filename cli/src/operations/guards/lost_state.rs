@@ -1,0 +1,130 @@
+//! Refuses a checkout that has lost track of a state. Synth cannot tell, since it sees only the working copy.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use terrane_common::{
+    StackPath,
+    stacks_lock::{self, Entry, Line},
+    state::{StateLocation, local::may_hold_resources},
+};
+
+use crate::{
+    project::{Fleet, Stacks},
+    support::{
+        exit::refuse,
+        files,
+        git::{Remote, Repository},
+    },
+};
+
+/// How far back the history of `stacks.lock` is read. Any command in that time would have found the loss.
+const DAYS: u32 = 90;
+
+pub fn check(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
+    let Some(repository) = Repository::find(&fleet.home)? else { return Ok(()) };
+    check_lock_history(fleet, &repository)?;
+    // Otherwise synth has left such a stack out.
+    if fleet.project.skip_synth {
+        let forgotten =
+            forgotten_in(&files::read_optional_text(&fleet.home.join(stacks_lock::FILE))?.unwrap_or_default());
+        if let Some(stack) = stacks.iter().find(|stack| forgotten.contains(&fleet.entry(stack).state)) {
+            refuse!("the state of {stack} has been forgotten since the output was written. Leave out --no-synth");
+        }
+    }
+    check_other_worktrees(fleet, &repository, stacks.iter().map(|stack| (stack, &fleet.entry(stack).state)))
+}
+
+/// Synth lists each state that it lets go under `[forgotten]`. Any other line was lost by an edit, a revert or a merge.
+fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
+    let file = fleet.home.join(stacks_lock::FILE);
+    let patches = repository.patches(&file, DAYS)?;
+    let (mut removed, mut known, mut commit) = (Vec::new(), BTreeSet::new(), None);
+    for line in patches.lines() {
+        commit = line.strip_prefix("commit ").or(commit);
+        match line.strip_prefix(['-', '+']).and_then(Line::parse) {
+            Some(Line::Forgotten(state)) => drop(known.insert(state)),
+            Some(Line::Stack(stack, state)) if line.starts_with('-') => removed.push((state, stack, commit)),
+            _ => {}
+        }
+    }
+    if removed.is_empty() {
+        return Ok(());
+    }
+    known.extend(files::read_optional_text(&file)?.unwrap_or_default().lines().filter_map(state_of));
+    known.extend(fleet.manifest.stacks.values().map(|entry| entry.state.clone()));
+    for (state, stack, commit) in removed.into_iter().filter(|(state, ..)| !known.contains(state)) {
+        // Format 1 kept no list of the states that were forgotten on purpose.
+        let is_old = |commit: &str| {
+            lock_at(fleet, repository, commit).lines().any(|line| Line::parse(line) == Some(Line::Version(1)))
+        };
+        let is_empty = state.local_file(&fleet.home).is_some_and(|file| !may_hold_resources(&file));
+        if !is_empty && !commit.is_some_and(|commit| is_old(commit) && is_old(&format!("{commit}^"))) {
+            let cause = commit.map_or("a change that is not committed".to_owned(), |commit| format!("commit {commit}"));
+            bail!(
+                "{} lost the stack `{stack}` in {cause}, and its state, {state}, may hold resources. Put this line back \
+                 under [stacks], and synth will tell you the ways to let it go:\n{}",
+                files::shown(&file),
+                Entry { state: state.clone(), ..Entry::default() }.line(&stack)
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The state that a line of the lock file names, as a stack's or as a forgotten one.
+fn state_of(line: &str) -> Option<StateLocation> {
+    match Line::parse(line)? {
+        Line::Stack(_, state) | Line::Forgotten(state) => Some(state),
+        Line::Version(_) => None,
+    }
+}
+
+/// The states that the lock file of `commit` lists as forgotten.
+pub(super) fn forgotten_at(fleet: &Fleet, repository: &Repository, commit: &str) -> BTreeSet<StateLocation> {
+    forgotten_in(&lock_at(fleet, repository, commit))
+}
+
+/// The text of the lock file in `commit`, which is empty if the commit has none.
+fn lock_at(fleet: &Fleet, repository: &Repository, commit: &str) -> String {
+    repository.file_at(commit, &fleet.home.join(stacks_lock::FILE)).unwrap_or_default()
+}
+
+fn forgotten_in(lock: &str) -> BTreeSet<StateLocation> {
+    let lines = lock.lines().skip_while(|line| line.trim() != "[forgotten]");
+    lines.filter_map(state_of).collect()
+}
+
+/// Fails if `state` is a file of this checkout that does not exist, and that another clone may have.
+pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &StateLocation) -> Result<()> {
+    let Some(file) = state.local_file(&fleet.home) else {
+        return Ok(());
+    };
+    let is_committed = || lock_at(fleet, repository, "HEAD").lines().filter_map(state_of).any(|known| known == *state);
+    if file.starts_with(&repository.top) && !file.exists() && Remote::of(repository)?.is_some() && is_committed() {
+        refuse!("{} does not exist here, and another clone may have it", files::shown(&file));
+    }
+    Ok(())
+}
+
+/// Fails if one of `states`, each with its stack, is local and only in another worktree. Git shares no ignored file.
+pub fn check_other_worktrees<'a>(
+    fleet: &Fleet,
+    repository: &Repository,
+    states: impl Iterator<Item = (&'a StackPath, &'a StateLocation)>,
+) -> Result<()> {
+    let files = states.filter_map(|(stack, state)| Some((stack, state.local_path()?)));
+    let is_here = |path: &str| fleet.home.join(path).metadata().is_ok_and(|file| file.len() > 0);
+    let missing: Vec<_> = files.filter(|(_, path)| !is_here(path)).collect();
+    let (false, Ok(home)) = (missing.is_empty(), fleet.home.strip_prefix(&repository.top)) else { return Ok(()) };
+    for other in repository.worktrees()?.into_iter().filter(|other| *other != repository.top) {
+        if let Some((stack, path)) = missing.iter().find(|(_, path)| may_hold_resources(&other.join(home).join(path))) {
+            bail!(
+                "{stack} has local state, and that is in another git worktree: {}. From here it would seem empty. \
+                 Run terrane in that worktree, or give the stack a remote `[terrane.backend]`",
+                other.join(home).join(path).display()
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,237 @@
+//! Taking stacks from plan through approval to apply.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use terrane_common::StackPath;
+
+use super::{
+    approval::Approval,
+    cross_stack,
+    destroy_order::Teardown,
+    details,
+    planner::{Planner, Purpose, Reuse},
+    reviewed,
+    saved::{self, Plan, Saved},
+};
+use crate::{
+    engine::{
+        Engine, Outcome, Outcomes, Status, Workdir, backend, init, local_state, outcome, remote_state::RemoteStates,
+        runner,
+    },
+    operations::guards::{
+        behind::{self, CheckoutArgs},
+        unsaved_state::Rescue,
+    },
+    project::{Stacks, fleet},
+    report::{ReportArgs, terminal},
+    support::{exit::Exit, interrupt},
+};
+
+pub struct Rollout<'a> {
+    pub engine: &'a Engine<'a>,
+    pub approval: Approval<'a>,
+    pub report: &'a ReportArgs,
+    /// The records of the plans that a person has agreed to, if the new ones must stay within those.
+    pub reviewed: Option<&'a Path>,
+    pub checkout: &'a CheckoutArgs,
+    /// Where a state goes that its backend refuses, if not only to the private folder.
+    pub rescue: Option<Rescue>,
+}
+
+impl Rollout<'_> {
+    /// Applies `stacks` in rounds: those that wait for a producer are planned and shown once it has been applied.
+    pub fn apply(&self, stacks: &Stacks, reuse: Reuse) -> Result<Outcomes> {
+        let fleet = self.engine.fleet;
+        let (mut outcomes, stacks) = self.up_to_date(stacks)?;
+        let (retired, mut pending): (Stacks, Stacks) = stacks.into_iter().partition(|s| fleet.entry(s).retired);
+        while !pending.is_empty() {
+            let round = self.round(&pending, Purpose::Apply(reuse), |stack| fleet.producers(stack), &outcomes)?;
+            pending.retain(|stack| round[stack].status == Status::Waiting);
+            let applied = round.iter().filter(|(_, outcome)| outcome.status == Status::Applied);
+            let can_go_on = applied.flat_map(|(stack, _)| fleet.readers(stack)).any(|reader| pending.contains(&reader));
+            outcomes.extend(round);
+            if !can_go_on || reuse == Reuse::SavedOnly || interrupt::is_requested() {
+                break;
+            }
+        }
+        for stack in fleet.in_order(&pending) {
+            let obstacle = outcome::obstacle(fleet.producers(stack), |producer| outcomes.get(producer));
+            if let Some((status, producer)) = obstacle.filter(|(status, _)| *status > Status::Waiting) {
+                outcomes.insert(stack.clone(), Outcome::held_up_by(&producer, status));
+            }
+        }
+
+        // Any other stack may have read a retired one until this very change.
+        match outcomes.iter().find(|(_, outcome)| !outcome.status.is_success()) {
+            Some((other, outcome)) => {
+                let held = Outcome::held_up_by(other, outcome.status);
+                outcomes.extend(retired.into_iter().map(|stack| (stack, held.clone())));
+            }
+            None => outcomes.extend(self.empty(&retired, Purpose::Apply(reuse))?),
+        }
+        Ok(outcomes)
+    }
+
+    pub fn destroy(&self, stacks: &Stacks) -> Result<Outcomes> {
+        let (mut outcomes, stacks) = self.up_to_date(stacks)?;
+        outcomes.extend(self.empty(&stacks, Purpose::Destroy)?);
+        Ok(outcomes)
+    }
+
+    /// The outcomes of the stacks for which the checkout is behind, and the other stacks.
+    fn up_to_date(&self, stacks: &Stacks) -> Result<(Outcomes, Stacks)> {
+        let refused = behind::refusals(self.engine.fleet, stacks, self.checkout)?;
+        let others = stacks.iter().filter(|stack| !refused.contains_key(*stack)).cloned().collect();
+        Ok((refused, others))
+    }
+
+    fn empty(&self, stacks: &Stacks, purpose: Purpose) -> Result<Outcomes> {
+        if stacks.is_empty() {
+            return Ok(Outcomes::new());
+        }
+        let Teardown { readers, stopped: mut outcomes } = Teardown::of(self.engine, stacks, self.approval.args)?;
+        let free = stacks.iter().filter(|stack| !outcomes.contains_key(*stack)).cloned().collect();
+        outcomes.extend(self.round(&free, purpose, |stack| readers[stack].clone(), &outcomes)?);
+        Ok(outcomes)
+    }
+
+    /// Plans, shows, approves and applies `stacks`, each after those that `first` gives for it.
+    fn round(
+        &self,
+        stacks: &Stacks,
+        purpose: Purpose,
+        first: impl Fn(&StackPath) -> Stacks + Sync,
+        earlier: &Outcomes,
+    ) -> Result<Outcomes> {
+        let planner = Planner::new(self.engine, purpose);
+        let mut outcomes = planner.plan(stacks, earlier)?;
+        if let Err(error) = self.review(&planner, &mut outcomes, purpose, earlier) {
+            if Exit::of_error(&error) != Exit::Interrupted {
+                return Err(error);
+            }
+            let planned = outcomes.values_mut().filter(|outcome| outcome.status == Status::Planned);
+            planned.for_each(|outcome| outcome.stop(Status::Interrupted, "not started"));
+        }
+
+        // An empty plan from an earlier command goes to the engine too, which alone knows whether it still holds.
+        let has_work = |stack: &StackPath| match outcomes[stack].status {
+            Status::Unchanged => outcomes[stack].plan_age.is_some() || planner.is_outdated(stack),
+            status => status == Status::Planned,
+        };
+        // Stacks with nothing to apply take part only to pass on the order, and their trouble, to those that have.
+        let with_work = stacks.iter().filter(|stack| has_work(stack)).cloned().collect();
+        let involved = fleet::closure(&with_work, |stack| {
+            first(stack).into_iter().filter(|other| stacks.contains(other)).collect()
+        });
+        let applied = runner::each_after(self.engine, "apply", &involved, &first, |workdir| {
+            let planned = &outcomes[&workdir.stack];
+            match outcome::obstacle(&first(&workdir.stack) - stacks, |other| earlier.get(other)) {
+                _ if !has_work(&workdir.stack) => Ok(planned.clone()),
+                Some((status, other)) => Ok(Outcome::held_up_by(&other, status)),
+                None => self.apply_one(workdir, &planner.plan_of(&workdir.stack)?, planned, purpose),
+            }
+        });
+        for (stack, result) in applied {
+            // A stack that was stopped before keeps its own reason.
+            if let Some(outcome) = outcomes.get_mut(&stack).filter(|outcome| outcome.status.is_success()) {
+                outcome.continue_with(result);
+            }
+        }
+        stacks.iter().try_for_each(|stack| saved::tidy(self.engine.fleet, stack))?;
+        Ok(outcomes)
+    }
+
+    /// Shows the plans, and marks as refused those that may not be applied.
+    fn review(&self, planner: &Planner, outcomes: &mut Outcomes, purpose: Purpose, earlier: &Outcomes) -> Result<()> {
+        interrupt::check()?;
+        let planned = outcome::with_status(outcomes, Status::Planned);
+        if planned.is_empty() {
+            return Ok(());
+        }
+        if self.report.details || (self.approval.may_ask && purpose != Purpose::Destroy) {
+            outcomes.extend(details::show(self.engine, &planned, self.report.printer()));
+        }
+        self.report.printer()(terminal::plans(outcomes, self.approval.may_ask));
+
+        if let Some(dir) = self.reviewed {
+            reviewed::check(dir, self.engine, planner, outcomes)?;
+        }
+        for (stack, outcome) in outcomes.iter_mut().filter(|(_, outcome)| outcome.status == Status::Planned) {
+            let changes = outcome.changes.as_ref().context("a plan has changes")?;
+            let is_emptying = purpose == Purpose::Destroy || self.engine.fleet.entry(stack).retired;
+            if let Some(reason) = self.approval.objection(stack, changes, is_emptying)? {
+                outcome.stop(Status::Refused, reason);
+            }
+        }
+        for (stack, address, holder) in cross_stack::copies(self.engine, outcomes, earlier)? {
+            let outcome = outcomes.get_mut(&stack).context("a copy is in a plan")?;
+            if outcome.status == Status::Planned
+                && let Some(reason) = self.approval.objection_to_copying(&stack, &address, &holder)?
+            {
+                outcome.stop(Status::Refused, reason);
+            }
+        }
+        let planned = outcome::with_status(outcomes, Status::Planned);
+        if !planned.is_empty()
+            && let Some(reason) = self.approval.objection_to_applying(planned.len())?
+        {
+            let planned = outcomes.values_mut().filter(|outcome| outcome.status == Status::Planned);
+            planned.for_each(|outcome| outcome.stop(Status::Refused, &reason));
+        }
+        Ok(())
+    }
+
+    /// Applies `plan`, which is the one that was shown as `planned`.
+    fn apply_one(&self, workdir: &mut Workdir, plan: &Plan, planned: &Outcome, purpose: Purpose) -> Result<Outcome> {
+        let (fleet, stack) = (self.engine.fleet, workdir.stack.clone());
+        workdir.load_variables()?;
+        init::with_backend(workdir)?;
+        // Prompts and other stacks may have taken a long time since the last look.
+        if purpose == Purpose::Destroy {
+            plan.check_inputs(workdir).and_then(|()| plan.check_files(workdir))?;
+        } else {
+            let remote = RemoteStates::default();
+            plan.check(workdir, &remote, remote.upstream(workdir)?)?;
+        }
+
+        // From here on the plan may be used up, so a rerun must make a new one even if this process is killed.
+        saved::use_up(fleet, &stack)?;
+        let file = saved::plan_file(fleet, &stack).to_string_lossy().into_owned();
+        let mut command = workdir.command(&["apply", "-json", "-input=false", self.engine.lock_timeout(), &file]);
+        // Should this process be killed, the engine goes on, and its copy of the lock keeps other runs out meanwhile.
+        if let Some(lock) = fleet.lock_handle()? {
+            command.stdin(lock);
+        }
+        let finished = local_state::keeping_private(&workdir.backend()?, || workdir.stream(command, |_| {}))?;
+
+        let is_stale = finished.reported("Saved plan is stale") || finished.reported("Saved plan does not match");
+        if planned.plan_age.is_some() && (is_stale || finished.reported("Error acquiring the state lock")) {
+            Saved::Plan(plan.clone().into()).write(fleet, &stack)?;
+        }
+        if is_stale {
+            return Err(saved::stale("the state changed"));
+        }
+        if let Err(unsaved) = backend::check_state_was_saved(workdir) {
+            let reason = match self
+                .rescue
+                .as_ref()
+                .filter(|_| workdir.unsaved_state_file().exists())
+                .map(|rescue| rescue.push(workdir))
+            {
+                None => unsaved.to_string(),
+                Some(Ok(advice)) => advice,
+                Some(Err(error)) => {
+                    format!("{unsaved}. It is only on this machine, since it could not be pushed: {error:#}")
+                }
+            };
+            return Ok(Outcome { diagnostics: finished.diagnostics, ..Outcome::because(Status::Failed, reason) });
+        }
+        let status = match planned.status {
+            Status::Unchanged => Status::Unchanged,
+            _ if purpose == Purpose::Destroy || workdir.entry.retired => Status::Destroyed,
+            _ => Status::Applied,
+        };
+        Ok(Outcome { diagnostics: finished.success()?.diagnostics, ..status.into() })
+    }
+}

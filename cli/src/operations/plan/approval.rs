@@ -1,0 +1,209 @@
+//! Who may destroy what.
+
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use terrane_common::{Selector, StackPath, address::AddressPattern};
+
+use super::cross_stack;
+use crate::{
+    engine::changes::Changes,
+    project::Fleet,
+    support::{
+        console,
+        text::{counted, shell_word, some_of},
+    },
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Approval")]
+pub struct ApprovalArgs {
+    /// Allow deleting or replacing addresses that match, as in `aws_s3_bucket.old_*` or `staging/dev/orders:*.db`
+    #[arg(long, value_name = "[SELECTOR:]GLOB")]
+    allow_destroy: Vec<Allowed>,
+    /// Allow emptying this stack, which is being destroyed or is retired. It takes the whole path, and no glob
+    #[arg(long, value_name = "STACK")]
+    allow_destroy_stack: Vec<String>,
+    /// Allow dropping from this stack's state the resources that were not found, and may be in another account
+    #[arg(long, value_name = "STACK")]
+    allow_missing: Vec<String>,
+}
+
+pub struct Approval<'a> {
+    pub args: &'a ApprovalArgs,
+    /// Whether to ask about what the flags do not cover.
+    pub may_ask: bool,
+    /// The flag that would stand in for a person's agreement to the plans, unless that is given or not needed.
+    pub missing_flag: Option<String>,
+    /// Whether a plan may undo a move.
+    pub allow_behind: bool,
+}
+
+#[derive(Clone)]
+struct Allowed {
+    stacks: Option<Selector>,
+    addresses: AddressPattern,
+}
+
+impl ApprovalArgs {
+    /// Fails if a stack is misspelt, before anything is planned.
+    pub fn check(&self, fleet: &Fleet) -> Result<()> {
+        let named = [("--allow-destroy-stack", &self.allow_destroy_stack), ("--allow-missing", &self.allow_missing)];
+        named.iter().try_for_each(|(flag, stacks)| {
+            stacks.iter().try_for_each(|stack| fleet.find(stack).map(drop).context(*flag))
+        })
+    }
+
+    fn allows_destroying(&self, stack: &StackPath, address: &str) -> bool {
+        self.allow_destroy.iter().any(|pattern| pattern.matches(stack, address))
+    }
+
+    pub fn allows_emptying(&self, stack: &StackPath) -> bool {
+        self.allow_destroy_stack.iter().any(|allowed| stack == allowed.as_str())
+    }
+}
+
+impl Approval<'_> {
+    /// Why the plan of one stack may not be applied, if so.
+    pub fn objection(&self, stack: &StackPath, changes: &Changes, is_emptying: bool) -> Result<Option<String>> {
+        let protected: Vec<_> = changes.destructive().filter(|change| change.protected).map(|c| &c.address).collect();
+        let tainted = changes.destructive().find(|it| it.protected && it.cause.as_deref() == Some("tainted"));
+        if let Some(address) = tainted.map(|change| shell_word(&change.address)) {
+            return Ok(Some(format!(
+                "it would destroy {address}, which is tainted and which `prevent_destroy` protects. To keep it, run \
+                 `terrane exec {stack} -- untaint {address}`. To replace it, do that, apply with `prevent_destroy` \
+                 off, and `taint` it again"
+            )));
+        }
+        if !protected.is_empty() {
+            return Ok(Some(format!(
+                "it would destroy {}, which `prevent_destroy` protects. To lift that, keep the block, turn \
+                 `prevent_destroy` off, and apply that first",
+                some_of(&protected)
+            )));
+        }
+        let mut undoing = changes.resources.iter().filter_map(|change| Some((change, change.earlier_move.as_ref()?)));
+        if let Some((change, note)) = undoing.next().filter(|_| !self.allow_behind && !is_emptying) {
+            return Ok(Some(format!(
+                "{} has been moved {note}, and this code would {} it here. Get the code of that move. If this is \
+                 meant, pass --allow-behind",
+                change.address,
+                change.verb()
+            )));
+        }
+        match self.objection_to_missing(stack, changes)? {
+            None if is_emptying => self.objection_to_emptying(stack, changes),
+            None => self.objection_to_changes(stack, changes),
+            objection => Ok(objection),
+        }
+    }
+
+    /// Why `stack` may not create `address`, which `holder` has in its state and no longer in its code, if so.
+    pub fn objection_to_copying(&self, stack: &StackPath, address: &str, holder: &StackPath) -> Result<Option<String>> {
+        let question = format!("{stack}: create {address}, though {holder} has one that could be moved here?");
+        let is_allowed = self.args.allows_emptying(holder)
+            || self.args.allows_destroying(holder, address)
+            || (self.may_ask && console::ask(&question, "create")?);
+        let (advice, flag) = (cross_stack::advice(holder, stack, address), destroy_flag(holder, address));
+        Ok((!is_allowed).then(|| {
+            format!("it would create {address}, which {holder} has and would delete. {advice}. If the two are unrelated, pass {flag}")
+        }))
+    }
+
+    fn objection_to_missing(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
+        let missing = [&changes.missing[..], &changes.vanished].concat();
+        let (count, names) = (counted(missing.len(), "resource"), some_of(&missing));
+        let warning =
+            format!("{count} of its state cannot be found ({names}), as happens in the wrong account or region");
+        let question = format!("{stack}: {warning}. Drop from the state what was not found?");
+        let is_allowed = missing.is_empty()
+            || self.args.allow_missing.iter().any(|allowed| stack == allowed.as_str())
+            || (self.may_ask && console::ask(&question, "drop")?);
+        let flag = format!("--allow-missing {}", shell_word(stack));
+        Ok((!is_allowed).then(|| {
+            format!(
+                "{warning}. Check the providers' settings and your credentials. If all that is really gone, pass {flag}"
+            )
+        }))
+    }
+
+    fn objection_to_changes(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
+        let is_allowed = |address: &str| self.args.allows_destroying(stack, address);
+        let open: Vec<_> = changes.destructive().filter(|c| c.needs_approval() && !is_allowed(&c.address)).collect();
+        for (index, change) in open.iter().enumerate() {
+            let (action, address) = (change.action.name(), &change.address);
+            if !self.may_ask || !console::ask(&format!("{stack}: {action} {address}, and lose its data?"), action)? {
+                let others = match open.len() - index - 1 {
+                    0 => String::new(),
+                    more => format!(" (and {more} more)"),
+                };
+                let flag = destroy_flag(stack, address);
+                return Ok(Some(match &change.other_stack {
+                    Some(to) => {
+                        let advice = cross_stack::advice(stack, to, address);
+                        format!(
+                            "it would {action} {address}{others}, which {to} would create. {advice}. If the two are unrelated, pass {flag}"
+                        )
+                    }
+                    None => format!("it would {action} {address}{others}. If that is meant, pass {flag}"),
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn objection_to_emptying(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
+        let lost = counted(changes.destructive().count(), "resource");
+        let is_allowed = changes.destructive().next().is_none()
+            || self.args.allows_emptying(stack)
+            || (self.may_ask && console::ask(&format!("Destroy this stack, with {lost}?"), stack)?);
+        let flag = format!("--allow-destroy-stack {}", shell_word(stack));
+        Ok((!is_allowed).then(|| format!("it would destroy the stack's {lost}. If that is meant, pass {flag}")))
+    }
+
+    /// Why the plans of `stacks` stacks may not be applied at all, if so.
+    pub fn objection_to_applying(&self, stacks: usize) -> Result<Option<String>> {
+        let Some(flag) = &self.missing_flag else { return Ok(None) };
+        if !self.may_ask {
+            return Ok(Some(format!("there is no terminal to confirm on. Pass {flag}")));
+        }
+        let agreed = console::ask(&format!("Apply {}?", counted(stacks, "plan")), "yes")?;
+        Ok((!agreed).then(|| "it was not confirmed".to_owned()))
+    }
+}
+
+fn destroy_flag(stack: &StackPath, address: &str) -> String {
+    format!("--allow-destroy {}", shell_word(&format!("{stack}:{address}")))
+}
+
+impl Allowed {
+    fn matches(&self, stack: &StackPath, address: &str) -> bool {
+        self.stacks.as_ref().is_none_or(|stacks| stacks.matches(stack)) && self.addresses.matches(address)
+    }
+}
+
+impl FromStr for Allowed {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        // A colon after a quote belongs to an instance key.
+        Ok(match text.split_once(':').filter(|(stacks, _)| !stacks.contains('"')) {
+            Some((stacks, glob)) => Self { stacks: Some(stacks.parse()?), addresses: AddressPattern::new(glob) },
+            None => Self { stacks: None, addresses: AddressPattern::new(text) },
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_selector_may_go_before_the_addresses() {
+        let matches = |pattern: &str, address| {
+            pattern.parse::<Allowed>().unwrap().matches(&"o/dev/app".parse().unwrap(), address)
+        };
+        assert!(matches("t.a[\"x:y\"]", "t.a[\"x:y\"]") && matches("o/dev:t.a[*]", "t.a[\"x:y\"]"));
+        assert!(matches("**/app:*", "t.a") && !matches("o/live:*", "t.a") && !matches("", "t.a"));
+    }
+}

@@ -1,0 +1,54 @@
+//! The engine's own diff of a plan.
+
+use std::path::Path;
+
+use anyhow::Result;
+use terrane_common::StackPath;
+
+use super::{
+    json::PlanJson,
+    saved::{self, Saved},
+};
+use crate::{
+    engine::{Engine, Outcomes, Workdir, init, runner},
+    project::{Fleet, Stacks},
+    support::text::indent,
+};
+
+/// Whether `terrane plan` has saved a plan of the stack.
+pub fn is_saved(fleet: &Fleet, stack: &StackPath) -> Result<bool> {
+    Ok(matches!(Saved::read(fleet, stack)?, Some(Saved::Plan(_))))
+}
+
+/// Prints the diff of the plans of `stacks`. Returns the outcomes of those for which that failed.
+pub fn show(engine: &Engine, stacks: &Stacks, print: fn(String)) -> Outcomes {
+    let (texts, mut outcomes) = runner::gather(engine, "show", stacks, |workdir| {
+        // The values are needed only in order to hide them.
+        workdir.load_variables()?;
+        init::with_backend(workdir)?;
+        of(workdir, &saved::plan_file(engine.fleet, &workdir.stack), None)
+    });
+    texts.into_values().for_each(print);
+    outcomes.retain(|_, outcome| !outcome.status.is_success());
+    outcomes
+}
+
+/// The diff of the plan in `file`, under the stack's name. `json` is that plan, if the caller has read it already.
+pub fn of(workdir: &Workdir, file: &Path, json: Option<&PlanJson>) -> Result<String> {
+    let (text, mut secrets) =
+        (workdir.output(&["show", "-no-color", &file.to_string_lossy()])?, workdir.secrets.clone());
+    // An earlier or encoded value of a secret is marked where it was given, and not where a provider has copied it.
+    // The diff has an arrow wherever it shows an earlier value.
+    if secrets.has_any() || text.contains("->") {
+        let json = match json {
+            Some(json) => json,
+            None => &PlanJson::of(workdir, file)?,
+        };
+        let values = std::collections::BTreeSet::from_iter(
+            json.sensitive_values().into_iter().filter_map(|value| value.as_str()),
+        );
+        values.into_iter().for_each(|value| secrets.hide(value));
+    }
+    let text = secrets.redact(&text);
+    Ok(format!("{}\n{}", workdir.stack, indent(text.trim(), "  ")))
+}

@@ -1,0 +1,34 @@
+//! Finds the signs that a provider now looks in another account or region. The plan would make its resources again
+//! there, and leave the first ones running with no state.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use crate::engine::{
+    Workdir, backend,
+    changes::{Action, Changes},
+};
+
+/// Providers with no account, whose resources go in ordinary use: files, and what expires.
+const HAS_NO_ACCOUNT: [&str; 3] = ["local", "time", "tls"];
+
+/// What `changes` would make again, of each provider configuration that found none of its resources.
+pub fn find(changes: &Changes, workdir: &Workdir) -> Result<Vec<String>> {
+    let outside = BTreeSet::from_iter(&changes.changed_outside);
+    let again = changes.resources.iter().filter(|change| {
+        let provider = change.r#type.split('_').next().unwrap_or_default();
+        change.action == Action::Create && outside.contains(&change.address) && !HAS_NO_ACCOUNT.contains(&provider)
+    });
+    let again: BTreeSet<_> = again.map(|change| &change.address).collect();
+    if again.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (state, missing) = (backend::pull_state(workdir)?, BTreeSet::from_iter(&changes.missing));
+    let mut held = BTreeMap::<&str, Vec<String>>::new();
+    for resource in state.managed() {
+        held.entry(&resource.provider).or_default().extend(resource.addresses());
+    }
+    held.retain(|_, addresses| addresses.iter().all(|address| again.contains(address) || missing.contains(address)));
+    Ok(held.into_values().flatten().filter(|address| again.contains(address)).collect())
+}

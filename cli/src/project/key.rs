@@ -1,0 +1,82 @@
+//! The key that protects what leaves a machine: the digests in a record of a plan, and a state that was not saved.
+
+use std::env;
+
+use anyhow::{Result, anyhow, ensure};
+use chacha20poly1305::{
+    AeadCore, KeyInit, XChaCha20Poly1305, XNonce,
+    aead::{Aead, OsRng},
+};
+use hmac::{Hmac, Mac};
+use sha2::Sha256;
+
+use super::fleet::Fleet;
+use crate::support::files;
+
+pub const VARIABLE: &str = "TERRANE_KEY";
+/// How to make a key.
+pub const ADVICE: &str = "`openssl rand -hex 32` makes one";
+/// A shorter key could be guessed from what it protects.
+const SHORTEST: usize = 32;
+const NONCE_BYTES: usize = 24;
+
+pub struct Key(Vec<u8>);
+
+impl Key {
+    /// The key that machines share through the environment, if one is set.
+    pub fn shared() -> Result<Option<Self>> {
+        // CI systems expand a secret that they lack to nothing.
+        let given = env::var_os(VARIABLE).unwrap_or_default();
+        let text = given.as_encoded_bytes().trim_ascii();
+        ensure!(
+            text.is_empty() || text.len() >= SHORTEST,
+            "{VARIABLE} must be {SHORTEST} or more random characters. {ADVICE}"
+        );
+        Ok((!text.is_empty()).then(|| Self(text.to_vec())))
+    }
+
+    /// A random key that never leaves this checkout.
+    pub fn private(fleet: &Fleet) -> Result<Self> {
+        let file = fleet.private("key");
+        if !file.exists() {
+            files::write_private(&file, XChaCha20Poly1305::generate_key(OsRng))?;
+        }
+        files::read(&file).map(Self)
+    }
+
+    /// The key for what holds no secret.
+    pub fn public() -> Self {
+        Self(Vec::new())
+    }
+
+    /// Tells keys apart, and tells nothing of them.
+    pub fn id(&self) -> String {
+        self.digest("id")
+    }
+
+    /// A digest of `text` that nobody without the key can test a guess against.
+    pub fn digest(&self, text: &str) -> String {
+        format!("{:x}", self.mac(&format!("digest {text}")))[..32].to_owned()
+    }
+
+    pub fn encrypt(&self, plain: &[u8]) -> Result<Vec<u8>> {
+        let nonce = XChaCha20Poly1305::generate_nonce(OsRng);
+        let sealed = self.cipher().encrypt(&nonce, plain).map_err(|_| anyhow!("it is too large to encrypt"))?;
+        Ok([&nonce[..], &sealed].concat())
+    }
+
+    pub fn decrypt(&self, sealed: &[u8]) -> Result<Vec<u8>> {
+        let parts = sealed.split_at_checked(NONCE_BYTES);
+        let plain = parts.and_then(|(nonce, sealed)| self.cipher().decrypt(XNonce::from_slice(nonce), sealed).ok());
+        plain.ok_or_else(|| anyhow!("{VARIABLE} is not the key that it was encrypted with"))
+    }
+
+    fn cipher(&self) -> XChaCha20Poly1305 {
+        XChaCha20Poly1305::new(&self.mac("cipher"))
+    }
+
+    fn mac(&self, text: &str) -> hmac::digest::Output<Sha256> {
+        let mac = <Hmac<Sha256> as Mac>::new_from_slice(&self.0).expect("HMAC takes a key of any length");
+        mac.chain_update(text).finalize().into_bytes()
+    }
+}

@@ -1,0 +1,223 @@
+//! Values for a stack's variables, from the environment and from secrets files.
+//!
+//! Nothing here implements `Debug`, and no error quotes a secrets file.
+
+use std::{collections::BTreeMap, env, path::Path};
+
+use anyhow::{Result, anyhow, ensure};
+use terrane_common::{SourceLocation, StackPath, manifest::Variable};
+use toml::de::{DeTable, DeValue};
+
+use super::declared::Declared;
+use crate::{
+    project::secret_files::{files_of, reaches},
+    support::files,
+};
+
+/// Anything shorter is hidden only between quotes or after `=`. Hiding it everywhere would garble the text around it,
+/// and so give the value away.
+const SHORTEST_HIDDEN: usize = 4;
+const HIDDEN: &str = "(sensitive)";
+
+#[derive(Clone, Default)]
+pub struct Secrets {
+    /// A variable with no value is left to its default.
+    values: BTreeMap<String, Option<String>>,
+    /// Each form in which a sensitive value might be printed, the longest first, and what stands in its place.
+    hidden: Vec<(String, String)>,
+}
+
+impl Secrets {
+    /// Finds the value of each of `variables`. A file need not be decrypted if no value could come from it.
+    ///
+    /// What was found is kept even on an error, so that it can be redacted.
+    pub fn load(&mut self, live: &Path, stack: &StackPath, variables: &[Variable], declared: &Declared) -> Result<()> {
+        let stray = declared.check_files(stack).err().filter(|_| !variables.is_empty());
+        let mut problems = Vec::from_iter(stray.map(|error| error.to_string()));
+        let (mut open, mut in_files) = (Vec::new(), BTreeMap::new());
+        for variable in variables {
+            match env::var(format!("TF_VAR_{}", variable.name)) {
+                Err(env::VarError::NotUnicode(_)) => {
+                    problems.push(format!("TF_VAR_{} is not UTF-8 text", variable.name))
+                }
+                // CI systems expand a secret that they lack to nothing.
+                Ok(value) if !value.is_empty() || !is_secret(variable) => self.set(variable, Some(value), false),
+                _ => open.push(variable),
+            }
+        }
+        let files = files_of(live, stack);
+        for (file, reach) in files.iter().zip(reaches(stack)).rev() {
+            let mut wanted = open.iter().filter(|variable| !variable.optional || is_secret(variable));
+            let is_needed = wanted.any(|variable| !in_files.contains_key(&variable.name));
+            let lines = read(file, is_needed).inspect_err(|error| problems.push(format!("{error:#}")));
+            for (name, value, place) in lines.into_iter().flatten() {
+                problems.extend(
+                    declared.check_key(&name, reach, variables).err().map(|problem| format!("{place}: {problem}")),
+                );
+                in_files.entry(name).or_insert(value);
+            }
+        }
+        let mut missing = Vec::new();
+        for variable in open {
+            let (name, value, file) = (&variable.name, in_files.remove(&variable.name), files::shown(&files[3]));
+            missing.extend((value.is_none() && !variable.optional).then(|| {
+                format!("the variable `{name}` has no value. Set TF_VAR_{name}, or add `{name} = \"…\"` to {file}")
+            }));
+            self.set(variable, value, true);
+        }
+        // A value that seems to be missing is most likely in what is wrong.
+        let problems = if problems.is_empty() { missing } else { problems };
+        ensure!(problems.is_empty(), "{}", problems.join("\n"));
+        Ok(())
+    }
+
+    /// The environment variables that give the values to an engine. One with no value must not be set.
+    pub fn environment(&self) -> impl Iterator<Item = (String, Option<&str>)> {
+        self.values.iter().map(|(name, value)| (format!("TF_VAR_{name}"), value.as_deref()))
+    }
+
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.values.get(name)?.as_deref()
+    }
+
+    /// Whether any value is to be hidden.
+    pub fn has_any(&self) -> bool {
+        !self.hidden.is_empty()
+    }
+
+    /// Has [`redact`](Self::redact) take out `value` too.
+    pub fn hide(&mut self, value: &str) {
+        for form in printed_forms(value).into_iter().filter(|form| !form.is_empty()) {
+            let around: &[_] =
+                if form.len() < SHORTEST_HIDDEN { &[("\"", "\""), ("'", "'"), ("=", "\n")] } else { &[("", "")] };
+            // A brace on a line of its own is no secret.
+            if form.len() >= SHORTEST_HIDDEN || !value.contains('\n') {
+                let forms = around
+                    .iter()
+                    .map(|(open, close)| (format!("{open}{form}{close}"), format!("{open}{HIDDEN}{close}")));
+                self.hidden.extend(forms);
+            }
+        }
+        self.hidden.sort_by(|a, b| b.0.len().cmp(&a.0.len()).then(a.cmp(b)));
+        self.hidden.dedup();
+    }
+
+    /// `text` without the sensitive values. Engines hide them in plans, but providers may quote them in errors.
+    pub fn redact(&self, text: &str) -> String {
+        let mut text = self.hidden.iter().fold(format!("{text}\n"), |text, (form, mask)| text.replace(form, mask));
+        text.truncate(text.strip_suffix('\n').map_or(text.len(), str::len));
+        text
+    }
+
+    /// Whatever is kept in a secrets file is taken for a secret.
+    fn set(&mut self, variable: &Variable, value: Option<String>, is_from_file: bool) {
+        if let Some(value) = value.as_ref().filter(|_| is_from_file || is_secret(variable)) {
+            self.hide(value);
+        }
+        self.values.insert(variable.name.clone(), value);
+    }
+}
+
+fn is_secret(variable: &Variable) -> bool {
+    variable.sensitive || variable.ephemeral
+}
+
+/// The name, value and place of each line. A file that is still encrypted has none, unless it `is_needed`.
+fn read(path: &Path, is_needed: bool) -> Result<Vec<(String, String, SourceLocation)>> {
+    let Some(bytes) = files::read_optional(path)? else { return Ok(Vec::new()) };
+    if bytes.starts_with(b"\0GITCRYPT\0") {
+        let file = files::shown(path);
+        ensure!(!is_needed, "{file} is still encrypted. Run `git-crypt unlock`, or set TF_VAR_ variables instead");
+        return Ok(Vec::new());
+    }
+    let text = files::text(path, bytes)?;
+    let complain = |offset: usize, fault: &str| {
+        anyhow!("{}: {fault}. Each line of a secrets file is `name = \"value\"`", files::place(path, &text, offset))
+    };
+    let table = DeTable::parse(&text)
+        .map_err(|error| complain(error.span().map_or(0, |span| span.start), "this is not valid TOML"))?;
+    let entries = table.into_inner().into_iter().map(|(name, value)| match value.get_ref() {
+        DeValue::String(secret) if secret.contains('\0') => Err(complain(value.span().start, "this value holds a NUL")),
+        DeValue::String(secret) => {
+            Ok((name.get_ref().to_string(), secret.to_string(), files::place(path, &text, name.span().start)))
+        }
+        _ => Err(complain(value.span().start, "this value is not a string")),
+    });
+    entries.collect()
+}
+
+/// The value itself, as it looks inside quotes, and its lines, since engines print output line by line.
+fn printed_forms(value: &str) -> Vec<String> {
+    let quoted = serde_json::Value::from(value).to_string();
+    let escaped = &quoted[1..quoted.len() - 1];
+    let go_escaped = escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+    let hcl_escaped = escaped.replace("${", "$${").replace("%{", "%%{");
+    let forms = [value, escaped, &go_escaped, &hcl_escaped].into_iter().chain(value.lines().map(str::trim));
+    forms.map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn load(contents: &[(&str, &[u8])], names: &[&str]) -> Result<Secrets> {
+        let live = tempfile::tempdir()?;
+        fs::create_dir_all(live.path().join("org/env"))?;
+        for (file, bytes) in contents {
+            fs::write(live.path().join(file), bytes)?;
+        }
+        let variable =
+            |name: &&str| Variable { name: (*name).into(), sensitive: true, ephemeral: false, optional: false };
+        let variables: Vec<_> = names.iter().map(variable).collect();
+        let [app, other] = ["org/env/app", "org/env/else"].map(|path| path.parse::<StackPath>().unwrap());
+        let stacks = [(&app, &variables[..]), (&other, &[variable(&"other")])];
+        let mut secrets = Secrets::default();
+        secrets.load(live.path(), &app, &variables, &Declared::new(live.path(), stacks, [])).map(|()| secrets)
+    }
+
+    fn error(contents: &[u8]) -> String {
+        load(&[("_secrets.toml", contents)], &["token"]).err().expect("an error").to_string()
+    }
+
+    #[test]
+    fn the_nearest_file_wins_and_only_declared_variables_are_passed_on() {
+        let secrets = load(
+            &[
+                ("_secrets.toml", b"a = 'global'\nb = 'global'\nc = 'global'\nd = 'global'\nother = 'x'"),
+                ("org/_secrets.toml", b"b = 'org'\nc = 'org'\nd = 'org'"),
+                ("org/env/_secrets.toml", b"\xef\xbb\xbfc = '''e\r\nnv'''\r\nd = 'env'\r\n"),
+                ("org/env/app.secrets.toml", b"d = 'stack'"),
+            ],
+            &["a", "b", "c", "d"],
+        );
+        let values: Vec<_> =
+            secrets.unwrap().environment().map(|(name, value)| format!("{name}={}", value.unwrap())).collect();
+        assert_eq!(values, ["TF_VAR_a=global", "TF_VAR_b=org", "TF_VAR_c=e\nnv", "TF_VAR_d=stack"]);
+    }
+
+    #[test]
+    fn errors_give_the_place_and_never_the_text() {
+        for broken in [&b"\ntoken = \"hunter2"[..], b"\ntoken = hunter2", b"\ntoken = ['hunter2']", b"\nhunter2"] {
+            let error = error(broken);
+            assert!(error.contains("_secrets.toml:2: ") && !error.contains("hunter2"), "{error}");
+        }
+        assert!(error(b"\0GITCRYPT\0\xff\xfe").contains("still encrypted. Run `git-crypt unlock`"));
+        assert!(error(b"").contains("Set TF_VAR_token"));
+    }
+
+    #[test]
+    fn a_short_value_is_hidden_where_it_stands_alone() {
+        let secrets = load(&[("_secrets.toml", b"pin = 'a1'")], &["pin"]).unwrap();
+        assert_eq!(secrets.redact("\"a1\" is not a1b; PIN=a1"), "\"(sensitive)\" is not a1b; PIN=(sensitive)");
+    }
+
+    #[test]
+    fn quoted_and_split_values_are_hidden_too() {
+        let secrets = load(&[("_secrets.toml", br#"key = "first\"<line>\nsecond line""#)], &["key"]).unwrap();
+        for printed in [r#"first\"<line>\nsecond line"#, r#"first\"\u003cline\u003e\nsecond line"#, "second line"] {
+            assert_eq!(secrets.redact(&format!("got {printed}!")), "got (sensitive)!");
+        }
+    }
+}

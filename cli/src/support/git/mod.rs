@@ -1,0 +1,10 @@
+//! The git operations that Terrane needs.
+
+pub mod command;
+pub mod remote;
+pub mod repository;
+
+pub use self::{
+    remote::{Branches, Remote},
+    repository::Repository,
+};

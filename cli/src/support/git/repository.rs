@@ -1,0 +1,114 @@
+//! The few things that Terrane asks of git.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+
+use super::command::{git, run};
+use crate::support::files;
+
+pub struct Repository {
+    /// The top of the working tree.
+    pub top: PathBuf,
+}
+
+impl Repository {
+    pub fn around(dir: &Path) -> Result<Self> {
+        let top = run(git(dir).args(["rev-parse", "--show-toplevel"]))
+            .with_context(|| format!("{} must be in a git repository", files::shown(dir)))?;
+        Ok(Self { top: Path::new(top.trim_end_matches('\n')).canonicalize()? })
+    }
+
+    /// The same, for work that needs no repository.
+    pub fn find(dir: &Path) -> Result<Option<Self>> {
+        let is_inside = dir.ancestors().any(|folder| folder.join(".git").exists());
+        is_inside.then(|| Self::around(dir)).transpose()
+    }
+
+    /// The last commit that both the checkout and `reference` have.
+    pub fn merge_base(&self, reference: &str) -> Result<String> {
+        let commit = self.commit(reference)?;
+        let shared = run(git(&self.top).args(["merge-base", "HEAD", &commit])).ok().with_context(|| {
+            format!("git finds no commit that both HEAD and {reference} have. In a shallow clone, fetch more history")
+        })?;
+        Ok(shared.trim().to_owned())
+    }
+
+    /// The files that differ between two commits, and those of them that are new.
+    pub fn changed_between(&self, old: &str, new: &str) -> Result<(BTreeSet<PathBuf>, BTreeSet<PathBuf>)> {
+        let listing = run(git(&self.top).args(["diff-tree", "-r", "--name-status", "--no-renames", "-z", old, new]))?;
+        let fields: Vec<_> = listing.split_terminator('\0').collect();
+        let files = || fields.chunks_exact(2).map(|change| (change[0], self.top.join(change[1])));
+        let added = files().filter(|(status, _)| *status == "A");
+        Ok((files().map(|(_, file)| file).collect(), added.map(|(_, file)| file).collect()))
+    }
+
+    /// The changed lines of `file`: those that are not committed, then those of each commit of the last `days`, after a
+    /// line `commit NAME`.
+    pub fn patches(&self, file: &Path, days: u32) -> Result<String> {
+        if self.commit("HEAD").is_err() {
+            return Ok(String::new());
+        }
+        let patches = |args: &[&str]| {
+            let plain = ["--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "HEAD", "--"];
+            run(git(&self.top).arg("--literal-pathspecs").args(args).args(plain).arg(file))
+        };
+        let since = format!("--since={days} days ago");
+        Ok(patches(&["diff"])?
+            + &patches(&["log", "--format=commit %h", "--full-history", "-m", "--no-follow", &since])?)
+    }
+
+    /// The text that `file` has in `commit`.
+    pub fn file_at(&self, commit: &str, file: &Path) -> Result<String> {
+        run(git(&self.top).args([
+            "cat-file",
+            "blob",
+            &format!("{commit}:{}", files::portable_relative(file, &self.top)),
+        ]))
+    }
+
+    /// The top of each working tree, this one's included.
+    pub fn worktrees(&self) -> Result<Vec<PathBuf>> {
+        let listing = run(git(&self.top).args(["worktree", "list", "--porcelain"]))?;
+        Ok(listing.lines().filter_map(|line| line.strip_prefix("worktree ")).map(PathBuf::from).collect())
+    }
+
+    /// The full name of the commit that `reference` stands for.
+    pub fn commit(&self, reference: &str) -> Result<String> {
+        let revision = format!("{reference}^{{commit}}");
+        let commit = run(git(&self.top).args(["rev-parse", "--verify", "--quiet", "--end-of-options", &revision]));
+        let commit = commit.ok().with_context(|| {
+            format!("git knows no commit `{reference}`. Check the name, and in a shallow clone fetch it first")
+        })?;
+        Ok(commit.trim().to_owned())
+    }
+
+    /// The files of the working tree that differ from `commit`, new ones included and ignored ones not.
+    pub fn changed_since(&self, commit: &str) -> Result<Vec<PathBuf>> {
+        let tracked = run(git(&self.top).args(["diff", "--name-only", "--no-renames", "-z", commit, "--"]))?;
+        Ok([paths(&tracked, &self.top), self.untracked()?].concat())
+    }
+
+    /// The files that git neither tracks nor ignores.
+    pub fn untracked(&self) -> Result<Vec<PathBuf>> {
+        Ok(paths(&run(git(&self.top).args(["ls-files", "--others", "--exclude-standard", "-z"]))?, &self.top))
+    }
+
+    /// Makes `tree` hold the files of `commit`, and touches neither the repository nor its working tree. Lists them.
+    ///
+    /// `index` remembers what `tree` holds. Unchanged files keep their times, so Cargo rebuilds only what it must.
+    pub fn export(&self, commit: &str, tree: &Path, index: &Path) -> Result<Vec<PathBuf>> {
+        let mut command = git(&self.top);
+        command.env("GIT_INDEX_FILE", index).arg("--work-tree").arg(tree);
+        command.args(["-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false"]);
+        run(command.args(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]))?;
+        Ok(paths(&run(git(&self.top).env("GIT_INDEX_FILE", index).args(["ls-files", "-z"]))?, tree))
+    }
+}
+
+fn paths(listing: &str, top: &Path) -> Vec<PathBuf> {
+    listing.split_terminator('\0').map(|file| top.join(file)).collect()
+}

@@ -1,0 +1,36 @@
+//! Turns signals into a request to stop, which is passed on to each engine once.
+//!
+//! A second signal would make an engine exit without saving state, so none is ever sent.
+
+use std::sync::{
+    Arc, LazyLock,
+    atomic::{AtomicBool, Ordering},
+};
+
+use anyhow::Result;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::exit::Interrupted;
+
+static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// From now on, signals no longer end this process.
+pub fn catch_signals() -> Result<()> {
+    #[cfg(unix)]
+    let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP];
+    #[cfg(not(unix))]
+    let signals = [SIGINT, SIGTERM];
+    for signal in signals {
+        signal_hook::flag::register(signal, REQUESTED.clone())?;
+    }
+    Ok(())
+}
+
+pub fn is_requested() -> bool {
+    REQUESTED.load(Ordering::SeqCst)
+}
+
+/// Fails if a signal has arrived.
+pub fn check() -> Result<()> {
+    if is_requested() { Err(Interrupted.into()) } else { Ok(()) }
+}
