@@ -2,22 +2,22 @@
 
 use anyhow::Result;
 
-use super::args::{ChangeArgs, Target};
+use super::args::{ChangeArgs, StackArgs};
 use crate::{operations::plan::planner::Reuse, project::Project, report::Report, support::exit::Exit};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Ask nothing. This approves no deletion or replacement
+    /// Do not prompt. Deleting or replacing a resource still needs --allow-destroy
     #[arg(long, short)]
     yes: bool,
-    /// Apply only what an earlier `terrane plan` saved, and make no plan
+    /// Apply only the plans that `terrane plan` saved, and create no new ones
     #[arg(long, conflicts_with = "replan")]
     saved_only: bool,
-    /// Make new plans even where there are saved ones
+    /// Create new plans, even for stacks that have a saved one
     #[arg(long)]
     replan: bool,
     #[command(flatten)]
-    target: Target,
+    target: StackArgs,
     #[command(flatten)]
     change: ChangeArgs,
 }
@@ -29,7 +29,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         _ => Reuse::IfSaved,
     };
     args.target.with_engine(project, "apply", |engine, stacks| {
-        let rollout = args.change.rollout(engine, args.yes, (!args.yes).then(|| "--yes".to_owned()))?;
-        Report::of(engine, &rollout.apply(&stacks, reuse)?).deliver(&args.change.report)
+        let applier = args.change.applier(engine, args.yes, (!args.yes).then(|| "--yes".to_owned()))?;
+        Report::of(engine, &applier.apply(&stacks, reuse)?).print(&args.change.report)
     })
 }

@@ -5,9 +5,9 @@ use anyhow::Result;
 use crate::{
     engine::{Engine, EngineArgs},
     operations::{
-        guards::{behind::CheckoutArgs, lost_state, unsaved_state::Rescue},
+        guards::{behind::CheckoutArgs, lost_state, unsaved_state::StatePusher},
         plan::{
-            apply::Rollout,
+            apply::Applier,
             approval::{Approval, ApprovalArgs},
         },
     },
@@ -19,31 +19,31 @@ use crate::{
     support::{console, exit::Exit},
 };
 
-/// What every command that runs an engine on chosen stacks takes.
+/// The options of every command that runs the engine on selected stacks.
 #[derive(clap::Args)]
-pub struct Target {
+pub struct StackArgs {
     #[command(flatten)]
     pub selection: Selection,
     #[command(flatten)]
     pub engine: EngineArgs,
 }
 
-/// What `plan` and `drift` both take.
+/// The options of `plan` and `drift`.
 #[derive(clap::Args)]
 pub struct PlanningArgs {
-    /// Take only this part of the selection, as in `2/5`
+    /// Split the selected stacks into equal parts and run only one, as in `2/5`
     #[arg(long, value_name = "PART")]
     pub shard: Option<Shard>,
     #[command(flatten)]
-    pub target: Target,
+    pub target: StackArgs,
     #[command(flatten)]
     pub report: ReportArgs,
 }
 
-/// What every command that applies takes.
+/// The options of every command that applies.
 #[derive(clap::Args)]
 pub struct ChangeArgs {
-    /// If a backend refuses a state, push it to the git remote, encrypted with TERRANE_KEY. For machines that do not last
+    /// If a state cannot be saved to its backend, push it to the git remote, encrypted with TERRANE_KEY. Meant for CI runners
     #[arg(long, env = "TERRANE_PUSH_UNSAVED_STATE", hide_env_values = true, help_heading = None)]
     pub push_unsaved_state: bool,
     #[command(flatten)]
@@ -55,28 +55,28 @@ pub struct ChangeArgs {
 }
 
 impl ChangeArgs {
-    /// `missing_flag` is as in [`Approval`]. With `ask_nothing`, only flags approve.
-    pub fn rollout<'a>(
+    /// `missing_flag` is as in [`Approval`]. With `ask_nothing`, there are no prompts, and only flags can approve.
+    pub fn applier<'a>(
         &'a self,
         engine: &'a Engine,
         ask_nothing: bool,
         missing_flag: Option<String>,
-    ) -> Result<Rollout<'a>> {
+    ) -> Result<Applier<'a>> {
         self.approval.check(engine.fleet)?;
         let (may_ask, allow_behind) = (!ask_nothing && console::is_interactive(), self.checkout.allow_behind);
-        Ok(Rollout {
+        Ok(Applier {
             engine,
             approval: Approval { args: &self.approval, may_ask, missing_flag, allow_behind },
             report: &self.report,
             reviewed: None,
             checkout: &self.checkout,
-            rescue: self.push_unsaved_state.then(|| Rescue::prepare(engine.fleet)).transpose()?,
+            state_pusher: self.push_unsaved_state.then(|| StatePusher::prepare(engine.fleet)).transpose()?,
         })
     }
 }
 
-impl Target {
-    /// Runs synth, takes the lock, chooses the stacks and hands them to `work`.
+impl StackArgs {
+    /// Runs synth, locks the project, selects the stacks and passes them to `work`.
     pub fn with_engine(
         &self,
         project: &Project,
@@ -85,7 +85,7 @@ impl Target {
     ) -> Result<Exit> {
         let fleet = Fleet::lock(project)?;
         let stacks = self.selection.choose(&fleet)?;
-        fleet.check_whole(&stacks)?;
+        fleet.check_synth_errors(&stacks)?;
         lost_state::check(&fleet, &stacks)?;
         work(&Engine::new(&fleet, &self.engine, command)?, stacks)
     }

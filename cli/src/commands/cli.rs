@@ -12,7 +12,7 @@ use crate::{
     support::{console, exit::Exit},
 };
 
-/// Runs Terraform or OpenTofu over the stacks of a Terrane project
+/// Runs Terraform or OpenTofu on the stacks of a Terrane project
 #[derive(Parser)]
 #[command(name = "terrane", version)]
 pub struct Cli {
@@ -28,45 +28,45 @@ enum Command {
     Synth(synth::Args),
     /// List stacks with their blueprints, versions and settings
     List(list::Args),
-    /// Show where each setting of a stack comes from, and what it overrode
+    /// Show which file sets each setting of a stack, and the values that it overrides
     Explain(explain::Args),
-    /// Compare two environments, or every stack with another commit
+    /// Compare the configuration of two environments, or of this checkout and another commit
     Diff(diff::Args),
-    /// Draw which stacks read from which
+    /// Print the dependency graph of the stacks
     Graph(graph::Args),
-    /// Have the engine check each stack, with no credentials
+    /// Run `validate` on each stack. This needs no credentials
     Validate(validate::Args),
-    /// Make and save a plan for each stack
+    /// Create and save a plan for each stack
     Plan(plan::Args),
-    /// Print the engine's own diff of saved plans
+    /// Show saved plans in full, as `terraform show` does
     Show(show::Args),
-    /// Apply saved plans in dependency order, first making any that is missing
+    /// Apply stacks in dependency order. A stack with no saved plan is planned first
     Apply(apply::Args),
-    /// Destroy stacks, readers before the stacks that they read
+    /// Destroy the resources of stacks, dependents first
     Destroy(destroy::Args),
-    /// Destroy stacks with the code that they have now, check that their states are empty, and forget them
+    /// Remove stacks for good: destroy their resources, check that their states are empty, and update stacks.lock
     Retire(retire::Args),
-    /// Take stacks that are gone out of stacks.lock, once their states are seen to be empty
+    /// Remove deleted stacks from stacks.lock, after checking that their states are empty
     Forget(forget::Args),
-    /// Copy states to the backend that the live tree now gives them
+    /// Copy states to their new backend, after `[terrane.backend]` has changed
     Migrate(migrate::Args),
-    /// Write to its backend a state that an apply could not save
+    /// Push a state that an apply could not save to its backend
     Restore(restore::Args),
-    /// Find stacks that are not as their code says
+    /// Find stacks whose infrastructure differs from their configuration
     Drift(PlanningArgs),
     /// Print the outputs of applied stacks
     Output(output::Args),
-    /// Run any other engine command in each stack
+    /// Run any other Terraform or OpenTofu command in each stack
     Exec(exec::Args),
     /// Record provider checksums for every platform, or upgrade providers
     Lock(lock::Args),
     /// Move resources or scopes within a state or between states
     Move(moves::Args),
-    /// Take this commit through the declared order of environments
+    /// Apply this commit to the environments, one `[terrane.promote]` stage at a time
     Promote(promote::Args),
-    /// Write typed bindings of a provider or a module, and add them to the project
+    /// Generate Rust bindings for a provider or a module, and add them to the project
     Get(get::Args),
-    /// Write pipelines for a CI system
+    /// Generate pipelines for a CI system
     #[command(subcommand)]
     Ci(ci::Command),
     /// Print a completion script for a shell

@@ -13,10 +13,10 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Two environments, as `org/env` or by a name that only one has. With --base, selectors
+    /// Two environments, each as `org/env` or as a unique name. With --base, the stacks to compare
     #[arg(value_name = "ENVIRONMENT", required_unless_present = "base")]
     names: Vec<String>,
-    /// Show what the checkout has changed in each stack since it left this branch or commit
+    /// Show how each stack has changed since the merge base with this branch or commit
     #[arg(long, value_name = "GIT_REF")]
     base: Option<String>,
     /// Print JSON

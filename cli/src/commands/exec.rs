@@ -8,7 +8,7 @@ use std::{
 use anyhow::Result;
 use terrane_common::StackPath;
 
-use super::args::Target;
+use super::args::StackArgs;
 use crate::{
     engine::{Engine, Workdir, init, local_state, outcome, runner},
     project::{Project, Stacks},
@@ -25,7 +25,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    target: Target,
+    target: StackArgs,
     /// The engine's arguments, after `--`
     #[arg(last = true, required = true, value_name = "ARGUMENT", help_heading = None)]
     arguments: Vec<String>,
@@ -34,10 +34,14 @@ pub struct Args {
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let arguments: Vec<&str> = args.arguments.iter().map(String::as_str).collect();
     match words(&arguments)[..] {
-        [command @ ("apply" | "destroy"), ..] => refuse!("that would skip every safety check. Use `terrane {command}`"),
-        // The engine would remember the choice.
+        [command @ ("apply" | "destroy"), ..] => {
+            refuse!("running it through `exec` would skip every safety check. Use `terrane {command}`")
+        }
+        // The engine would keep using that workspace in later runs.
         ["workspace" | "env", "new" | "select", ..] => {
-            refuse!("later runs would use another state than the one in stacks.lock. Add an environment instead")
+            refuse!(
+                "workspaces are not supported: later runs would use a different state from the one in stacks.lock. Add an environment instead"
+            )
         }
         _ => {}
     }
@@ -62,7 +66,7 @@ fn attached(engine: &Engine, stack: &StackPath, arguments: &[&str]) -> Result<Ex
 }
 
 fn captured(engine: &Engine, stacks: &Stacks, arguments: &[&str]) -> Result<Exit> {
-    let (printed, outcomes) = runner::gather(engine, "exec", stacks, |workdir| {
+    let (printed, outcomes) = runner::collect(engine, "exec", stacks, |workdir| {
         prepare(workdir, arguments)?;
         let run = || workdir.capture(workdir.command(arguments), OnInterrupt::Stop);
         let mut finished = local_state::keeping_private(&workdir.backend()?, run)?;
@@ -84,7 +88,7 @@ fn prepare(workdir: &mut Workdir, arguments: &[&str]) -> Result<()> {
     init::with_backend(workdir)
 }
 
-/// The arguments that are no options.
+/// The arguments that are not options.
 fn words<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
     arguments.iter().copied().filter(|argument| !argument.starts_with('-')).collect()
 }

@@ -33,7 +33,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         return Ok(Exit::Failure);
     }
     let mut settings: Vec<Explained> =
-        serde_json::from_slice(&output.stdout).context("cannot understand what `synth --explain` printed")?;
+        serde_json::from_slice(&output.stdout).context("cannot parse what `synth --explain` printed")?;
     if let Some(key) = &args.key {
         if !settings.iter().any(|setting| is_within(&setting.key, key)) {
             let hint = suggestion(key, settings.iter().map(|setting| &*setting.key));

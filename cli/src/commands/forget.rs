@@ -9,16 +9,16 @@ use crate::{
     project::Project,
     support::{
         exit::{Exit, refuse},
-        text::{counted, some_of},
+        text::{counted, short_list},
     },
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Stacks of stacks.lock that are gone, or whose state is to change place
+    /// Stacks in stacks.lock that were deleted, or whose state location has changed
     #[arg(value_name = "SELECTOR", required = true)]
     selectors: Vec<Selector>,
-    /// Forget a state even if it holds resources or cannot be read. Its resources are left unmanaged
+    /// Forget a state even if it has resources or cannot be read. Those resources are no longer managed
     #[arg(long)]
     abandon: bool,
     #[command(flatten)]
@@ -29,7 +29,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     forget_states(project, &args.selectors, &args.engine, "forget", |workdir, old| {
         let (stack, location) = (&workdir.stack, old.location);
         if args.abandon {
-            return Ok(Outcome::because(Status::Ok, format!("abandoned {location}, and whatever it holds")));
+            return Ok(Outcome::because(Status::Ok, format!("abandoned {location}, and any resources in it")));
         }
         let state = match old.read(workdir) {
             Ok(state) => state,
@@ -45,7 +45,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
                 Some(_) => format!("To copy them to the stack's new state, run `terrane migrate {stack}`"),
                 None => format!("To destroy them, bring the stack back and run `terrane retire {stack}`"),
             };
-            let (count, names) = (counted(left.len(), "resource"), some_of(&left));
+            let (count, names) = (counted(left.len(), "resource"), short_list(&left));
             refuse!("{location} holds {count}: {names}. {keep}. To leave them unmanaged, pass --abandon");
         }
         let why = if new.is_some() { "has been copied" } else { "is empty" };

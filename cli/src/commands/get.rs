@@ -23,13 +23,13 @@ pub struct Args {
     /// A provider, such as `hashicorp/vault`, with a version or a constraint [default version: the newest]
     #[arg(value_name = "SOURCE[@VERSION]", required_unless_present_any = ["schema", "module"])]
     source: Option<String>,
-    /// Read the output of `terraform providers schema -json`, and run no engine. A SOURCE chooses among its providers
+    /// Read the output of `terraform providers schema -json` instead of running the engine. SOURCE picks one of its providers
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
     /// Get a module: a folder, a git address, or a registry address with a version
     #[arg(long, value_name = "SOURCE[@VERSION]", conflicts_with_all = ["source", "schema"])]
     module: Option<String>,
-    /// What the crate is named after [default: the provider or module]
+    /// The name for the crate [default: the name of the provider or module]
     #[arg(long, value_parser = parse_name)]
     name: Option<String>,
     #[command(flatten)]
@@ -47,7 +47,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             provider::get(args.source.as_deref(), args.schema.as_deref(), args.name.as_deref(), &workspace, &fetcher)?
         }
     };
-    fetcher.step("wire it into the project", || install(&all, &workspace))?;
+    fetcher.step("add it to the project", || install(&all, &workspace))?;
     all.iter().for_each(|bindings| console::print(report(bindings)));
     Ok(Exit::Success)
 }
@@ -75,7 +75,7 @@ fn report(Bindings { package, folder, schema, previous, bundled }: &Bindings) ->
     };
     text += &format!(
         "Wrote {}: {}, with {contents}. Use it as `{usage}`, and commit it.\n",
-        files::shown(folder),
+        files::display(folder),
         title.trim()
     );
     if bundled.is_some() {

@@ -4,13 +4,13 @@ use anyhow::Result;
 
 use crate::{
     project::{Fleet, Project, selection::Selection},
-    report::graph::Picture,
+    report::graph::Graph,
     support::{console, exit::Exit},
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The language to write
+    /// The output format
     #[arg(long, value_enum, default_value = "mermaid")]
     format: Format,
     /// Draw one box for each environment
@@ -28,11 +28,11 @@ enum Format {
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let fleet = Fleet::read(project, args.selection.synth_selectors())?;
-    let picture = Picture::of(&fleet, &args.selection.choose(&fleet)?);
-    let picture = if args.environments { picture.by_environment() } else { picture };
+    let graph = Graph::of(&fleet, &args.selection.choose(&fleet)?);
+    let graph = if args.environments { graph.by_environment() } else { graph };
     console::print(match args.format {
-        Format::Mermaid => picture.mermaid(),
-        Format::Dot => picture.dot(),
+        Format::Mermaid => graph.mermaid(),
+        Format::Dot => graph.dot(),
     });
     Ok(Exit::Success)
 }

@@ -20,7 +20,7 @@ const SUMMARY_WIDTH: usize = 80;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Give this setting a column, as in `replicas` or `features.autoscaler`. A table gets one for each member
+    /// Show this setting as a column, as in `replicas` or `features.autoscaler`. A table gets a column for each key
     #[arg(long, short, value_name = "KEY", value_delimiter = ',')]
     setting: Vec<String>,
     /// Print only the paths

@@ -8,7 +8,7 @@ use std::{
 use anyhow::Result;
 use terrane_common::StackPath;
 
-use super::args::Target;
+use super::args::StackArgs;
 use crate::{
     engine::{Status, init, runner},
     project::{Project, Stacks, provider_locks::LockStore},
@@ -18,10 +18,10 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// First move to the newest versions that the constraints allow
+    /// First upgrade to the newest versions that the constraints allow
     #[arg(long)]
     upgrade: bool,
-    /// The platforms that people and CI run on
+    /// The platforms to record checksums for
     #[arg(
         long,
         value_name = "OS_ARCH",
@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "MIRROR")]
     mirror: Option<String>,
     #[command(flatten)]
-    target: Target,
+    target: StackArgs,
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
@@ -44,7 +44,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         None => None,
     });
     args.target.with_engine(project, "lock", |engine, stacks| {
-        // One stack stands for all that share its files.
+        // Of the stacks that share lock files, only one needs to run.
         let mut covered = BTreeSet::<PathBuf>::new();
         let adds_a_file = |stack: &StackPath| {
             let before = covered.len();
@@ -52,7 +52,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             covered.len() > before
         };
         let stacks: Stacks = stacks.into_iter().filter(adds_a_file).collect();
-        // They go one by one, since they may still have some of their files in common.
+        // They run one at a time, since they may still share some files.
         let previous = |stack: &StackPath| Stacks::from_iter(stacks.range(..stack.clone()).next_back().cloned());
         let outcomes = runner::each_after(engine, "lock", &stacks, previous, |workdir| {
             if args.upgrade { init::upgrade_providers(workdir) } else { init::without_backend(workdir) }?;
@@ -62,6 +62,6 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             workdir.lock_store().write(&init::read_lock_file(workdir)?)?;
             Ok(Status::Ok.into())
         });
-        Report::of(engine, &outcomes).deliver(&ReportArgs::default())
+        Report::of(engine, &outcomes).print(&ReportArgs::default())
     })
 }

@@ -26,7 +26,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     forget_states(project, &args.selectors, &args.engine, "migrate", |workdir, old| {
         let (stack, from, to) = (&workdir.stack, old.location, &workdir.entry.state);
         let Some(new) = &old.new else {
-            refuse!("the stack is gone, so its state has nowhere to go. See `terrane forget`")
+            refuse!("the stack was deleted, so there is no new backend to copy its state to. See `terrane forget`")
         };
         let state = old.read(workdir)?;
         if state.is_empty() {
@@ -36,9 +36,9 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         let (scratch, present) = (workdir.scratch()?, backend::read_state(workdir, new)?);
         let file = scratch.path().join("migrated.tfstate");
         if let Some(other) = copy_of(&state).filter(|other| other != to.as_str()) {
-            refuse!("{from} has been migrated to {other} already. Get the code of that change");
+            refuse!("{from} has been migrated to {other} already. Update your checkout");
         }
-        // The new place may have the copy of an earlier try, or what a migration away from it left.
+        // The new location may have the copy from an earlier try, or the state that an earlier migration left behind.
         if present.is_empty() || (copy_of(&present).is_some() && copy_of(&state).is_none()) {
             files::write_private(&file, state_edits::migrated(&state, None, &present)?)?;
             backend::write_state(workdir, new, &file)?;
@@ -51,8 +51,8 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         files::write_private(&file, state_edits::migrated(&state, Some(to.as_str()), &state)?)?;
         old.write(workdir, &file).with_context(|| {
             format!(
-                "{from} has been copied, and cannot be given the note that stops other checkouts from using it. \
-                 Run this again, or `terrane forget {stack}` to go on without the note"
+                "{from} has been copied, but it could not be marked as migrated, so other checkouts may still use it. \
+                 Run this again, or `terrane forget {stack}` to continue without the mark"
             )
         })?;
         Ok(Outcome::because(

@@ -26,18 +26,18 @@ use crate::{
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").args(["from", "file", "resume", "abandon"]).required(true))]
 pub struct Args {
-    /// STACK:ADDRESS or STACK:SCOPE, as the state has it now
+    /// The source, as STACK:ADDRESS or STACK:SCOPE: where the state has it now
     #[arg(requires = "to")]
     from: Option<String>,
-    /// STACK:ADDRESS or STACK:SCOPE, as the code has it now. STACK alone keeps the name
+    /// The destination, as STACK:ADDRESS or STACK:SCOPE: where the code has it now. STACK alone keeps the name
     to: Option<String>,
     /// Take the moves from a TOML file of `"FROM" = "TO"` lines
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
-    /// Stop after showing the plans
+    /// Dry run: show the plans as they would be after the move, and change no state
     #[arg(long, conflicts_with_all = ["resume", "abandon"])]
     rehearse: bool,
-    /// Do not ask before writing the states
+    /// Do not prompt before writing the states
     #[arg(long, short)]
     yes: bool,
     /// Finish a move that was interrupted
@@ -64,7 +64,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     }
     let stacks: Stacks =
         requests.iter().flat_map(|request| [&request.from, &request.to]).map(|place| place.stack.clone()).collect();
-    fleet.check_whole(&stacks)?;
+    fleet.check_synth_errors(&stacks)?;
     lost_state::check(&fleet, &stacks)?;
     let refused = behind::refusals(&fleet, &stacks, &args.checkout)?;
     if !refused.is_empty() {
@@ -98,9 +98,9 @@ fn finish_earlier(fleet: &Fleet, args: &Args) -> Result<Exit> {
     journal.abandon(&engine)?;
     console::print(format!(
         "Abandoned. A resource may now be in two of these states: {}. Plan them all before any is applied.\n\
-         The states as they were before the move are in {}.",
+         The original states are backed up in {}.",
         journal.order().join(", "),
-        files::shown(&journal.backups())
+        files::display(&journal.backups())
     ));
     Ok(Exit::Success)
 }
@@ -108,9 +108,9 @@ fn finish_earlier(fleet: &Fleet, args: &Args) -> Result<Exit> {
 fn finish(engine: &Engine, mut journal: Journal) -> Result<Exit> {
     journal.finish(engine)?;
     let stacks = shell_words(journal.order());
-    let backups = files::shown(&journal.backups());
+    let backups = files::display(&journal.backups());
     console::print(format!(
-        "Moved. The states as they were are in {backups}.\nNext: merge the code, then run terrane apply {stacks}"
+        "Moved. The original states are backed up in {backups}.\nNext: merge the code, then run terrane apply {stacks}"
     ));
     Ok(Exit::Success)
 }

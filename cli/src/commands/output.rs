@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::args::Target;
+use super::args::StackArgs;
 use crate::{
     engine::{init, metadata, outcome, runner, workdir::parse_output},
     project::Project,
@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    target: Target,
+    target: StackArgs,
 }
 
 #[derive(Deserialize)]
@@ -43,10 +43,10 @@ struct Output {
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
-    let _turn = project.wait_for_turn()?;
+    let _queue = project.queue_for_output()?;
     args.target.with_engine(project, "output", |engine, stacks| {
         ensure!(args.raw.is_none() || stacks.len() == 1, "--raw takes one stack, and {} are selected", stacks.len());
-        let (values, outcomes) = runner::gather(engine, "output", &stacks, |workdir| {
+        let (values, outcomes) = runner::collect(engine, "output", &stacks, |workdir| {
             init::with_backend(workdir)?;
             let outputs: BTreeMap<String, Output> = parse_output(&workdir.output(&["output", "-json"])?, "output")?;
             let mut values = Values::new();

@@ -9,7 +9,7 @@ use crate::{
     engine::{Outcomes, Status, outcome},
     operations::plan::{
         details,
-        planner::{Planner, Purpose},
+        planner::{PlanMode, Planner},
         reviewed,
     },
     project::{Project, fleet, promotion, selection::Shard},
@@ -22,16 +22,16 @@ pub struct Args {
     /// Exit with 3 if any stack has changes or is waiting
     #[arg(long)]
     detailed_exitcode: bool,
-    /// Do not lock the states, so that read access to them is enough. Apply still refuses a plan whose state changed
+    /// Do not lock the states, so that read access is enough. Apply still refuses a plan if its state has changed
     #[arg(long)]
     no_state_lock: bool,
-    /// Record each plan in this folder, without its secrets, for `promote --reviewed`
+    /// Write a record of each plan to this folder, without secrets, for `promote --reviewed`
     #[arg(long, value_name = "DIR")]
     record: Option<PathBuf>,
-    /// Take only the stacks of this stage of the promotion
+    /// Plan only the stacks of this promotion stage
     #[arg(long)]
     stage: Option<u32>,
-    /// Take only the stacks this deep in the stage's graph, counting from 0
+    /// Plan only the stacks at this depth of the stage's dependency graph, counting from 0
     #[arg(long, requires = "stage")]
     wave: Option<usize>,
     #[command(flatten)]
@@ -49,8 +49,10 @@ pub fn run(
             selected = &selected & &promotion::wave(engine.fleet, &stacks, wave);
         }
         let stacks = Shard::part(args.shard, &selected);
-        let borrowed = &(&fleet::closure(&stacks, |stack| engine.fleet.producers(stack)) & &selected) - &stacks;
-        let planner = Planner::new(engine, Purpose::Review).borrowing(borrowed).locking_state(!no_state_lock);
+        let other_shards =
+            &(&fleet::reachable(&stacks, |stack| engine.fleet.dependencies(stack)) & &selected) - &stacks;
+        let planner =
+            Planner::new(engine, PlanMode::Review).with_other_shards(other_shards).locking_state(!no_state_lock);
         let mut outcomes = planner.plan(&stacks, &Outcomes::new())?;
         let planned = outcome::with_status(&outcomes, Status::Planned);
         let print_details = args.report.details.then(|| args.report.printer());
@@ -59,7 +61,7 @@ pub fn run(
             (None, Some(print)) => outcomes.extend(details::show(engine, &planned, print)),
             (None, None) => {}
         }
-        Ok(match Report::of(engine, &outcomes).listing_changes().deliver(&args.report)? {
+        Ok(match Report::of(engine, &outcomes).listing_changes().print(&args.report)? {
             Exit::Success if planned.is_empty() => Exit::Success,
             Exit::Success | Exit::Waiting if detailed_exitcode => Exit::Changes,
             Exit::Waiting => Exit::Success,

@@ -9,10 +9,10 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use terrane_common::paths;
 
-use super::args::{ChangeArgs, Target};
+use super::args::{ChangeArgs, StackArgs};
 use crate::{
     engine::{Engine, Outcome, Outcomes, Status, outcome},
-    operations::plan::{apply::Rollout, planner::Reuse},
+    operations::plan::{apply::Applier, planner::Reuse},
     project::{Fleet, Project, Stacks, promotion, provider_locks, selection::Shard},
     report::Report,
     support::{
@@ -31,29 +31,29 @@ const HISTORY_FILE: &str = "promoted.json";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Confirm this environment beforehand, as `org/env` or by a name that only one has
+    /// Confirm this environment without a prompt. Give `org/env` or a unique name
     #[arg(long, value_name = "ENVIRONMENT")]
     confirm: Vec<String>,
-    /// Refuse a plan whose code, values or actions are not those that `plan --record` left in this folder
+    /// Refuse a plan whose code, values or actions differ from what `plan --record` wrote to this folder
     #[arg(long, value_name = "DIR")]
     reviewed: Option<PathBuf>,
-    /// Go on although files differ from the commit
+    /// Continue even if there are uncommitted changes
     #[arg(long)]
     allow_dirty: bool,
-    /// Take only this stage
+    /// Run only this stage
     #[arg(long)]
     stage: Option<u32>,
-    /// Take only one step of the stage
+    /// Run only one step of the stage
     #[arg(long, value_enum, requires = "stage")]
     step: Option<Step>,
-    /// Apply only the stacks this deep in the stage's graph, counting from 0
+    /// Apply only the stacks at this depth of the stage's dependency graph, counting from 0
     #[arg(long, requires = "step")]
     wave: Option<usize>,
-    /// Apply only this part of the wave, as in `2/5`
+    /// Split the stacks into equal parts and apply only one, as in `2/5`
     #[arg(long, value_name = "PART", requires = "step")]
     shard: Option<Shard>,
     #[command(flatten)]
-    target: Target,
+    target: StackArgs,
     #[command(flatten)]
     change: ChangeArgs,
 }
@@ -94,10 +94,10 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
                 stop = Some((*stage, error));
             }
         }
-        let exit = Report::of(engine, &promotion.outcomes).deliver(&args.change.report)?;
+        let exit = Report::of(engine, &promotion.outcomes).print(&args.change.report)?;
         let Some((stage, error)) = stop else { return Ok(exit) };
         console::note(format!("\nerror: promotion stopped at stage {stage}: {error:#}"));
-        console::note(promotion.aftermath()?);
+        console::note(promotion.recovery_advice()?);
         promotion.outcomes.retain(|stack, _| stages[&stage].contains(stack));
         let exit = outcome::exit(&promotion.outcomes);
         Ok(if exit == Exit::Success { Exit::of_error(&error) } else { exit })
@@ -113,11 +113,11 @@ impl Promotion<'_> {
             self.apply(stacks)?;
         }
         if self.args.step != Some(Step::Apply) {
-            // Also where nothing changed, or a second try would get past a failed check.
+            // The check runs even if nothing changed. Otherwise a second try would get past a failed one.
             self.accept(stacks)?;
             let mut history = self.history()?;
             history.extend(environments.iter().map(|environment| (environment.to_string(), self.commit.clone())));
-            files::write_private(&self.engine.fleet.private(HISTORY_FILE), serde_json::to_vec(&history)?)?;
+            files::write_private(&self.engine.fleet.private_path(HISTORY_FILE), serde_json::to_vec(&history)?)?;
         }
         Ok(())
     }
@@ -127,9 +127,9 @@ impl Promotion<'_> {
         let unconfirmed = &promotion::confirming(engine.fleet, stacks) - &self.confirmed;
         let flags: Vec<_> = unconfirmed.iter().map(|name| format!("--confirm {}", shell_word(name))).collect();
         let missing_flag = (!flags.is_empty()).then(|| flags.join(" "));
-        let rollout =
-            Rollout { reviewed: args.reviewed.as_deref(), ..args.change.rollout(engine, false, missing_flag)? };
-        let outcomes = rollout.apply(stacks, Reuse::Replan)?;
+        let applier =
+            Applier { reviewed: args.reviewed.as_deref(), ..args.change.applier(engine, false, missing_flag)? };
+        let outcomes = applier.apply(stacks, Reuse::Replan)?;
         for (stack, outcome) in &outcomes {
             let note = match outcome.status {
                 Status::Applied | Status::Destroyed => "",
@@ -139,7 +139,7 @@ impl Promotion<'_> {
             self.touched.entry(stack.environment().to_owned()).or_default().push(format!("{}{note}", stack.name()));
         }
         self.outcomes.extend(outcomes);
-        match outcome::obstacle(stacks.clone(), |stack| self.outcomes.get(stack)) {
+        match outcome::worst_failure(stacks.clone(), |stack| self.outcomes.get(stack)) {
             Some((status, stack)) => bail!("{stack}: {}", status.name()),
             None => Ok(()),
         }
@@ -184,7 +184,7 @@ impl Promotion<'_> {
     }
 
     /// What was applied where, and how to undo it.
-    fn aftermath(&self) -> Result<String> {
+    fn recovery_advice(&self) -> Result<String> {
         let (commit, history) = (&self.commit[..12], self.history()?);
         let mut text = match self.touched.len() {
             0 => "This run applied nothing.\n".to_owned(),
@@ -197,14 +197,14 @@ impl Promotion<'_> {
         }
         Ok(text
             + &format!(
-                "To go on, fix the cause and run `terrane promote` again.\n\
+                "To continue, fix the cause and run `terrane promote` again.\n\
                  To roll back, revert the change (`git revert {commit}`, if it is that one commit) and promote the \
-                 result. That restores settings, and no data that was deleted."
+                 result. That restores settings, but not data that was deleted."
             ))
     }
 
     fn history(&self) -> Result<BTreeMap<String, String>> {
-        Ok(files::read_optional_json(&self.engine.fleet.private(HISTORY_FILE))?.unwrap_or_default())
+        Ok(files::read_optional_json(&self.engine.fleet.private_path(HISTORY_FILE))?.unwrap_or_default())
     }
 }
 
@@ -218,7 +218,7 @@ fn choose_stages(fleet: &Fleet, args: &Args, selected: &Stacks) -> Result<BTreeM
     let unstaged = selected.iter().filter(|stack| fleet.entry(stack).promote.is_none());
     let unstaged: BTreeSet<_> = unstaged.map(|stack| stack.environment()).collect();
     if !unstaged.is_empty() {
-        console::note(format!("Left out, having no stage: {}", Vec::from_iter(unstaged).join(", ")));
+        console::note(format!("Skipped because they have no promotion stage: {}", Vec::from_iter(unstaged).join(", ")));
     }
     for stacks in stages.values_mut() {
         *stacks = Shard::part(args.shard, &(&promotion::wave(fleet, stacks, args.wave) & selected));
@@ -227,7 +227,7 @@ fn choose_stages(fleet: &Fleet, args: &Args, selected: &Stacks) -> Result<BTreeM
     Ok(stages)
 }
 
-/// The commit that is checked out, which must be all that is.
+/// The commit that is checked out. Fails if there are uncommitted changes, unless --allow-dirty is given.
 fn commit(fleet: &Fleet, args: &Args) -> Result<String> {
     let repository = Repository::around(&fleet.project.working_dir)?;
     let commit = repository.commit("HEAD")?;
@@ -236,12 +236,12 @@ fn commit(fleet: &Fleet, args: &Args) -> Result<String> {
     }
     if fleet.project.skip_synth || !fleet.live.starts_with(&repository.top) {
         refuse!(
-            "promotion takes one commit, and with --no-synth or a live tree outside the repository the stacks may \
+            "promotion applies a commit, and with --no-synth or a live tree outside the repository the stacks may \
              differ from it. Leave that out, or pass --allow-dirty"
         );
     }
     let mut changed = repository.changed_since(&commit)?;
-    // Running stacks adds to these, so a first try would stand in the way of the second.
+    // A run creates provider locks and plan records. They must not make the next try fail.
     let (untracked, locks) = (BTreeSet::from_iter(repository.untracked()?), provider_locks::root(fleet));
     let records = args.reviewed.as_deref().map(std::path::absolute).transpose()?.map(|dir| paths::resolve(&dir));
     let is_record = |file: &PathBuf| {
@@ -252,8 +252,8 @@ fn commit(fleet: &Fleet, args: &Args) -> Result<String> {
     });
     if let Some(file) = changed.first() {
         refuse!(
-            "promotion takes one commit, and {} differs from it. Commit it, or pass --allow-dirty",
-            files::shown(file)
+            "promotion applies a commit, and {} has uncommitted changes. Commit it, or pass --allow-dirty",
+            files::display(file)
         );
     }
     Ok(commit)

@@ -28,7 +28,7 @@ pub struct Args {
 pub fn run(project: &Project, Args { stack, engine }: Args) -> Result<Exit> {
     let fleet = Fleet::lock(project)?;
     let stack = fleet.find(&stack)?;
-    fleet.check_whole(&Stacks::from([stack.clone()]))?;
+    fleet.check_synth_errors(&Stacks::from([stack.clone()]))?;
     let engine = Engine::new(&fleet, &engine, "restore")?;
     let workdir = Workdir::open(&engine, &stack)?;
     backend::keep_unsaved_state(&workdir)?;
@@ -38,7 +38,8 @@ pub fn run(project: &Project, Args { stack, engine }: Args) -> Result<Exit> {
     let remote = repository.as_ref().map(Remote::of).transpose()?.flatten();
     let commit = match remote.as_ref().map(|remote| remote.branches(&[&branch])).transpose() {
         Ok(branches) => branches.and_then(|mut branches| branches.commits.remove(&branch)),
-        // The state is here, and a branch that has it too stops runs only until this is run again.
+        // The state is on disk, so the remote is not needed. If a branch has it too, running this again deletes that
+        // branch.
         Err(_) if file.exists() => None,
         Err(error) => return Err(error.context("cannot ask the git remote for the state")),
     };
@@ -56,7 +57,7 @@ pub fn run(project: &Project, Args { stack, engine }: Args) -> Result<Exit> {
 
     let written = backend::write_state(&workdir, &workdir.backend()?, &file);
     written.with_context(|| {
-        let file = files::shown(&file);
+        let file = files::display(&file);
         format!("cannot restore the state, which is kept in {file}. If somebody else has restored it, delete that file")
     })?;
     files::remove(&file)?;

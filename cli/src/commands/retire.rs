@@ -15,16 +15,16 @@ use crate::{
         console,
         exit::{Exit, refuse},
         git::Repository,
-        text::{indent, some_of},
+        text::{indent, short_list},
     },
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The whole path of each stack
+    /// The full path of each stack
     #[arg(value_name = "STACK", required = true)]
     stacks: Vec<String>,
-    /// Ask nothing. Each stack must then be named with --allow-destroy-stack
+    /// Do not prompt. Each stack must then be named with --allow-destroy-stack
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
@@ -48,13 +48,16 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let flags: Vec<_> = flags.iter().map(String::as_str).chain([fleet::KEEP_GOING]).collect();
     let output = project.query(&flags, Stdio::null())?;
     let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "the resources are destroyed, and synth could not forget the stacks:\n{errors}");
+    ensure!(
+        output.status.success(),
+        "the resources are destroyed, but synth could not remove the stacks from stacks.lock:\n{errors}"
+    );
     let steps = format!("{}{keys}commit stacks.lock with those changes", String::from_utf8_lossy(&output.stdout));
     args.change.report.printer()(format!("Retired {}. To finish:\n{}", args.stacks.join(", "), indent(&steps, "  ")));
     Ok(Exit::Success)
 }
 
-/// A step for each variable that no other stack of the same environment has.
+/// A line of advice for each variable that no other stack of the same environment has.
 fn keys_to_delete(fleet: &Fleet, stacks: &Stacks) -> String {
     let has = |stack: &StackPath, name: &str| fleet.entry(stack).variables.iter().any(|variable| variable.name == name);
     let steps = stacks.iter().flat_map(|stack| {
@@ -72,30 +75,30 @@ fn keys_to_delete(fleet: &Fleet, stacks: &Stacks) -> String {
 
 /// Destroys `stacks` as their code is now, and makes sure that their states are empty.
 fn destroy(fleet: &Fleet, stacks: &Stacks, args: &Args) -> Result<Exit> {
-    fleet.check_whole(stacks)?;
+    fleet.check_synth_errors(stacks)?;
     lost_state::check(fleet, stacks)?;
     let repository = Repository::find(&fleet.home)?;
     for stack in stacks {
         let state = &fleet.entry(stack).state;
-        if let Some(Err(doubt)) = repository.as_ref().map(|it| lost_state::check_other_clones(fleet, it, state)) {
+        if let Some(Err(uncertainty)) = repository.as_ref().map(|it| lost_state::check_other_clones(fleet, it, state)) {
             refuse!(
-                "{doubt}. Retire {stack} there. If it was never applied, delete its files and run \
+                "{uncertainty}. Retire {stack} there. If it was never applied, delete its files and run \
                  `terrane forget {stack} --abandon`"
             );
         }
-        if let Some(reader) = fleet.readers(stack).difference(stacks).next() {
-            refuse!("{reader} imports from {stack}. Take that import out and apply it, or retire both");
+        if let Some(dependent) = fleet.dependents(stack).difference(stacks).next() {
+            refuse!("{dependent} imports from {stack}. Remove that import and apply the change, or retire both stacks");
         }
     }
     let engine = Engine::new(fleet, &args.engine, "retire")?;
-    let mut outcomes = args.change.rollout(&engine, args.yes, None)?.destroy(stacks)?;
+    let mut outcomes = args.change.applier(&engine, args.yes, None)?.destroy(stacks)?;
     if outcome::exit(&outcomes) == Exit::Success {
-        let (_, checked) = runner::gather(&engine, "check", stacks, |workdir| {
+        let (_, checked) = runner::collect(&engine, "check", stacks, |workdir| {
             let left: Vec<_> = backend::pull_state(workdir)?.managed().map(|resource| resource.address()).collect();
-            ensure!(left.is_empty(), "its state still holds {}", some_of(&left));
+            ensure!(left.is_empty(), "its state still holds {}", short_list(&left));
             Ok(())
         });
         outcomes.extend(checked.into_iter().filter(|(_, outcome)| !outcome.status.is_success()));
     }
-    Report::of(&engine, &outcomes).deliver(&args.change.report)
+    Report::of(&engine, &outcomes).print(&args.change.report)
 }

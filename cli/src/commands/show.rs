@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::args::Target;
+use super::args::StackArgs;
 use crate::{
     engine::outcome,
     operations::plan::details,
@@ -14,11 +14,11 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    target: Target,
+    target: StackArgs,
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
-    let _turn = project.wait_for_turn()?;
+    let _queue = project.queue_for_output()?;
     args.target.with_engine(project, "show", |engine, selected| {
         let mut stacks = Stacks::new();
         for stack in selected {

@@ -26,7 +26,7 @@ pub struct Args {
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
     ensure!(!project.skip_synth, Usage("this command only runs synth. Leave out --no-synth"));
-    let _turn = project.wait_for_turn()?;
+    let _queue = project.queue_for_output()?;
     let mut command = project.synth_command()?;
     command.args(args.format.iter().flat_map(|format| ["--format", format]));
     command.args(args.keep_going.then_some(fleet::KEEP_GOING)).args(args.quiet.then_some("--quiet"));

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::args::Target;
+use super::args::StackArgs;
 use crate::{
     engine::{Outcome, Status, Workdir, init, runner, workdir::parse_output},
     project::Project,
@@ -17,13 +17,13 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    target: Target,
+    target: StackArgs,
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
     args.target.with_engine(project, "validate", |engine, stacks| {
         let outcomes = runner::each(engine, "validate", &stacks, validate);
-        Report::of(engine, &outcomes).deliver(&ReportArgs::only_json(args.json))
+        Report::of(engine, &outcomes).print(&ReportArgs::only_json(args.json))
     })
 }
 

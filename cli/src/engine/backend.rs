@@ -13,7 +13,7 @@ use terrane_common::state::Backend;
 use super::{
     init, local_state, program,
     state::State,
-    workdir::{Finished, SCRATCH_CONFIG, Workdir},
+    workdir::{CommandOutput, SCRATCH_CONFIG, Workdir},
 };
 use crate::support::{
     exit::{Refusal, refuse},
@@ -52,31 +52,32 @@ pub fn pull_state(workdir: &Workdir) -> Result<State> {
     State::parse(workdir.output(&["state", "pull"])?)
 }
 
-/// The same, with no need of `init`.
-pub fn peek_state(workdir: &Workdir) -> Result<State> {
+/// Like [`pull_state`], but avoids `init` where it can.
+pub fn read_own_state(workdir: &Workdir) -> Result<State> {
     match read_state(workdir, &workdir.backend()?) {
-        // HCL can say how its state is encrypted.
+        // The stack's HCL may configure state encryption, which only applies in its own folder.
         Err(_) if workdir.entry.check_plan => pull_state(workdir),
         read => read,
     }
 }
 
-/// Refuses to go on from a state that is known to have lost track of resources.
+/// Refuses to continue if the last apply could not save the state, or left a local state empty.
 pub fn check_state_was_saved(workdir: &Workdir) -> Result<()> {
     keep_unsaved_state(workdir)?;
     let rescued = workdir.unsaved_state_file();
     if rescued.exists() {
-        let file = files::shown(&rescued);
+        let file = files::display(&rescued);
         refuse!("an apply could not save its state, which is now in {file}. Run `terrane restore {}`", workdir.stack);
     }
-    // The engine judges a file that is not understood here, such as an encrypted one.
+    // A file that cannot be parsed here, such as an encrypted one, is left for the engine to check.
     match workdir.backend()?.local_path().map(|file| State::read(file.as_ref())) {
         Some(Err(error)) if error.is::<Refusal>() => Err(error),
         _ => Ok(()),
     }
 }
 
-/// An engine that cannot reach its backend leaves the only true state in the output folder, which users delete.
+/// Moves `errored.tfstate` to the private folder. The engine writes that file when it cannot reach its backend. It is
+/// the only up-to-date state, and users delete the output folder.
 pub fn keep_unsaved_state(workdir: &Workdir) -> Result<()> {
     let unsaved = workdir.dir.join("errored.tfstate");
     if let Some(state) = files::read_optional(&unsaved)? {
@@ -86,7 +87,7 @@ pub fn keep_unsaved_state(workdir: &Workdir) -> Result<()> {
     Ok(())
 }
 
-fn run_push(workdir: &Workdir, mut command: Command, file: &Path) -> Result<Finished> {
+fn run_push(workdir: &Workdir, mut command: Command, file: &Path) -> Result<CommandOutput> {
     command.args(["state", "push", "-no-color", workdir.engine.lock_timeout()]).arg(file);
     // If this process is killed, the engine's copy of the lock keeps other runs out until the push ends.
     if let Some(lock) = workdir.engine.fleet.lock_handle()? {
@@ -99,8 +100,8 @@ fn run_push(workdir: &Workdir, mut command: Command, file: &Path) -> Result<Fini
 fn with_backend(
     workdir: &Workdir,
     backend: &Backend,
-    run: impl FnOnce(Command) -> Result<Finished>,
-) -> Result<Finished> {
+    run: impl FnOnce(Command) -> Result<CommandOutput>,
+) -> Result<CommandOutput> {
     let scratch = workdir.scratch()?;
     let settings = match backend.kind.as_str() {
         "cloud" => json!({ "cloud": backend.arguments }),

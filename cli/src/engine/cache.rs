@@ -11,7 +11,7 @@ use std::{
 use anyhow::Result;
 
 use crate::{
-    project::{Fleet, provider_locks::Locks},
+    project::{Fleet, provider_locks::ProviderLocks},
     support::files,
 };
 
@@ -28,10 +28,10 @@ impl ProviderCache {
     pub fn open(fleet: &Fleet) -> Result<Self> {
         let dir = match env::var_os("TF_PLUGIN_CACHE_DIR").filter(|dir| !dir.is_empty()) {
             Some(dir) => path::absolute(dir)?,
-            None => fleet.private("providers"),
+            None => fleet.private_path("providers"),
         };
         files::create_private_dir(&dir)?;
-        Ok(Self { dir, verified: fleet.private("verified") })
+        Ok(Self { dir, verified: fleet.private_path("verified") })
     }
 
     /// Waits until nobody is writing to the cache, and keeps writers out until the file is dropped.
@@ -45,12 +45,12 @@ impl ProviderCache {
     }
 
     /// Whether an earlier `init` put each of these providers in the cache and checked it against the same checksums.
-    pub fn has_verified(&self, locks: &Locks) -> bool {
+    pub fn has_verified(&self, locks: &ProviderLocks) -> bool {
         locks.0.values().all(|block| self.marker(block).exists())
             && locks.versions().all(|(address, version)| self.dir.join(address).join(version).exists())
     }
 
-    pub fn mark_verified(&self, locks: &Locks) -> Result<()> {
+    pub fn mark_verified(&self, locks: &ProviderLocks) -> Result<()> {
         locks.0.values().try_for_each(|block| files::write_private(&self.marker(block), ""))
     }
 

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use terrane_common::StackPath;
 
-/// Types whose objects hold nothing that their configuration could not make again. Every other type is taken to.
+/// Resource types that hold no data, so that destroying one needs no approval. Every other type is assumed to hold
+/// data.
 const HOLDS_NO_DATA: &[&str] = &[
     "aws_api_gateway_deployment",
     "aws_appautoscaling_policy",
@@ -40,10 +41,10 @@ pub struct Changes {
     /// The Terraform actions that would be invoked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub invocations: Vec<Invocation>,
-    /// Resources that are to go and were not found, so that they would only be dropped from the state.
+    /// Resources to destroy that were not found. They would only be removed from the state.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
-    /// Resources that would be made again, of each provider configuration that found none of its resources.
+    /// Resources that would be created again because their provider configuration found none of its resources.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub vanished: Vec<String>,
     /// Existing blocks that the state would start to list as protected.
@@ -61,7 +62,7 @@ pub struct ResourceChange {
     pub address: String,
     pub r#type: String,
     pub action: Action,
-    /// Whether an existing object is taken into the state, whatever is done to it then.
+    /// Whether an existing object is imported, whatever the `action` is.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub imported: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -78,7 +79,7 @@ pub struct ResourceChange {
     /// Whether it would destroy an object that had `prevent_destroy` at the last apply.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub protected: bool,
-    /// If it would undo a `terrane move`, where that took the object: `to STACK` or `from STACK`.
+    /// If the change would undo a `terrane move`, the direction of that move: `to STACK` or `from STACK`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub earlier_move: Option<String>,
     /// For a deletion, the stack that would create this address.
@@ -88,9 +89,9 @@ pub struct ResourceChange {
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Invocation {
-    /// The action's.
+    /// The action's address.
     pub address: String,
-    /// What happens to `resource` that sets it off, such as `AfterCreate`.
+    /// The event of `resource` that triggers it, such as `AfterCreate`.
     pub event: Option<String>,
     pub resource: Option<String>,
 }
@@ -145,10 +146,10 @@ impl Changes {
                 event.iter().zip(resource).map(|(event, resource)| format!(" ({event} of {})", code(resource)));
             format!("invoke {}{}", code(address), String::from_iter(trigger))
         }));
-        steps.extend(self.unprotect.iter().map(|block| format!("lift the protection of {}", code(block))));
-        steps.extend(self.protect.iter().map(|block| format!("note in the state that {} is protected", code(block))));
+        steps.extend(self.unprotect.iter().map(|block| format!("remove the protection of {}", code(block))));
+        steps.extend(self.protect.iter().map(|block| format!("record in the state that {} is protected", code(block))));
         steps.extend(self.outputs.iter().map(|(name, action)| format!("{action} output {}", code(name))));
-        steps.extend(self.other.then(|| "do other work, which only the engine's own diff shows".to_owned()));
+        steps.extend(self.other.then(|| "make other changes, which only the full plan shows (--details)".to_owned()));
         steps
     }
 
@@ -163,11 +164,11 @@ impl Changes {
 
 impl ResourceChange {
     pub fn needs_approval(&self) -> bool {
-        // Of two stacks that manage one object, the one that deletes it may go last.
+        // If two stacks manage one object, the deletion may run after the creation, so it always needs approval.
         self.action.is_destructive() && (!HOLDS_NO_DATA.contains(&self.r#type.as_str()) || self.other_stack.is_some())
     }
 
-    /// The action's name, which tells of an import too.
+    /// The action's name, with `import and` before it if the object is also imported.
     pub fn verb(&self) -> String {
         let import = if self.imported && self.action != Action::Import { "import and " } else { "" };
         format!("{import}{}", self.action.name())

@@ -1,4 +1,4 @@
-//! Running Terraform or OpenTofu.
+//! The engine's settings, and what all the stacks share during one command.
 
 use std::{
     fs,
@@ -12,12 +12,12 @@ use anyhow::{Context, Result};
 use terrane_common::StackPath;
 use walkdir::WalkDir;
 
-use super::{cache::ProviderCache, diagnostic::Sources, program::EngineChoice, progress::Progress};
+use super::{cache::ProviderCache, diagnostic::SourceMaps, program::EngineChoice, progress::Progress};
 use crate::{
     project::{
         Fleet, Stacks,
         provider_locks::{self, ENGINES},
-        secrets::declared::Declared,
+        secrets::declared::DeclaredVariables,
     },
     support::{files, interrupt},
 };
@@ -32,33 +32,33 @@ const BYTES_PER_STACK: u64 = 1 << 30;
 pub struct EngineArgs {
     #[command(flatten)]
     choice: EngineChoice,
-    /// How many stacks run at once [default: one for each core, within 1 GB of memory each]
+    /// How many stacks run at once [default: one for each core, and at most one for each GB of free memory]
     #[arg(long, short, env = "TERRANE_JOBS", hide_env_values = true, value_name = "COUNT")]
     jobs: Option<NonZeroUsize>,
-    /// How long to wait for a state that somebody else has locked
+    /// How long to wait for a state lock
     #[arg(long, value_name = "SECONDS", default_value_t = 30)]
     lock_timeout: u32,
 }
 
-/// One engine, at work on one fleet for the length of one command.
+/// The engine (Terraform or OpenTofu), set up for one command on one fleet.
 pub struct Engine<'a> {
     pub fleet: &'a Fleet,
     /// One of [`ENGINES`].
     pub name: &'static str,
-    pub sources: Sources,
+    pub sources: SourceMaps,
     pub(super) program: PathBuf,
     pub(super) jobs: usize,
     lock_timeout: String,
-    /// The command's name, which its logs and its report are called after.
+    /// The command's name. Its logs and its report are named after it.
     pub command: &'static str,
-    /// The stacks whose log has been started afresh.
+    /// The stacks whose log from an earlier run has been removed.
     pub(super) logged: Mutex<Stacks>,
     pub(super) provider_cache: ProviderCache,
     /// Held while deciding whether providers must be downloaded, and while they are.
     pub(super) installing: Mutex<()>,
     pub(super) progress: Progress,
-    /// What secrets files may hold, once a stack has needed to know.
-    pub(super) declared: OnceLock<Declared>,
+    /// The variables that secrets files may set. It is computed on first use.
+    pub(super) declared: OnceLock<DeclaredVariables>,
 }
 
 impl<'a> Engine<'a> {
@@ -73,7 +73,7 @@ impl<'a> Engine<'a> {
         Ok(Self {
             fleet,
             name: ENGINES[usize::from(is_tofu)],
-            sources: Sources::new(&fleet.out),
+            sources: SourceMaps::new(&fleet.out),
             program,
             jobs: args.jobs.map_or_else(default_jobs, NonZeroUsize::get),
             lock_timeout: format!("-lock-timeout={}s", args.lock_timeout),
@@ -92,7 +92,7 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn log_path(&self, stack: &StackPath) -> PathBuf {
-        self.fleet.private("logs").join(stack).join(format!("{}.log", self.command))
+        self.fleet.private_path("logs").join(stack).join(format!("{}.log", self.command))
     }
 }
 
@@ -112,7 +112,7 @@ fn remove_scratch_folders(out: &Path) -> Result<()> {
     let entries = WalkDir::new(out).min_depth(3).max_depth(3).into_iter().flatten();
     for leftover in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)) {
         fs::remove_dir_all(leftover.path())
-            .with_context(|| format!("cannot remove {}", files::shown(leftover.path())))?;
+            .with_context(|| format!("cannot remove {}", files::display(leftover.path())))?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The engine's errors and warnings, placed at the Rust line that made the block.
+//! The engine's errors and warnings, mapped to the line of Rust that added the block.
 
 use std::{
     collections::HashMap,
@@ -38,7 +38,7 @@ pub struct EngineFailure {
 }
 
 /// The source map, which is read when it is first needed.
-pub struct Sources {
+pub struct SourceMaps {
     file: PathBuf,
     stacks: OnceLock<HashMap<StackPath, StackSources>>,
 }
@@ -53,7 +53,7 @@ impl Diagnostic {
         json: &Value,
         stack: &StackPath,
         config_file: &str,
-        sources: &Sources,
+        sources: &SourceMaps,
         redact: impl Fn(&str) -> String,
     ) -> Self {
         let text = |key: &str| redact(json[key].as_str().unwrap_or_default());
@@ -113,12 +113,12 @@ impl fmt::Display for EngineFailure {
 
 impl Error for EngineFailure {}
 
-impl Sources {
+impl SourceMaps {
     pub fn new(out: &Path) -> Self {
         Self { file: out.join(SOURCE_MAP_FILE), stacks: OnceLock::new() }
     }
 
-    /// Where the block was added that has `address`, or an instance with it.
+    /// The `file:line` that added the block at `address`, which may have an instance key.
     pub fn of(&self, stack: &StackPath, address: &str) -> Option<&str> {
         let sources = self.stack(stack)?;
         let block = address.split('[').next()?;

@@ -8,10 +8,10 @@ use walkdir::WalkDir;
 
 use super::{
     local_state, metadata,
-    workdir::{Finished, Workdir},
+    workdir::{CommandOutput, Workdir},
 };
 use crate::{
-    project::provider_locks::{FOLDER, LOCK_FILE, LockStore, Locks},
+    project::provider_locks::{FOLDER, LOCK_FILE, LockStore, ProviderLocks},
     support::{exit::refuse, files},
 };
 
@@ -37,10 +37,10 @@ pub fn upgrade_providers(workdir: &Workdir) -> Result<()> {
 }
 
 /// The lock file in the stack's folder.
-pub fn read_lock_file(workdir: &Workdir) -> Result<Locks> {
+pub fn read_lock_file(workdir: &Workdir) -> Result<ProviderLocks> {
     let path = workdir.dir.join(LOCK_FILE);
     let text = files::read_optional_text(&path)?.unwrap_or_default();
-    Locks::parse(&text).map_err(|offset| anyhow!("{}: unexpected line", files::place(&path, &text, offset)))
+    ProviderLocks::parse(&text).map_err(|offset| anyhow!("{}: unexpected line", files::location(&path, &text, offset)))
 }
 
 fn prepare(workdir: &Workdir, backend: bool) -> Result<()> {
@@ -55,7 +55,8 @@ fn prepare(workdir: &Workdir, backend: bool) -> Result<()> {
 
     files::create_private_dir(&workdir.data_dir)?;
     files::remove(&recorded)?;
-    // The engine would connect to the backend that it remembers. State is never migrated: synth guards its place.
+    // Otherwise the engine would connect to the previous backend. `init` never migrates a state: synth refuses a
+    // changed location.
     files::remove(&workdir.data_dir.join("terraform.tfstate"))?;
     let args = [if backend { "-backend=true" } else { "-backend=false" }];
 
@@ -81,7 +82,7 @@ fn install(workdir: &Workdir, args: &[&str]) -> Result<()> {
     let _cache = workdir.own_cache()?;
     let recorded = store.read()?;
     write_lock_file(workdir, &recorded.text())?;
-    let finished = run_init(workdir, args, &Locks::default())?;
+    let finished = run_init(workdir, args, &ProviderLocks::default())?;
     let is_outdated = finished.diagnostics.iter().any(|error| error.detail.contains("init -upgrade"));
     match finished.success() {
         Err(error) if is_outdated => Err(anyhow!("{error}Run `terrane lock --upgrade {}`", workdir.stack)),
@@ -110,14 +111,15 @@ fn check_locked(workdir: &Workdir, is_locked: bool) -> Result<()> {
     Ok(())
 }
 
-/// Runs an `init` that finds its providers in the cache. Returns false if it needed others too.
-fn link(workdir: &Workdir, args: &[&str], store: &LockStore, locks: &Locks) -> Result<bool> {
+/// Runs an `init` that takes its providers from the cache. Returns false if it needs others too.
+fn link(workdir: &Workdir, args: &[&str], store: &LockStore, locks: &ProviderLocks) -> Result<bool> {
     let _cache = workdir.share_cache()?;
     write_lock_file(workdir, &locks.text())?;
-    // `init` would read each provider several times to checksum it, which takes seconds for a large one. It starts
-    // none, so it is told that they are already running, and they are linked here. Every command that does start
-    // one checks it against the lock file. What modules require is for the engine to work out.
-    let linked = if store.is_own() || !cfg!(unix) { &Locks::default() } else { locks };
+    // `init` reads each provider several times to checksum it, which takes seconds for a large one. It never starts a
+    // provider, so Terrane tells it that they are already running and creates the links itself. Every command that does
+    // start a provider checks it against the lock file. A stack with modules gets a normal `init`, because only the
+    // engine knows which providers they need.
+    let linked = if store.is_own() || !cfg!(unix) { &ProviderLocks::default() } else { locks };
     let finished = run_init(workdir, args, linked);
     let mut chosen = read_lock_file(workdir)?;
     let is_same_set = chosen.0.keys().eq(locks.0.keys());
@@ -130,7 +132,7 @@ fn link(workdir: &Workdir, args: &[&str], store: &LockStore, locks: &Locks) -> R
     }
     finished.success()?;
     linked.versions().try_for_each(|(address, version)| link_provider(workdir, address, version))?;
-    // Any other stack's extra provider is one that only its state still needs, which is not worth a file.
+    // In a stack without modules, an extra provider is needed only by its state, so it gets no lock file.
     Ok(is_same_set || !store.is_own())
 }
 
@@ -148,7 +150,7 @@ fn link_provider(workdir: &Workdir, address: &str, version: &str) -> Result<()> 
 }
 
 /// Runs `init`, which leaves the providers in `skipped` alone.
-fn run_init(workdir: &Workdir, args: &[&str], skipped: &Locks) -> Result<Finished> {
+fn run_init(workdir: &Workdir, args: &[&str], skipped: &ProviderLocks) -> Result<CommandOutput> {
     let mut command = workdir.command(&["init", "-json", "-input=false"]);
     command.args(args);
     if !skipped.0.is_empty() {

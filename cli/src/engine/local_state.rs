@@ -7,7 +7,7 @@ use terrane_common::state::Backend;
 
 use crate::support::files;
 
-/// Sees to it that only its owner can read a local state. Returns its file and that of its backup.
+/// Makes a local state readable only by its owner. Returns the paths of the state and its backup.
 pub(super) fn make_private(backend: &Backend) -> Result<Option<[PathBuf; 2]>> {
     let Some(file) = backend.local_path().map(PathBuf::from) else { return Ok(None) };
     files::create_private_dir(file.parent().context("a state is in a folder")?)?;
@@ -16,7 +16,8 @@ pub(super) fn make_private(backend: &Backend) -> Result<Option<[PathBuf; 2]>> {
     Ok(Some(both))
 }
 
-/// Runs `write`, and keeps a local state private. Engines keep a file's mode, and let anybody read one that they create.
+/// Runs `write`, and keeps a local state private. The engines keep the mode of an existing file, but create a new one
+/// readable by everyone.
 pub fn keeping_private<T>(backend: &Backend, write: impl FnOnce() -> Result<T>) -> Result<T> {
     let Some([file, backup]) = make_private(backend)? else { return write() };
     if !file.exists() && !backup.exists() {

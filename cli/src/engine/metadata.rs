@@ -1,4 +1,6 @@
-//! What Terrane notes in a state, as outputs, because the code that said it may be gone or out of date.
+//! Terrane's metadata in a state: which blocks are protected, and which resources were moved.
+//!
+//! It is stored as outputs, because the code that a later run has may be deleted or out of date.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -11,19 +13,20 @@ use serde_json::json;
 use terrane_hcl::{Installed, Module};
 
 use super::workdir::Workdir;
-use crate::support::{exit::refuse, files, text::as_literal};
+use crate::support::{exit::refuse, files, text::literal_json};
 
 /// Lists the blocks that had `prevent_destroy` at the last apply.
 pub const PROTECTED: &str = "terrane_protected";
-/// Has [`TO`] or [`FROM`] and another stack, for each address that `terrane move` took away or brought. An apply drops it once the remote has the new code.
+/// Maps each address that `terrane move` moved out or in to [`TO`] or [`FROM`] and the other stack. An apply removes
+/// this output once the git remote has the new code.
 pub const MOVED: &str = "terrane_moved";
 pub const TO: &str = "to ";
 pub const FROM: &str = "from ";
-/// In place of an address, in a state that `terrane migrate` has copied. It has the place of the copy.
+/// The key in [`MOVED`] of a state that `terrane migrate` has copied. Its value is the new location.
 pub const WHOLE_STATE: &str = "*";
 pub const ALL: [&str; 2] = [PROTECTED, MOVED];
 
-/// In a stack's folder. It declares those outputs.
+/// The file in a stack's folder that declares those outputs.
 const FILE: &str = "terrane_marks.tf.json";
 const SETTING: &str = "prevent_destroy";
 
@@ -48,22 +51,22 @@ pub fn protected_blocks(workdir: &Workdir) -> Result<BTreeSet<String>> {
     Ok(protected)
 }
 
-/// Has the next plan note them in the state, along with what has been `moved`.
+/// Declares the outputs that record the protected blocks and what has `moved`, so that the next plan includes them.
 pub fn write_outputs(workdir: &Workdir, moved: &BTreeMap<String, String>) -> Result<()> {
     let protected = protected_blocks(workdir)?;
     let protected = (!protected.is_empty()).then(|| (PROTECTED, json!({ "value": protected })));
     let moved = (!moved.is_empty()).then(|| (MOVED, json!({ "value": moved })));
     match BTreeMap::from_iter(protected.into_iter().chain(moved)) {
         outputs if outputs.is_empty() => files::remove(&workdir.dir.join(FILE)),
-        outputs => files::write_if_changed(&workdir.dir.join(FILE), &as_literal(&json!({ "output": outputs }))),
+        outputs => files::write_if_changed(&workdir.dir.join(FILE), &literal_json(&json!({ "output": outputs }))),
     }
 }
 
-/// Refuses a state whose note of what has `moved` says that it has been copied.
+/// Refuses a state whose `moved` metadata says that it has been migrated.
 pub fn refuse_if_migrated(moved: &BTreeMap<String, String>) -> Result<()> {
     if let Some(copy) = moved.get(WHOLE_STATE) {
         refuse!(
-            "its state has been migrated to {copy}, and this code has the old place. Get the code of that change. \
+            "its state has been migrated to {copy}, but this code still has the old location. Update your checkout. \
              To undo the change, run `terrane migrate` with it, and again without it"
         );
     }

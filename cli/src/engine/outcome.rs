@@ -1,4 +1,4 @@
-//! What became of each stack in a run.
+//! The result of a run for each stack.
 
 use std::collections::BTreeMap;
 
@@ -40,9 +40,9 @@ pub enum Status {
     Drifted,
     Applied,
     Destroyed,
-    /// A producer must be applied first.
+    /// A dependency must be applied first.
     Waiting,
-    /// A stack that had to go first did not succeed.
+    /// A stack that had to run first did not succeed.
     Skipped,
     Refused,
     Failed,
@@ -54,11 +54,11 @@ impl Outcome {
         Self { reason: Some(reason.into()), ..status.into() }
     }
 
-    /// The outcome of a stack that cannot go on because `other` ended as `status`.
-    pub fn held_up_by(other: &StackPath, status: Status) -> Self {
+    /// The outcome of a stack that is blocked because `other` ended with `status`.
+    pub fn blocked_by(other: &StackPath, status: Status) -> Self {
         match status {
             Status::Waiting => Self::because(Status::Waiting, format!("{other} is waiting too")),
-            _ => Self::because(Status::Skipped, format!("{other} must go first ({})", status.name())),
+            _ => Self::because(Status::Skipped, format!("{other} must succeed first ({})", status.name())),
         }
     }
 
@@ -69,7 +69,7 @@ impl Outcome {
         (self.status, self.reason, self.log) = (later.status, later.reason, later.log.or(self.log.take()));
     }
 
-    /// Keeps what is known about the stack, but ends its part in the run.
+    /// Sets the final status and its reason, and keeps the plan's changes and diagnostics.
     pub fn stop(&mut self, status: Status, reason: impl Into<String>) {
         (self.status, self.reason) = (status, Some(reason.into()));
     }
@@ -114,7 +114,7 @@ pub fn with_status(outcomes: &Outcomes, status: Status) -> Stacks {
 }
 
 /// The worst status among those of `stacks` that did not succeed, and the stack that has it.
-pub fn obstacle<'a>(
+pub fn worst_failure<'a>(
     stacks: Stacks,
     outcome: impl Fn(&StackPath) -> Option<&'a Outcome>,
 ) -> Option<(Status, StackPath)> {

@@ -1,4 +1,4 @@
-//! Which engine to run.
+//! Finding the engine's program, and the environment that it runs in.
 
 use std::{
     env,
@@ -15,13 +15,13 @@ use crate::project::{
 
 #[derive(Clone, clap::Args)]
 pub struct EngineChoice {
-    /// `terraform`, `tofu`, or the path of either [default: the one with provider locks here, else the first on PATH]
+    /// `terraform`, `tofu`, or the path of either [default: the one that has files in provider-locks/, or else the first on PATH]
     #[arg(long, env = "TERRANE_ENGINE", hide_env_values = true, value_name = "PROGRAM")]
     engine: Option<PathBuf>,
 }
 
 impl EngineChoice {
-    /// The engine that is named, or else the one that the folder of provider `locks` or PATH suggests.
+    /// The engine that the user named. By default it is the one with files in the folder `locks`, or the first on PATH.
     pub fn find_program(&self, locks: &Path) -> Result<PathBuf> {
         if let Some(named) = &self.engine {
             let found = which::which(named).ok();
@@ -36,17 +36,17 @@ impl EngineChoice {
     }
 }
 
-/// The engine at `program`, for work on the user's own states.
+/// A command for the engine at `program`, to run on the user's stacks.
 pub fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
-    // A workspace is another state than the one that `stacks.lock` records.
+    // Another workspace would mean a different state from the one that `stacks.lock` records.
     command.env("TF_IN_AUTOMATION", "1").env_remove("TF_WORKSPACE").env_remove("TF_DATA_DIR");
     command.env_remove(key::VARIABLE);
     command
 }
 
-/// The engine at `program`, for a configuration of Terrane's own, which the user's extra arguments would not fit.
-pub fn own_command(program: &Path) -> Command {
+/// A command for a scratch configuration. It ignores `TF_CLI_ARGS`, which is meant for the user's stacks.
+pub fn scratch_command(program: &Path) -> Command {
     let mut command = command(program);
     for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("TF_CLI_ARGS")) {
         command.env_remove(name);

@@ -60,7 +60,7 @@ impl Progress {
         self.bars.suspend(|| console::note(line));
     }
 
-    /// Ends a task that is no stack, and belongs to no batch.
+    /// Ends a task that is not part of a batch of stacks.
     pub fn finish_step(&self, task: &Task, status: Status) {
         task.bar.finish_and_clear();
         console::note(format!("{}: {} ({:.1}s)", task.stack, status.name(), task.started.elapsed().as_secs_f32()));
@@ -72,7 +72,7 @@ impl Progress {
 }
 
 impl Task {
-    /// Shows what the engine is doing. Where nothing can be redrawn, only a `milestone` is worth a line.
+    /// Shows what the engine is doing. Without a terminal, only a `milestone` is printed.
     pub fn update(&self, message: &str, milestone: bool) {
         let message = message.lines().next().unwrap_or_default();
         if !self.bar.is_hidden() {

@@ -1,4 +1,4 @@
-//! What a stack would read from other states, found out without starting or checksumming any provider.
+//! Reads the remote states that a stack uses, without starting or checksumming any provider.
 
 use std::{
     collections::BTreeMap,
@@ -13,41 +13,41 @@ use super::{
     program,
     workdir::{SCRATCH_CONFIG, Workdir},
 };
-use crate::support::{files, process::OnInterrupt, text::as_literal};
+use crate::support::{files, process::OnInterrupt, text::literal_json};
 
 /// The type of the data source that reads a state.
 pub const REMOTE_STATE: &str = "terraform_remote_state";
 
-/// How the name of a digest starts if it is of a contract, which holds no secret.
+/// The prefix of a digest's name if it is of an export, which never has a secret.
 pub const EXPORT: &str = "the export";
 
 /// A state's outputs as JSON text, in which large numbers keep every digit.
 type Outputs = Arc<BTreeMap<String, Box<RawValue>>>;
 /// A value that the first thread to need it fills in while the others wait.
-type Slot<T> = Arc<Mutex<Option<T>>>;
+type Cached<T> = Arc<Mutex<Option<T>>>;
 
 /// Reads each state once, however many stacks import from it. Drop it when any of them may have changed.
 #[derive(Default)]
 pub struct RemoteStates {
-    by_block: Mutex<BTreeMap<String, Slot<Outputs>>>,
+    by_block: Mutex<BTreeMap<String, Cached<Outputs>>>,
 }
 
 /// What one stack reads.
 #[derive(Default)]
-pub struct Upstream {
-    /// A digest of each export that it imports, and of each foreign state, by a name for messages.
+pub struct RemoteValues {
+    /// A digest of each imported export and of each other remote state. The key is its name in messages.
     pub digests: BTreeMap<String, String>,
     /// Why it cannot be planned yet.
     pub missing: Option<String>,
 }
 
 impl RemoteStates {
-    pub fn upstream(&self, workdir: &Workdir) -> Result<Upstream> {
+    pub fn upstream(&self, workdir: &Workdir) -> Result<RemoteValues> {
         let mut imports = BTreeMap::<StateId, Vec<&Import>>::new();
         for import in &workdir.entry.imports {
             imports.entry(workdir.engine.fleet.state_id(&import.stack)?).or_default().push(import);
         }
-        let mut upstream = Upstream::default();
+        let mut upstream = RemoteValues::default();
         for (name, block) in workdir.entry.remote_states.iter().filter(|(_, b)| is_constant(b)) {
             let outputs = self.outputs(workdir, block)?;
             let Some(imports) = imports.get(&StateId::read_by(block)) else {
@@ -76,7 +76,7 @@ impl RemoteStates {
         if let Some(path) = arguments["config"]["path"].as_str().filter(|_| arguments["backend"] == "local") {
             block["config"]["path"] = json!(workdir.dir.join(path));
         }
-        let block = as_literal(&block).parse()?;
+        let block = literal_json(&block).parse()?;
         Ok(serde_json::to_value(&*self.outputs(workdir, &block)?)?)
     }
 
@@ -92,7 +92,7 @@ impl RemoteStates {
     }
 }
 
-/// Has the engine evaluate the block alone. Its provider is built in, so this needs no `init`.
+/// Has the engine evaluate only this block. Its provider is built in, so no `init` is needed.
 fn read(workdir: &Workdir, block: &Value) -> Result<Outputs> {
     let scratch = workdir.scratch()?;
     let value = "${jsonencode(data.terraform_remote_state.it.outputs)}";
@@ -101,7 +101,7 @@ fn read(workdir: &Workdir, block: &Value) -> Result<Outputs> {
         "output": {"outputs": {"value": value, "sensitive": true}},
     });
     files::write(&scratch.path().join(SCRATCH_CONFIG), config.to_string())?;
-    let mut command = program::own_command(&workdir.engine.program);
+    let mut command = program::scratch_command(&workdir.engine.program);
     command.args(["apply", "-auto-approve", "-input=false", "-no-color"]);
     command.current_dir(scratch.path()).stdin(std::process::Stdio::null());
     let finished = workdir.capture(command, OnInterrupt::Stop)?;
@@ -113,7 +113,7 @@ fn read(workdir: &Workdir, block: &Value) -> Result<Outputs> {
     Ok(Arc::new(serde_json::from_str(state["outputs"]["outputs"]["value"].as_str().unwrap_or_default())?))
 }
 
-/// Whether the block means the same outside its stack.
+/// Whether the block has only literal arguments, and so can be evaluated outside its stack.
 pub fn is_constant(block: &Value) -> bool {
     let text = block.to_string().replace("$${", "").replace("%%{", "");
     let is_deferred = ["count", "for_each", "depends_on"].iter().any(|key| !block[key].is_null());

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{project::Stacks, support::files};
 
-/// Does `work` on each stack, several at a time, starting with producers but not waiting for them.
+/// Runs `work` on each stack, several at a time. Dependencies start first, but their dependents do not wait for them.
 pub fn each(
     engine: &Engine,
     verb: &str,
@@ -23,7 +23,7 @@ pub fn each(
     each_after(engine, verb, stacks, |_| Stacks::new(), work)
 }
 
-/// Does `work` on each stack once it has succeeded on those that `first` gives for that stack.
+/// Runs `work` on each stack, after it has succeeded on the stacks that `first` returns for that one.
 pub fn each_after(
     engine: &Engine,
     verb: &str,
@@ -36,7 +36,7 @@ pub fn each_after(
         let task = engine.progress.start(stack);
         let result = Workdir::open(engine, stack).and_then(|workdir| work(&mut workdir.showing(task.clone())));
         let mut outcome = result.unwrap_or_else(|error| Outcome::from(&error));
-        outcome.log = Some(files::shown(&engine.log_path(stack)));
+        outcome.log = Some(files::display(&engine.log_path(stack)));
         engine.progress.finish(&task, outcome.status);
         outcome
     });
@@ -44,8 +44,8 @@ pub fn each_after(
     outcomes
 }
 
-/// Fetches something from each stack. A stack for which that fails has an outcome that says why, and no value.
-pub fn gather<T: Send>(
+/// Collects a value from each stack. If that fails for a stack, it has no value, and its outcome says why.
+pub fn collect<T: Send>(
     engine: &Engine,
     verb: &str,
     stacks: &Stacks,

@@ -12,8 +12,8 @@ use terrane_common::StackPath;
 use super::outcome::{Outcome, Outcomes, Status};
 use crate::{project::Stacks, support::interrupt};
 
-/// Runs `work` on each of `stacks`, earlier ones by preference, after it has succeeded on those of `first(stack)` that
-/// are among them. A stack that does not succeed holds up only the stacks that come after it.
+/// Runs `work` on each of `stacks`, starting earlier ones first. A stack waits until `work` has succeeded on the stacks
+/// that `first` returns for it. A failure blocks only the stacks that wait for the failed one.
 pub fn run(
     stacks: &[&StackPath],
     first: impl Fn(&StackPath) -> Stacks,
@@ -43,7 +43,7 @@ pub fn run(
                 let (sender, work) = (sender.clone(), &work);
                 running += 1;
                 scope.spawn(move || {
-                    // Other stacks may be in the middle of an apply, and must be seen through.
+                    // A panic must not end the process, because other stacks may be in the middle of an apply.
                     let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(stacks[index])));
                     let outcome = outcome.unwrap_or_else(|_| Outcome::because(Status::Failed, "internal error"));
                     let _ = sender.send((index, outcome));
@@ -62,7 +62,7 @@ pub fn run(
                         awaited[follower] -= 1;
                         ready.extend((awaited[follower] == 0).then_some(follower));
                     } else if outcomes[follower].is_none() {
-                        let held = Outcome::held_up_by(stacks[index], status);
+                        let held = Outcome::blocked_by(stacks[index], status);
                         outcomes[follower] = Some(held.clone());
                         finished.push((follower, held));
                     }

@@ -1,4 +1,4 @@
-//! Reading states, and the checks that keep a damaged one from being planned against.
+//! The contents of a state file.
 
 use std::{collections::HashSet, path::Path};
 
@@ -45,15 +45,17 @@ impl State {
         }
         // The parser's message could quote a value.
         let state: Self = (serde_json::from_str(&text).ok().filter(|state: &Self| state.version == 4))
-            .context("the state is not in a format that is known")?;
+            .context("the state is in an unknown format")?;
         Ok(Self { text, ..state })
     }
 
     /// The local state in `file`, which need not exist.
     pub fn read(file: &Path) -> Result<Self> {
         if local::is_cut_off(file) {
-            let file = files::shown(file);
-            refuse!("{file} is empty, as a killed engine leaves it. Copy {file}.backup over it, or delete both");
+            let file = files::display(file);
+            refuse!(
+                "{file} is empty, which happens when the engine is killed during an apply. Copy {file}.backup over it, or delete both"
+            );
         }
         Self::parse(files::read_optional_text(file)?.unwrap_or_default())
     }
@@ -71,7 +73,7 @@ impl State {
         self.managed().filter(|resource| !is_held(resource)).map(Resource::address).collect()
     }
 
-    /// The resources that have something to destroy.
+    /// The managed resources that have at least one instance.
     pub fn managed(&self) -> impl Iterator<Item = &Resource> {
         self.resources.iter().filter(|resource| resource.mode == "managed" && !resource.instances.is_empty())
     }

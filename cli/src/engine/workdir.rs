@@ -22,11 +22,11 @@ use super::{
 use crate::{
     project::{
         provider_locks::LockStore,
-        secrets::{declared::Declared, values::Secrets},
+        secrets::{declared::DeclaredVariables, values::Secrets},
     },
     support::{
         files, interrupt,
-        process::{self, OnInterrupt, Spool},
+        process::{self, OnInterrupt, OutputCapture},
     },
 };
 
@@ -40,7 +40,7 @@ pub struct Workdir<'a> {
     pub stack: StackPath,
     pub entry: &'a StackEntry,
     pub dir: PathBuf,
-    /// What would be `.terraform`. It is outside the output folder, so that it survives that folder's removal.
+    /// The engine's data directory, in place of `.terraform`. It is outside the output folder, which users may delete.
     pub data_dir: PathBuf,
     pub secrets: Secrets,
     log: fs::File,
@@ -48,7 +48,7 @@ pub struct Workdir<'a> {
 }
 
 /// A command that has ended.
-pub struct Finished {
+pub struct CommandOutput {
     pub status: ExitStatus,
     /// As printed. It may hold secrets.
     pub stdout: String,
@@ -63,8 +63,8 @@ impl<'a> Workdir<'a> {
     pub fn open(engine: &'a Engine<'a>, stack: &StackPath) -> Result<Self> {
         let fleet = engine.fleet;
         if let Some(broken) = fleet.manifest.broken.get(stack) {
-            let producer = broken.blocked_by.as_ref().map(|producer| format!("{producer}, which it reads from"));
-            bail!("synth fails for {}. `cargo run --bin synth` shows why", producer.as_deref().unwrap_or("it"));
+            let dependency = broken.blocked_by.as_ref().map(|dependency| format!("{dependency}, which it depends on"));
+            bail!("synth fails for {}. `terrane synth` shows why", dependency.as_deref().unwrap_or("it"));
         }
         let log = engine.log_path(stack);
         files::create_private_dir(log.parent().expect("a log is in a folder"))?;
@@ -72,14 +72,14 @@ impl<'a> Workdir<'a> {
             files::remove(&log)?;
         }
         let file = fs::File::options().create(true).append(true).open(&log);
-        let file = file.with_context(|| format!("cannot write {}", files::shown(&log)))?;
+        let file = file.with_context(|| format!("cannot write {}", files::display(&log)))?;
         files::restrict(&log)?;
         Ok(Self {
             engine,
             stack: stack.clone(),
             entry: fleet.entry(stack),
             dir: fleet.dir(stack),
-            data_dir: fleet.private("data").join(engine.name).join(stack),
+            data_dir: fleet.private_path("data").join(engine.name).join(stack),
             secrets: Secrets::default(),
             log: file,
             task: None,
@@ -93,7 +93,7 @@ impl<'a> Workdir<'a> {
     /// Finds the values of the stack's variables, for the commands that follow.
     pub fn load_variables(&mut self) -> Result<()> {
         let fleet = self.engine.fleet;
-        let declared = self.engine.declared.get_or_init(|| Declared::of(fleet));
+        let declared = self.engine.declared.get_or_init(|| DeclaredVariables::of(fleet));
         self.secrets.load(&fleet.live, &self.stack, &self.entry.variables, declared)
     }
 
@@ -108,14 +108,14 @@ impl<'a> Workdir<'a> {
 
     /// Where a state is kept that an apply could not save to its backend.
     pub fn unsaved_state_file(&self) -> PathBuf {
-        self.engine.fleet.private("unsaved").join(format!("{}.tfstate", self.stack))
+        self.engine.fleet.private_path("unsaved").join(format!("{}.tfstate", self.stack))
     }
 
     pub fn redact(&self, text: &str) -> String {
         self.secrets.redact(text)
     }
 
-    /// An empty private folder beside the stack's, from which relative paths lead to the same places.
+    /// An empty private folder beside the stack's, so that relative paths resolve the same way.
     pub fn scratch(&self) -> Result<TempDir> {
         let parent = self.dir.parent().expect("a stack's folder is in an environment's");
         fs::create_dir_all(parent)?;
@@ -146,7 +146,7 @@ impl<'a> Workdir<'a> {
     }
 
     /// Runs a command that prints a JSON message on each line. Each is logged and handed to `on_message`.
-    pub fn stream(&self, command: Command, mut on_message: impl FnMut(&Value)) -> Result<Finished> {
+    pub fn stream(&self, command: Command, mut on_message: impl FnMut(&Value)) -> Result<CommandOutput> {
         let mut diagnostics = Vec::new();
         let mut finished = self.spawn(command, OnInterrupt::Stop, true, |line| {
             let Ok(message) = serde_json::from_str::<Value>(line) else { return self.log(line) };
@@ -167,7 +167,7 @@ impl<'a> Workdir<'a> {
     }
 
     /// Runs a command whose output is data. It may hold secrets, so it stays out of the log.
-    pub fn capture(&self, command: Command, on_interrupt: OnInterrupt) -> Result<Finished> {
+    pub fn capture(&self, command: Command, on_interrupt: OnInterrupt) -> Result<CommandOutput> {
         self.spawn(command, on_interrupt, false, |_| {})
     }
 
@@ -181,7 +181,7 @@ impl<'a> Workdir<'a> {
         self.output(&["show", "-json", &file.to_string_lossy()])
     }
 
-    /// An engine's diagnostic, placed in the user's code and without the stack's secrets.
+    /// Converts one of the engine's diagnostics: finds its line in the user's code, and redacts secrets.
     pub fn diagnostic(&self, json: &Value) -> Diagnostic {
         Diagnostic::new(json, &self.stack, self.entry.config_file(), &self.engine.sources, |text| self.redact(text))
     }
@@ -212,16 +212,16 @@ impl<'a> Workdir<'a> {
         on_interrupt: OnInterrupt,
         by_line: bool,
         mut on_line: impl FnMut(&str),
-    ) -> Result<Finished> {
+    ) -> Result<CommandOutput> {
         let args: Vec<_> = command.get_args().map(|arg| arg.to_string_lossy().into_owned()).collect();
         let name = format!("{} {}", self.engine.name, args.first().map_or("", String::as_str));
         self.log(&format!("$ {} {}", self.engine.name, args.join(" ")));
         self.show(&name, false);
-        // `init` chooses for itself whether it needs the cache alone.
+        // `init` takes its own lock, which may need to be exclusive.
         let _cache = (args.first().is_none_or(|arg| arg != "init")).then(|| self.share_cache()).transpose()?;
 
-        let private = self.engine.fleet.private("");
-        let ((mut stdout, out), (stderr, err)) = (Spool::new(&private)?, Spool::new(&private)?);
+        let private = self.engine.fleet.private_path("");
+        let ((mut stdout, out), (stderr, err)) = (OutputCapture::new(&private)?, OutputCapture::new(&private)?);
         let mut read = Ok(());
         let status = process::supervise(command.stdout(out).stderr(err), on_interrupt, |stopping| {
             if stopping {
@@ -236,16 +236,16 @@ impl<'a> Workdir<'a> {
         if !stderr.is_empty() {
             self.log(&stderr);
         }
-        Ok(Finished { status, stdout: stdout.into_text()?, stderr, diagnostics: Vec::new(), name })
+        Ok(CommandOutput { status, stdout: stdout.into_text()?, stderr, diagnostics: Vec::new(), name })
     }
 }
 
 /// Reads what the engine's `command` printed. The parser's own message could quote a value.
 pub fn parse_output<T: DeserializeOwned>(json: &str, command: &str) -> Result<T> {
-    serde_json::from_str(json).ok().with_context(|| format!("cannot understand the output of `{command} -json`"))
+    serde_json::from_str(json).ok().with_context(|| format!("cannot parse the output of `{command} -json`"))
 }
 
-impl Finished {
+impl CommandOutput {
     /// Fails unless the command succeeded.
     pub fn success(self) -> Result<Self> {
         if self.status.success() {

@@ -1,4 +1,5 @@
-//! States that `stacks.lock` records and no stack has any longer, for `terrane forget` and `terrane migrate`.
+//! What `terrane forget` and `terrane migrate` share. Both handle lost states: those that `stacks.lock` records and
+//! that no stack uses any longer.
 
 use std::{collections::BTreeMap, path::Path};
 
@@ -22,38 +23,38 @@ use crate::{
 };
 
 /// One lost state.
-pub struct Old<'a> {
+pub struct LostState<'a> {
     /// Where it is, as `stacks.lock` has it.
     pub location: &'a StateLocation,
     /// The state that the stack has now, unless the stack is gone.
     pub new: Option<Backend>,
     stack: &'a StackPath,
-    /// Why what is there may not be the true state.
-    doubt: Option<String>,
+    /// Why the state at that location may not be the latest one.
+    uncertainty: Option<String>,
 }
 
-/// Has `settle` look at each lost state that `selectors` choose. Only if all succeed are they forgotten.
+/// Calls `handle` on each lost state that `selectors` match. The states are forgotten only if every call succeeds.
 pub fn forget_states(
     project: &Project,
     selectors: &[Selector],
     args: &EngineArgs,
     command: &'static str,
-    settle: impl Fn(&Workdir, &Old) -> Result<Outcome> + Sync,
+    handle: impl Fn(&Workdir, &LostState) -> Result<Outcome> + Sync,
 ) -> Result<Exit> {
     project.check_lock_may_change()?;
     let abandon = selectors.iter().map(|selector| format!("--abandon={selector}"));
     let abandon: Vec<_> = abandon.chain(["--partial".to_owned()]).collect();
-    // The real output folder must not lead to a new place before the state is there.
+    // Synth writes to a temporary folder. The real one must not point to a new location before the state is there.
     let out = tempfile::tempdir()?;
-    let pretending = Project { out: out.path().join("first"), ..project.clone() };
-    let fleet = Fleet::lock_after(&pretending, &[&abandon[..], &["--pretend".to_owned()]].concat())?;
+    let dry_run = Project { out: out.path().join("first"), ..project.clone() };
+    let fleet = Fleet::lock_after(&dry_run, &[&abandon[..], &["--pretend".to_owned()]].concat())?;
     let lost: BTreeMap<_, _> = fleet.manifest.lost.iter().map(|Lost { stack, state }| (stack.clone(), state)).collect();
     ensure!(
         !lost.is_empty(),
         "there is nothing to {command}: each of those stacks has the state that stacks.lock records"
     );
     let stacks: Stacks = lost.keys().cloned().collect();
-    fleet.check_whole(&stacks)?;
+    fleet.check_synth_errors(&stacks)?;
 
     let engine = Engine::new(&fleet, args, command)?;
     let repository = Repository::find(&fleet.home)?;
@@ -61,7 +62,7 @@ pub fn forget_states(
     let branches = remote
         .map(|remote| remote.branches(&[unsaved_state::BRANCHES]).or_else(|_| remote.fetched_branches()))
         .transpose()?;
-    let doubt = |stack: &StackPath| {
+    let uncertainty = |stack: &StackPath| {
         let state = || [(stack, lost[stack])].into_iter();
         let elsewhere = repository.as_ref().and_then(|repository| {
             let checked = lost_state::check_other_worktrees(&fleet, repository, state());
@@ -69,13 +70,18 @@ pub fn forget_states(
         });
         elsewhere
             .map(|error| error.to_string())
-            .or_else(|| unsaved_state::objection(stack, lost[stack], branches.as_ref()?))
+            .or_else(|| unsaved_state::refusal(stack, lost[stack], branches.as_ref()?))
     };
     let outcomes = runner::each(&engine, command, &stacks, |workdir| {
         let new = workdir.entry.backend.is_some().then(|| workdir.backend()).transpose()?;
-        settle(
+        handle(
             workdir,
-            &Old { location: lost[&workdir.stack], new, stack: &workdir.stack, doubt: doubt(&workdir.stack) },
+            &LostState {
+                location: lost[&workdir.stack],
+                new,
+                stack: &workdir.stack,
+                uncertainty: uncertainty(&workdir.stack),
+            },
         )
     });
     if outcome::exit(&outcomes) == Exit::Success {
@@ -83,14 +89,14 @@ pub fn forget_states(
         let again = Project { out: out.path().join("again"), ..project.clone() };
         again.synthesize(&[&abandon[..], &[fleet::KEEP_GOING.to_owned()]].concat())?;
     }
-    Report::of(&engine, &outcomes).deliver(&ReportArgs::default())
+    Report::of(&engine, &outcomes).print(&ReportArgs::default())
 }
 
-impl Old<'_> {
+impl LostState<'_> {
     pub fn read(&self, workdir: &Workdir) -> Result<State> {
         let unsaved = || workdir.unsaved_state_file().exists().then(|| "an apply could not save its state".to_owned());
-        if let Some(doubt) = self.doubt.clone().or_else(unsaved) {
-            refuse!("{doubt}. Undo the change to the stack until that is settled");
+        if let Some(uncertainty) = self.uncertainty.clone().or_else(unsaved) {
+            refuse!("{uncertainty}. Undo the change to the stack until that is resolved");
         }
         let read = self.backend(workdir.engine.fleet).and_then(|backend| backend::read_state(workdir, &backend));
         read.map_err(|error| anyhow::anyhow!("cannot read {}: {error:#}", self.location))
@@ -101,20 +107,21 @@ impl Old<'_> {
         backend::write_state(workdir, &self.backend(workdir.engine.fleet)?, file)
     }
 
-    /// The lock file says only where the state is. How to reach it comes from the nearest stack with such a backend.
+    /// `stacks.lock` has only the state's location. Other backend arguments, such as the region, come from the most
+    /// similar stack with that type of backend.
     fn backend(&self, fleet: &Fleet) -> Result<Backend> {
         if let Some(file) = self.location.local_file(&fleet.home) {
             return Ok(Backend::local(&file));
         }
-        let (kind, place) = self.location.remote_arguments().context("that is no location of a state")?;
+        let (kind, place) = self.location.remote_arguments().context("that is not a valid state location")?;
         let shared = |a: &str, b: &str| a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count();
-        let likeness = |stack: &&StackPath| {
+        let similarity = |stack: &&StackPath| {
             (shared(fleet.entry(stack).state.as_str(), self.location.as_str()).min(3), shared(stack, self.stack))
         };
         let alike = fleet
             .paths()
             .filter(|stack| fleet.entry(stack).backend.as_ref().is_some_and(|backend| backend.kind == kind));
-        let model = alike.max_by_key(likeness).map(|stack| fleet.backend(stack)).transpose()?;
+        let model = alike.max_by_key(similarity).map(|stack| fleet.backend(stack)).transpose()?;
         let mut arguments = model.and_then(|model| model.arguments.as_object().cloned()).unwrap_or_default();
         arguments.extend(place);
         Ok(Backend { kind: kind.to_owned(), arguments: Value::Object(arguments) })

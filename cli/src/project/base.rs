@@ -1,4 +1,4 @@
-//! The fleet as another commit would synthesise it, for `--changed`, `diff --base` and the check that a checkout is not behind.
+//! Runs synth on another commit, for `--changed`, `diff --base` and the check that a checkout is up to date.
 
 use std::{
     collections::BTreeSet,
@@ -22,17 +22,17 @@ use super::{
 };
 use crate::support::{console, files, git::Repository, interrupt};
 
-pub struct Base {
+pub struct BaseCommit {
     /// `None` if the project did not exist yet.
     pub fleet: Option<Fleet>,
     changed_files: BTreeSet<PathBuf>,
     _lock: fs::File,
 }
 
-/// The stacks that differ from the commit at which the checkout left `reference`, or may.
+/// The stacks that differ, or may differ, from the merge base with `reference`.
 pub fn changed_stacks(current: &Fleet, reference: &str) -> Result<Stacks> {
     let commit = Repository::around(&current.project.working_dir)?.merge_base(reference)?;
-    match Base::synthesize(current, &commit, reference) {
+    match BaseCommit::synthesize(current, &commit, reference) {
         Ok(base) => Ok(base.changed_stacks(current, reference)),
         Err(error) => {
             interrupt::check()?;
@@ -42,34 +42,34 @@ pub fn changed_stacks(current: &Fleet, reference: &str) -> Result<Stacks> {
     }
 }
 
-/// The files that reach a stack's plan without passing through synth. A provider lock counts if it `existed`, since a
-/// new one only records what the first run chose.
+/// The files that affect a stack's plan but not its generated configuration. A provider lock counts only if it
+/// `existed`, since a new one just records what the first run chose.
 pub fn inputs(fleet: &Fleet, stack: &StackPath, existed: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let locks = provider_locks::files_of(fleet, stack).into_iter().filter(|file| existed(file));
     let has_variables = !fleet.entry(stack).variables.is_empty();
     locks.chain(secret_files::files_of(&fleet.live, stack).into_iter().filter(|_| has_variables)).collect()
 }
 
-impl Base {
+impl BaseCommit {
     /// Checks out `commit` in the private folder and runs synth there. Messages call it `reference`.
     pub fn synthesize(current: &Fleet, commit: &str, reference: &str) -> Result<Self> {
         let repository = Repository::around(&current.project.working_dir)?;
         current.create_private_dir()?;
-        // Under its own whole path, the tree has room around it for what `..` leads to.
+        // The copy goes under the repository's full path, so that paths starting with `..` stay inside `mirror`.
         let (mirror, file_system) =
-            (current.private("base/root"), repository.top.ancestors().last().unwrap_or(&repository.top));
+            (current.private_path("base/root"), repository.top.ancestors().last().unwrap_or(&repository.top));
         let tree = mirror.join(repository.top.strip_prefix(file_system)?);
         files::create_private_dir(&tree)?;
-        let lock = fs::File::create(current.private("base/lock"))?;
+        let lock = fs::File::create(current.private_path("base/lock"))?;
         lock.lock()?;
-        // Under the lock, git's own can only be a leftover of a run that was killed.
-        files::remove(&current.private("base/index.lock"))?;
-        // An untracked one, written for another commit, would make synth miss that commit's stacks.
+        // This run holds the lock, so git's own lock file can only be left from a run that was killed.
+        files::remove(&current.private_path("base/index.lock"))?;
+        // An untracked stacks.lock from another commit would make synth report that commit's stacks as missing.
         let in_tree = |path: &Path| path.strip_prefix(&repository.top).ok().map(|inside| tree.join(inside));
         if let Some(home) = in_tree(&current.home) {
             files::remove(&home.join(stacks_lock::FILE))?;
         }
-        let exported = repository.export(commit, &tree, &current.private("base/index"))?;
+        let exported = repository.export(commit, &tree, &current.private_path("base/index"))?;
         // Synth never opens these. Git has decrypted them, and `git-crypt lock` would not reach the copies.
         let is_secret = |file: &&PathBuf| file.file_name().is_some_and(|name| is_secrets_file(&name.to_string_lossy()));
         exported.iter().filter(is_secret).try_for_each(|file| files::remove(file))?;
@@ -93,12 +93,12 @@ impl Base {
             true => {
                 let manifests = exported.into_iter().filter(|file| file.ends_with("Cargo.toml")).collect();
                 link_outside_crates(manifests, &tree, &mirror, file_system)?;
-                Synth::Cargo { package_dir: working_dir.clone(), target_dir: Some(current.private("base/target")) }
+                Synth::Cargo { package_dir: working_dir.clone(), target_dir: Some(current.private_path("base/target")) }
             }
             false => current.project.synth.clone(),
         };
         let project = Project {
-            // The same place in the tree gives the same relative paths in the JSON.
+            // The same location in the tree gives the same relative paths in the generated configuration.
             out: in_tree(&current.out).unwrap_or_else(|| root.join(DEFAULT_OUT)),
             live: live.exists().then_some(live),
             root,
@@ -115,7 +115,7 @@ impl Base {
             fleet.home.starts_with(&tree),
             "cannot synthesise {reference}: synth used {} instead of that commit's files. \
              Give it paths relative to the project's root",
-            files::shown(&fleet.home)
+            files::display(&fleet.home)
         );
         Ok(Self { fleet: Some(fleet), changed_files, _lock: lock })
     }
@@ -151,21 +151,24 @@ impl Base {
         self.fleet.as_ref().filter(|fleet| !fleet.is_broken(stack))?.manifest.stacks.get(stack)
     }
 
-    /// Why the stack cannot be synthesised at the commit, as it cannot if it needs a file that git ignores.
+    /// Why synth fails for the stack at that commit. One cause is a file that git ignores.
     pub fn failure(&self, stack: &StackPath) -> Option<String> {
         let broken = self.fleet.as_ref()?.manifest.broken.get(stack)?;
         let own = broken.errors.first().and_then(|error| error.message.lines().next()).unwrap_or_default();
-        let blocked = broken.blocked_by.as_ref().map(|producer| format!("it reads from {producer}, which cannot be"));
+        let blocked = broken
+            .blocked_by
+            .as_ref()
+            .map(|dependency| format!("it depends on {dependency}, which cannot be synthesised either"));
         Some(blocked.unwrap_or_else(|| own.to_owned()))
     }
 }
 
-/// Makes the relative paths by which Cargo's `manifests` leave `tree` lead where they do from the repository. `mirror`
-/// is to `tree` what `file_system` is to the repository.
+/// Adds symbolic links, so that path dependencies outside `tree` resolve as they do from the real repository. `mirror`
+/// stands for the root of the file system, which is `file_system`.
 fn link_outside_crates(mut manifests: Vec<PathBuf>, tree: &Path, mirror: &Path, file_system: &Path) -> Result<()> {
     let mut seen = BTreeSet::new();
     while let Some(manifest) = manifests.pop() {
-        // Cargo says what is wrong with one that it needs.
+        // If Cargo needs a manifest that cannot be read, it reports that itself.
         let text = fs::read_to_string(&manifest).unwrap_or_default();
         let Ok(table) = DeTable::parse(&text) else { continue };
         for path in paths_in(table.get_ref()) {

@@ -1,4 +1,6 @@
-//! The output folder as a graph of stacks, and the places where Terrane keeps things about them.
+//! The fleet: all the stacks in the output folder, their dependencies, and where Terrane keeps files about them.
+//!
+//! The private folder is `.terrane/`, beside `stacks.lock`. It has saved plans, logs and providers, and git ignores it.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -24,7 +26,7 @@ use crate::support::{
     text::{self, suggestion},
 };
 
-/// Has synth write the stacks that have no errors.
+/// The option that makes synth write the stacks that have no errors.
 pub const KEEP_GOING: &str = "--keep-going";
 
 /// Paths of stacks.
@@ -37,19 +39,19 @@ pub struct Fleet {
     /// The folder of `stacks.lock`.
     pub home: PathBuf,
     pub live: PathBuf,
-    readers: BTreeMap<StackPath, Stacks>,
-    /// Each stack's place in an order that has producers before their readers.
+    dependents: BTreeMap<StackPath, Stacks>,
+    /// Each stack's depth in the dependency graph.
     rank: BTreeMap<StackPath, usize>,
-    /// On the output folder.
+    /// The lock on the output folder.
     lock: Option<fs::File>,
-    /// On the private folder, which runs with different output folders share.
+    /// The lock on the private folder. Runs with different output folders share that folder.
     private_lock: Option<fs::File>,
 }
 
 impl Fleet {
     /// Runs synth, and keeps everybody else out of the output and private folders until the fleet is dropped.
     ///
-    /// Stacks with errors do not stop it: see [`check_whole`](Self::check_whole).
+    /// Stacks with errors do not stop it: see [`check_synth_errors`](Self::check_synth_errors).
     pub fn lock(project: &Project) -> Result<Self> {
         Self::lock_after(project, &[])
     }
@@ -62,7 +64,7 @@ impl Fleet {
         Ok(fleet)
     }
 
-    /// Runs synth for the chosen stacks, or all, for a command that only looks at the result.
+    /// Runs synth for the selected stacks, or for all if there is no selector. This is for read-only commands.
     pub fn read(project: &Project, selectors: &[Selector]) -> Result<Self> {
         let options = (!selectors.is_empty()).then_some([KEEP_GOING, "--"]).into_iter().flatten().map(str::to_owned);
         let fleet =
@@ -70,7 +72,7 @@ impl Fleet {
         let is_chosen =
             |path: &&StackPath| selectors.is_empty() || selectors.iter().any(|selector| selector.matches(path));
         let chosen = fleet.manifest.broken.keys().filter(is_chosen).cloned().collect();
-        fleet.check_whole(&closure(&chosen, |stack| {
+        fleet.check_synth_errors(&reachable(&chosen, |stack| {
             Stacks::from_iter(fleet.manifest.broken[stack].blocked_by.clone())
         }))?;
         Ok(fleet)
@@ -78,31 +80,34 @@ impl Fleet {
 
     /// Runs synth with `args`, and takes no lock.
     pub fn read_after(project: &Project, args: &[String]) -> Result<Self> {
-        let _turn = if project.skip_synth { None } else { project.wait_for_turn()? };
+        let _queue = if project.skip_synth { None } else { project.queue_for_output()? };
         project.synthesize(args)?;
         Self::load(project, None)
     }
 
     /// Fails, with synth's errors, if any of `stacks` has errors of its own.
-    pub fn check_whole(&self, stacks: &Stacks) -> Result<()> {
+    pub fn check_synth_errors(&self, stacks: &Stacks) -> Result<()> {
         let mut errors = BTreeMap::<&Diagnostic, Vec<&StackPath>>::new();
         for (stack, broken) in &self.manifest.broken {
             broken.errors.iter().for_each(|error| errors.entry(error).or_default().push(stack));
         }
         errors.retain(|_, sharing| sharing.iter().any(|stack| stacks.contains(*stack)));
         for (error, stacks) in &errors {
-            console::note(format!("{error}\n  in {}", text::some_of(stacks)));
+            console::note(format!("{error}\n  in {}", text::short_list(stacks)));
         }
         ensure!(errors.is_empty(), "synth failed");
         let others = self.manifest.broken.iter().filter(|(_, broken)| !broken.errors.is_empty());
         let others: Vec<_> = others.map(|(stack, _)| stack.as_str()).collect();
         if !others.is_empty() {
-            console::note(format!("warning: synth fails for {}. Going on with the others", text::some_of(&others)));
+            console::note(format!(
+                "warning: synth fails for {}. Continuing with the other stacks",
+                text::short_list(&others)
+            ));
         }
         Ok(())
     }
 
-    /// Whether synth left the stack out, for its own errors or a producer's.
+    /// Whether synth left the stack out, for its own errors or a dependency's.
     pub fn is_broken(&self, stack: &StackPath) -> bool {
         self.manifest.broken.contains_key(stack)
     }
@@ -120,7 +125,7 @@ impl Fleet {
         })
     }
 
-    /// The `org/env` that the user named, by its path or by a name that only one has.
+    /// The `org/env` that the user named, by its path or by a unique name.
     pub fn find_environment(&self, name: &str) -> Result<&str> {
         let name = name.trim_end_matches('/');
         let named = self.paths().filter(|stack| stack.environment() == name || stack.env() == name);
@@ -129,7 +134,7 @@ impl Fleet {
             [] => {
                 bail!("there is no environment `{name}`.{}", suggestion(name, self.paths().map(StackPath::environment)))
             }
-            ref several => bail!("`{name}` could be {}. Give the whole path", several.join(" or ")),
+            ref several => bail!("`{name}` could be {}. Give the full path", several.join(" or ")),
         }
     }
 
@@ -138,30 +143,31 @@ impl Fleet {
     }
 
     /// The stacks whose exports `stack` reads.
-    pub fn producers(&self, stack: &StackPath) -> Stacks {
-        let producers = self.entry(stack).imports.iter().map(|import| &import.stack);
-        producers.filter(|producer| self.manifest.stacks.contains_key(*producer)).cloned().collect()
+    pub fn dependencies(&self, stack: &StackPath) -> Stacks {
+        let dependencies = self.entry(stack).imports.iter().map(|import| &import.stack);
+        dependencies.filter(|dependency| self.manifest.stacks.contains_key(*dependency)).cloned().collect()
     }
 
     /// The stacks that read the exports of `stack`.
-    pub fn readers(&self, stack: &StackPath) -> Stacks {
-        self.readers.get(stack).cloned().unwrap_or_default()
+    pub fn dependents(&self, stack: &StackPath) -> Stacks {
+        self.dependents.get(stack).cloned().unwrap_or_default()
     }
 
-    /// `stacks` with producers before their readers.
+    /// `stacks` in dependency order.
     pub fn in_order<'a>(&self, stacks: impl IntoIterator<Item = &'a StackPath>) -> Vec<&'a StackPath> {
         let mut stacks: Vec<_> = stacks.into_iter().collect();
         stacks.sort_by_cached_key(|stack| (self.rank[*stack], *stack));
         stacks
     }
 
-    /// For each of `stacks`, the length of the longest chain of producers among them that leads to it.
-    /// Retired stacks come after all others, because their former readers are not known.
+    /// The depth of each of `stacks` in the graph of their dependencies on each other.
+    /// Retired stacks come last, because the stacks that used to depend on them are not known.
     pub fn waves(&self, stacks: &Stacks) -> BTreeMap<StackPath, usize> {
         let (retired, active): (Vec<_>, Vec<_>) = stacks.iter().partition(|stack| self.entry(stack).retired);
         let mut waves = BTreeMap::new();
         for stack in self.in_order(active) {
-            let wave = self.producers(stack).iter().filter_map(|producer| waves.get(producer)).max().map(|w| w + 1);
+            let wave =
+                self.dependencies(stack).iter().filter_map(|dependency| waves.get(dependency)).max().map(|w| w + 1);
             waves.insert(stack.clone(), wave.unwrap_or(0));
         }
         let last = waves.values().max().map_or(0, |wave| wave + 1);
@@ -180,7 +186,7 @@ impl Fleet {
         ensure!(
             !self.manifest.stacks.values().any(is_old),
             "an earlier release of Terrane wrote {}. Run synth again, with the same release as this command",
-            files::shown(&self.out)
+            files::display(&self.out)
         );
         Ok(())
     }
@@ -202,17 +208,17 @@ impl Fleet {
         backend.with_context(|| format!("the manifest has no backend for {stack}. Run synth again"))
     }
 
-    /// A path in the folder that only the owner can enter and that git ignores.
-    pub fn private(&self, path: impl AsRef<Path>) -> PathBuf {
+    /// A path in the private folder.
+    pub fn private_path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.home.join(".terrane").join(path)
     }
 
     pub fn create_private_dir(&self) -> Result<()> {
-        let ignore = self.private(".gitignore");
+        let ignore = self.private_path(".gitignore");
         if !ignore.exists() {
             files::write_private(&ignore, "*\n")?;
         }
-        files::restrict(&self.private(""))
+        files::restrict(&self.private_path(""))
     }
 
     /// A handle on the output folder's lock. A process that inherits it keeps the lock if this one is killed.
@@ -220,19 +226,20 @@ impl Fleet {
         Ok(self.lock.as_ref().map(fs::File::try_clone).transpose()?)
     }
 
-    /// Lets `work` start other Terrane commands, and makes sure that they changed no stack.
+    /// Releases the locks while `work` runs, so that it can start other Terrane commands. Fails if they changed a
+    /// stack.
     pub fn unlocked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.locks().try_for_each(fs::File::unlock)?;
         let result = work()?;
         if self.locks().any(|lock| lock.try_lock().is_err()) {
-            refuse!("another run has started in this project meanwhile");
+            refuse!("another run started in this project while the acceptance command ran");
         }
-        self.private_lock.iter().try_for_each(|lock| self.sign(lock))?;
+        self.private_lock.iter().try_for_each(|lock| self.record_output_folder(lock))?;
         let now = Manifest::read(&self.out)?;
         let differs =
             |(path, entry): &(&StackPath, &StackEntry)| now.stacks.get(*path).is_none_or(|e| e.hash != entry.hash);
         if let Some((stack, _)) = self.manifest.stacks.iter().filter(|(path, _)| !self.is_broken(path)).find(differs) {
-            refuse!("{stack} was synthesised again from other code meanwhile");
+            refuse!("{stack} was synthesised again from different code while the acceptance command ran");
         }
         Ok(result)
     }
@@ -243,14 +250,14 @@ impl Fleet {
 
     fn lock_private_dir(&mut self) -> Result<()> {
         self.create_private_dir()?;
-        let path = self.private("lock");
+        let path = self.private_path("lock");
         let file = fs::File::options().create(true).read(true).append(true).open(&path);
-        let mut file = file.with_context(|| format!("cannot open {}", files::shown(&path)))?;
+        let mut file = file.with_context(|| format!("cannot open {}", files::display(&path)))?;
         match file.try_lock() {
             Err(fs::TryLockError::WouldBlock) => {
                 refuse!("another run of terrane is using this project. Wait until it ends")
             }
-            result => result.with_context(|| format!("cannot lock {}", files::shown(&path)))?,
+            result => result.with_context(|| format!("cannot lock {}", files::display(&path)))?,
         }
         // The engines of a run that was killed hold only the lock of its output folder.
         let mut last = String::new();
@@ -258,25 +265,25 @@ impl Fleet {
         if Path::new(&last) != self.out {
             Project { out: last.into(), ..self.project.clone() }.lock_output()?;
         }
-        self.sign(&file)?;
+        self.record_output_folder(&file)?;
         self.private_lock = Some(file);
         Ok(())
     }
 
-    /// Leaves the output folder's path in the private folder's `lock`.
-    fn sign(&self, mut lock: &fs::File) -> Result<()> {
+    /// Writes the output folder's path to the private folder's `lock` file.
+    fn record_output_folder(&self, mut lock: &fs::File) -> Result<()> {
         lock.set_len(0)?;
         Ok(lock.write_all(self.out.to_string_lossy().as_bytes())?)
     }
 
     fn load(project: &Project, lock: Option<fs::File>) -> Result<Self> {
-        let file = files::shown(&project.out.join(manifest::MANIFEST_FILE));
+        let file = files::display(&project.out.join(manifest::MANIFEST_FILE));
         let mut manifest = Manifest::read(&project.out).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => anyhow!("{file} does not exist. Run synth first, or leave out --no-synth"),
             _ => anyhow!("cannot read {file}: {error}. Run synth again, with the same release of Terrane as this"),
         })?;
         let out = project.out.canonicalize()?;
-        // These can be named and reported on, though nothing is known of their code.
+        // Broken and lost stacks get an entry, so that they can be selected and reported on.
         for (path, Broken { promote, earlier_imports, .. }) in manifest.broken.clone() {
             manifest.stacks.insert(path, StackEntry { promote, earlier_imports, ..StackEntry::default() });
         }
@@ -284,27 +291,27 @@ impl Fleet {
             manifest.stacks.entry(lost.stack.clone()).or_default();
         }
 
-        let mut readers = BTreeMap::<StackPath, Stacks>::new();
+        let mut dependents = BTreeMap::<StackPath, Stacks>::new();
         let mut graph = DiGraphMap::<&StackPath, ()>::new();
         for (path, entry) in &manifest.stacks {
             graph.add_node(path);
             for import in &entry.imports {
                 graph.add_edge(&import.stack, path, ());
-                readers.entry(import.stack.clone()).or_default().insert(path.clone());
+                dependents.entry(import.stack.clone()).or_default().insert(path.clone());
             }
         }
         let mut rank = BTreeMap::<StackPath, usize>::new();
         match toposort(&graph, None) {
-            Err(cycle) => bail!("{file}: the imports of {} lead back to itself", cycle.node_id()),
+            Err(cycle) => bail!("{file}: the imports of {} form a cycle", cycle.node_id()),
             Ok(order) => order.into_iter().for_each(|path| {
-                let producers = graph.neighbors_directed(path, petgraph::Incoming);
-                let depth = producers.map(|producer| rank[producer] + 1).max().unwrap_or(0);
+                let dependencies = graph.neighbors_directed(path, petgraph::Incoming);
+                let depth = dependencies.map(|dependency| rank[dependency] + 1).max().unwrap_or(0);
                 rank.insert(path.clone(), depth);
             }),
         }
         let resolve = |path: &str| paths::resolve(&paths::clean(out.join(path)));
         let (home, live) = (resolve(&manifest.home), resolve(&manifest.live));
-        Ok(Self { project: project.clone(), manifest, out, home, live, readers, rank, lock, private_lock: None })
+        Ok(Self { project: project.clone(), manifest, out, home, live, dependents, rank, lock, private_lock: None })
     }
 }
 
@@ -316,7 +323,7 @@ impl Drop for Fleet {
 }
 
 /// `stacks`, and everything that can be reached from them by repeating `step`.
-pub fn closure(stacks: &Stacks, step: impl Fn(&StackPath) -> Stacks) -> Stacks {
+pub fn reachable(stacks: &Stacks, step: impl Fn(&StackPath) -> Stacks) -> Stacks {
     let mut reached = stacks.clone();
     let mut queue: Vec<_> = stacks.iter().cloned().collect();
     while let Some(stack) = queue.pop() {

@@ -1,4 +1,5 @@
-//! The key that protects what leaves a machine: the digests in a record of a plan, and a state that was not saved.
+//! The secret key for what is sent to other machines: the digests in a plan's record, and a state that could not be
+//! saved.
 
 use std::env;
 
@@ -16,8 +17,8 @@ use crate::support::files;
 pub const VARIABLE: &str = "TERRANE_KEY";
 /// How to make a key.
 pub const ADVICE: &str = "`openssl rand -hex 32` makes one";
-/// A shorter key could be guessed from what it protects.
-const SHORTEST: usize = 32;
+/// A shorter key could be found by brute force.
+const MIN_LENGTH: usize = 32;
 const NONCE_BYTES: usize = 24;
 
 pub struct Key(Vec<u8>);
@@ -25,31 +26,31 @@ pub struct Key(Vec<u8>);
 impl Key {
     /// The key that machines share through the environment, if one is set.
     pub fn shared() -> Result<Option<Self>> {
-        // CI systems expand a secret that they lack to nothing.
+        // CI systems expand an undefined secret to an empty string.
         let given = env::var_os(VARIABLE).unwrap_or_default();
         let text = given.as_encoded_bytes().trim_ascii();
         ensure!(
-            text.is_empty() || text.len() >= SHORTEST,
-            "{VARIABLE} must be {SHORTEST} or more random characters. {ADVICE}"
+            text.is_empty() || text.len() >= MIN_LENGTH,
+            "{VARIABLE} must be {MIN_LENGTH} or more random characters. {ADVICE}"
         );
         Ok((!text.is_empty()).then(|| Self(text.to_vec())))
     }
 
     /// A random key that never leaves this checkout.
     pub fn private(fleet: &Fleet) -> Result<Self> {
-        let file = fleet.private("key");
+        let file = fleet.private_path("key");
         if !file.exists() {
             files::write_private(&file, XChaCha20Poly1305::generate_key(OsRng))?;
         }
         files::read(&file).map(Self)
     }
 
-    /// The key for what holds no secret.
+    /// The key for data that has no secrets.
     pub fn public() -> Self {
         Self(Vec::new())
     }
 
-    /// Tells keys apart, and tells nothing of them.
+    /// Identifies the key without revealing it.
     pub fn id(&self) -> String {
         self.digest("id")
     }

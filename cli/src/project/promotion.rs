@@ -1,4 +1,4 @@
-//! The declared order of promotion.
+//! The promotion stages that the environments declare.
 
 use std::collections::{BTreeMap, BTreeSet};
 

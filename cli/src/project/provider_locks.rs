@@ -25,9 +25,9 @@ pub const FOLDER: &str = "provider-locks";
 
 /// The `provider` blocks of a lock file, by the provider's full address.
 #[derive(Clone, Default, PartialEq)]
-pub struct Locks(pub BTreeMap<String, String>);
+pub struct ProviderLocks(pub BTreeMap<String, String>);
 
-/// The committed files that one stack uses with one engine.
+/// The committed lock files that one stack uses with one engine.
 pub struct LockStore {
     /// By the provider's source, as the stack gives it.
     shared: BTreeMap<String, PathBuf>,
@@ -77,17 +77,17 @@ impl LockStore {
         self.files().iter().all(|file| file.exists())
     }
 
-    pub fn read(&self) -> Result<Locks> {
+    pub fn read(&self) -> Result<ProviderLocks> {
         // A new file of the stack's own starts from the versions that other stacks use.
         let files = match &self.own {
             Some(own) if own.exists() => vec![own],
             _ => self.shared.values().collect(),
         };
-        let mut all = Locks::default();
+        let mut all = ProviderLocks::default();
         for file in files {
             if let Some(text) = files::read_optional_text(file)? {
-                let locks = Locks::parse(&text).map_err(|offset| files::place(file, &text, offset));
-                let remedy = "this is not a provider lock. Restore the file from git, or delete it to lock afresh";
+                let locks = ProviderLocks::parse(&text).map_err(|offset| files::location(file, &text, offset));
+                let remedy = "this is not a provider lock. Restore the file from git, or delete it to create a new one";
                 all.0.extend(locks.map_err(|place| anyhow::anyhow!("{place}: {remedy}"))?.0);
             }
         }
@@ -95,7 +95,7 @@ impl LockStore {
     }
 
     /// Records what an engine chose. Files that would not change are left alone.
-    pub fn write(&self, locks: &Locks) -> Result<()> {
+    pub fn write(&self, locks: &ProviderLocks) -> Result<()> {
         let mut texts = Vec::new();
         match &self.own {
             Some(own) => texts.push((own, locks.text())),
@@ -111,8 +111,8 @@ impl LockStore {
     }
 }
 
-impl Locks {
-    /// Splits a lock file as the engines lay it out. The error is the offset of a line that has no place in one.
+impl ProviderLocks {
+    /// Splits a lock file into its blocks. The error is the offset of an unexpected line.
     pub fn parse(text: &str) -> Result<Self, usize> {
         let (mut locks, mut open, mut offset) = (Self::default(), None::<(&str, usize)>, 0);
         for line in text.split_inclusive('\n') {
@@ -154,14 +154,14 @@ mod tests {
     #[test]
     fn blocks_survive_splitting() {
         let second = BLOCK.replace("ns/a", "ns/b");
-        let locks = Locks::parse(&format!("# Comment.\n\n{BLOCK}\n{second}")).unwrap();
+        let locks = ProviderLocks::parse(&format!("# Comment.\n\n{BLOCK}\n{second}")).unwrap();
         assert_eq!(locks.text(), format!("{BLOCK}\n{second}"));
         assert_eq!(Vec::from_iter(locks.versions()), [("host/ns/a", "1.2.3"), ("host/ns/b", "1.2.3")]);
     }
 
     #[test]
     fn a_merge_conflict_or_a_cut_file_is_not_taken_for_an_empty_lock() {
-        assert_eq!(Locks::parse(&BLOCK.replace("  version", "<<<<<<< HEAD\n  version")).err(), Some(23));
-        assert_eq!(Locks::parse(&BLOCK[..40]).err(), Some(0));
+        assert_eq!(ProviderLocks::parse(&BLOCK.replace("  version", "<<<<<<< HEAD\n  version")).err(), Some(23));
+        assert_eq!(ProviderLocks::parse(&BLOCK[..40]).err(), Some(0));
     }
 }

@@ -17,16 +17,16 @@ pub struct Selection {
     /// Paths or globs, such as `staging/dev` or `**/orders` [default: every stack]
     #[arg(value_name = "SELECTOR")]
     selectors: Vec<Selector>,
-    /// Only stacks that the checkout has changed since it left this branch or commit, and the stacks that read from them
+    /// Only stacks that have changed since the merge base with this branch or commit, and their dependents
     #[arg(long, value_name = "GIT_REF")]
     changed: Option<String>,
     /// Only stacks named in this file, one on each line
     #[arg(long, value_name = "FILE")]
     stacks_from: Option<PathBuf>,
-    /// Add the stacks that the chosen ones read from
+    /// Also select the stacks that the selected ones depend on
     #[arg(long)]
     with_dependencies: bool,
-    /// Add the stacks that read from the chosen ones
+    /// Also select the stacks that depend on the selected ones
     #[arg(long)]
     with_dependents: bool,
 }
@@ -43,13 +43,13 @@ impl Selection {
         let mut chosen = matching(&self.selectors, || fleet.paths())?;
         if let Some(reference) = &self.changed {
             let changed = base::changed_stacks(fleet, reference)?;
-            chosen = &chosen & &fleet::closure(&changed, |stack| fleet.readers(stack));
+            chosen = &chosen & &fleet::reachable(&changed, |stack| fleet.dependents(stack));
         }
         if let Some(file) = &self.stacks_from {
             let mut listed = Stacks::new();
             for (index, line) in files::read_text(file)?.lines().map(str::trim).enumerate() {
                 if !line.is_empty() {
-                    listed.insert(fleet.find(line).with_context(|| format!("{}:{}", files::shown(file), index + 1))?);
+                    listed.insert(fleet.find(line).with_context(|| format!("{}:{}", files::display(file), index + 1))?);
                 }
             }
             chosen = &chosen & &listed;
@@ -57,15 +57,15 @@ impl Selection {
 
         let mut all = chosen.clone();
         if self.with_dependencies {
-            all.extend(fleet::closure(&chosen, |stack| fleet.producers(stack)));
+            all.extend(fleet::reachable(&chosen, |stack| fleet.dependencies(stack)));
         }
         if self.with_dependents {
-            all.extend(fleet::closure(&chosen, |stack| fleet.readers(stack)));
+            all.extend(fleet::reachable(&chosen, |stack| fleet.dependents(stack)));
         }
         Ok(all)
     }
 
-    /// The selectors that are enough for synth. None if the choice depends on other stacks.
+    /// The selectors to pass to synth. Empty if the selection needs every stack to be synthesised.
     pub fn synth_selectors(&self) -> &[Selector] {
         let needs_graph = self.with_dependencies || self.with_dependents;
         if needs_graph || self.changed.is_some() || self.stacks_from.is_some() { &[] } else { &self.selectors }

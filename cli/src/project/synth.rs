@@ -15,22 +15,22 @@ use crate::support::{
     files,
 };
 
-/// In the output folder.
-const TURN_FILE: &str = ".turn";
+/// The file in the output folder that read-only commands lock.
+const QUEUE_FILE: &str = ".turn";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Project")]
 pub struct ProjectArgs {
-    /// The output folder [default: terrane.out in the project's root]
+    /// The folder that synth writes to [default: terrane.out in the project's root]
     #[arg(long, global = true, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Read another live tree
+    /// Read the environments' and stacks' TOML files (the live tree) from this folder
     #[arg(long, global = true, value_name = "DIR")]
     live: Option<PathBuf>,
     /// A built synth program, to run instead of `cargo run --bin synth`
     #[arg(long, global = true, env = "TERRANE_SYNTH", hide_env_values = true, value_name = "PROGRAM")]
     synth: Option<PathBuf>,
-    /// Use the output folder as it is
+    /// Do not run synth, and use the output folder as it is
     #[arg(long, global = true)]
     no_synth: bool,
     /// Fail if stacks.lock or a locked provider version would change
@@ -119,7 +119,7 @@ impl Project {
 
     /// Keeps synth and other runs out of the output folder, if there is one, until the file is dropped.
     pub fn lock_output(&self) -> Result<Option<fs::File>> {
-        let out = files::shown(&self.out);
+        let out = files::display(&self.out);
         match self.out.is_dir().then(|| manifest::lock_output(&self.out)).transpose() {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                 refuse!("another run of terrane, synth or an engine is using {out}. Wait until it ends")
@@ -128,14 +128,14 @@ impl Project {
         }
     }
 
-    /// Lines up the commands that only look. They are brief, and scripts start several at once, so they wait for each
-    /// other where any other run is refused.
-    pub fn wait_for_turn(&self) -> Result<Option<fs::File>> {
+    /// Queues the read-only commands. They are short and scripts start several at once, so they wait for each other.
+    /// Any other run is refused instead.
+    pub fn queue_for_output(&self) -> Result<Option<fs::File>> {
         if !self.out.join(manifest::MANIFEST_FILE).exists() {
             return Ok(None);
         }
         let waiting = || console::note("waiting for another terrane command");
-        files::wait_for_lock(&self.out.join(TURN_FILE), fs::File::try_lock, waiting).map(Some)
+        files::wait_for_lock(&self.out.join(QUEUE_FILE), fs::File::try_lock, waiting).map(Some)
     }
 
     /// Runs synth, and returns what it printed.
@@ -150,7 +150,7 @@ impl Project {
                 let Some(package) = folder_with("Cargo.toml", package_dir) else {
                     bail!(
                         "there is no Cargo.toml in {} or above it. Run terrane in a project that has a `synth` binary",
-                        files::shown(package_dir)
+                        files::display(package_dir)
                     );
                 };
                 let mut cargo = Command::new("cargo");

@@ -9,10 +9,10 @@ use crate::{
     support::text::counted,
 };
 
-pub struct Picture {
+pub struct Graph {
     /// By the path of the stack or environment.
     pub nodes: BTreeMap<String, Node>,
-    /// From producer to reader.
+    /// From dependency to dependent.
     edges: BTreeSet<(String, String)>,
 }
 
@@ -22,14 +22,15 @@ pub struct Node {
     group: String,
     name: String,
     pub note: Option<String>,
-    pub is_alarming: bool,
+    pub is_highlighted: bool,
 }
 
-impl Picture {
+impl Graph {
     pub fn of(fleet: &Fleet, stacks: &Stacks) -> Self {
-        let edges = stacks.iter().flat_map(|reader| {
-            let producers = fleet.producers(reader).into_iter().filter(|producer| stacks.contains(producer));
-            producers.map(|producer| (producer.to_string(), reader.to_string()))
+        let edges = stacks.iter().flat_map(|dependent| {
+            let dependencies =
+                fleet.dependencies(dependent).into_iter().filter(|dependency| stacks.contains(dependency));
+            dependencies.map(|dependency| (dependency.to_string(), dependent.to_string()))
         });
         let node = |stack: &StackPath| Node {
             group: stack.environment().into(),
@@ -39,13 +40,13 @@ impl Picture {
         Self { nodes: stacks.iter().map(|stack| (stack.to_string(), node(stack))).collect(), edges: edges.collect() }
     }
 
-    /// The same picture with one node for each environment.
+    /// The same graph with one node for each environment.
     pub fn by_environment(&self) -> Self {
         let nodes = self.groups().into_iter().map(|(environment, members)| {
-            let is_alarming = members.iter().any(|(_, _, node)| node.is_alarming);
+            let is_highlighted = members.iter().any(|(_, _, node)| node.is_highlighted);
             let (org, name) = environment.split_once('/').unwrap_or(("", environment));
             let note = Some(counted(members.len(), "stack"));
-            (environment.to_owned(), Node { group: org.into(), name: name.into(), note, is_alarming })
+            (environment.to_owned(), Node { group: org.into(), name: name.into(), note, is_highlighted })
         });
         let edges = self.edges.iter().map(|(from, to)| (&self.nodes[from].group, &self.nodes[to].group));
         let edges = edges.filter(|(from, to)| from != to).map(|(from, to)| (from.to_owned(), to.to_owned()));
@@ -58,7 +59,7 @@ impl Picture {
             text += &format!("  subgraph g{index}[\"{}\"]\n", mermaid_text(group));
             for (id, label, node) in members {
                 text += &format!("    n{id}[\"{}\"]\n", mermaid_text(&label));
-                if node.is_alarming {
+                if node.is_highlighted {
                     text += &format!("    style n{id} stroke:#d00,stroke-width:3px\n");
                 }
             }
@@ -113,8 +114,8 @@ mod tests {
     fn names_stay_text() {
         let node = Node { group: "end".into(), name: "a\"]<b>\\".into(), ..Node::default() };
         let nodes = BTreeMap::from([(String::new(), node)]);
-        let picture = Picture { nodes, edges: BTreeSet::new() };
-        assert!(picture.mermaid().contains("g0[\"end\"]\n    n0[\"a#34;#93;#60;b#62;#92;\"]"));
-        assert!(picture.dot().contains(r#"n0 [label="a\"]<b>\\"]"#));
+        let graph = Graph { nodes, edges: BTreeSet::new() };
+        assert!(graph.mermaid().contains("g0[\"end\"]\n    n0[\"a#34;#93;#60;b#62;#92;\"]"));
+        assert!(graph.dot().contains(r#"n0 [label="a\"]<b>\\"]"#));
     }
 }

@@ -14,8 +14,8 @@ use crate::{
 
 /// The actions that have a column in the table of stacks. Any other is rare, and is listed with the changes.
 const COUNTED: [Action; 4] = [Action::Create, Action::Update, Action::Replace, Action::Delete];
-/// With more stacks than this, the ones with nothing to say are only counted.
-const MOST_QUIET_ROWS: usize = 30;
+/// With more stacks than this, the unchanged ones are only counted.
+const MAX_UNCHANGED_ROWS: usize = 30;
 
 /// `3 stacks: 2 unchanged, 1 planned.`
 pub fn totals(outcomes: &Outcomes) -> String {
@@ -32,7 +32,7 @@ pub fn totals(outcomes: &Outcomes) -> String {
 pub fn rows(outcomes: &Outcomes) -> Vec<Vec<String>> {
     let has_counts = outcomes.values().any(|outcome| outcome.changes.is_some());
     let counted = if has_counts { &COUNTED[..] } else { &[] };
-    let is_listed = |outcome: &Outcome| outcomes.len() <= MOST_QUIET_ROWS || outcome.status > Status::Unchanged;
+    let is_listed = |outcome: &Outcome| outcomes.len() <= MAX_UNCHANGED_ROWS || outcome.status > Status::Unchanged;
     let listed = outcomes.iter().filter(|(_, outcome)| is_listed(outcome)).map(|(stack, outcome)| {
         let count = |action: &Action| outcome.changes.as_ref().map_or(0, |changes| changes.count(*action));
         let counts = counted.iter().map(count).map(|count| if count == 0 { "-".into() } else { count.to_string() });
@@ -63,7 +63,8 @@ fn describe(change: &ResourceChange, code: fn(&str) -> String) -> String {
     format!("{} {}{notes}", change.verb(), code(&change.address))
 }
 
-/// The lines for all that an outcome would destroy, or drop in place of that. `gap` goes before advice.
+/// A line for each resource that would be destroyed, or removed from the state because it was not found. `gap` goes
+/// before any advice.
 pub fn destructive_changes(stack: &StackPath, outcome: &Outcome, code: fn(&str) -> String, gap: &str) -> Vec<String> {
     let lines = destructive(outcome).map(|change| {
         describe(change, code) + &advice(stack, change, code).map(|advice| format!("{gap}{advice}")).unwrap_or_default()
@@ -94,7 +95,8 @@ pub fn other_changes(outcome: &Outcome, code: fn(&str) -> String) -> Vec<String>
     let Some(changes) = outcome.changes.as_ref().filter(|changes| !changes.is_empty()) else { return Vec::new() };
     let resources = changes.resources.iter().filter(|change| !change.action.is_destructive());
     let resources = resources.map(|change| describe(change, code));
-    let outside = changes.changed_outside.iter().map(|address| format!("{} was changed from outside", code(address)));
+    let outside =
+        changes.changed_outside.iter().map(|address| format!("{} was changed outside Terraform", code(address)));
     resources.chain(changes.other_steps(code)).chain(outside).collect()
 }
 

@@ -3,7 +3,7 @@
 use terrane_common::StackPath;
 
 use super::{
-    graph::Picture,
+    graph::Graph,
     lines::{destructive, destructive_changes, other_changes, plan_age, rows, totals},
 };
 use crate::{
@@ -12,10 +12,10 @@ use crate::{
     support::text::code_span,
 };
 
-/// GitHub takes 65,536 characters in a comment. Four sections of this size and the picture stay within that.
+/// GitHub allows 65,536 characters in a comment. Four sections of this size and the graph stay within that.
 const SECTION_BYTES: usize = 12_000;
-/// Mermaid gives up on larger pictures, and so do readers.
-const MOST_BOXES: usize = 60;
+/// Mermaid fails on larger graphs, and they are too hard to read.
+const MAX_NODES: usize = 60;
 
 pub fn render(command: &str, fleet: &Fleet, outcomes: &Outcomes) -> String {
     let mut text = format!("## Terrane {command}\n\n{}\n", totals(outcomes));
@@ -33,7 +33,7 @@ pub fn render(command: &str, fleet: &Fleet, outcomes: &Outcomes) -> String {
     }
     text += &section("Stacks", table);
 
-    // An error's detail can quote values, and a pull request has more readers than a log.
+    // An error's detail is left out: it can quote values, and more people see a pull request than a log.
     let notes = list(outcomes, |_, outcome| {
         let source = outcome.diagnostics.iter().find(|error| error.is_error()).and_then(|error| error.source.as_ref());
         let source = source.map(|source| format!(" at {}", code_span(source))).unwrap_or_default();
@@ -45,17 +45,17 @@ pub fn render(command: &str, fleet: &Fleet, outcomes: &Outcomes) -> String {
     text += &section("Other changes", list(outcomes, |_, outcome| other_changes(outcome, code_span)));
 
     let affected = outcomes.iter().filter(|(_, outcome)| outcome.status > Status::Unchanged);
-    let mut picture = Picture::of(fleet, &affected.map(|(stack, _)| stack.clone()).collect());
-    for (stack, node) in &mut picture.nodes {
+    let mut graph = Graph::of(fleet, &affected.map(|(stack, _)| stack.clone()).collect());
+    for (stack, node) in &mut graph.nodes {
         node.note = Some(outcomes[stack.as_str()].status.name());
-        node.is_alarming = destructive(&outcomes[stack.as_str()]).next().is_some()
+        node.is_highlighted = destructive(&outcomes[stack.as_str()]).next().is_some()
             || outcomes[stack.as_str()].status >= Status::Refused;
     }
-    if picture.nodes.len() > MOST_BOXES {
-        picture = picture.by_environment();
+    if graph.nodes.len() > MAX_NODES {
+        graph = graph.by_environment();
     }
-    let mermaid = picture.mermaid();
-    if (1..=MOST_BOXES).contains(&picture.nodes.len()) && mermaid.len() <= SECTION_BYTES {
+    let mermaid = graph.mermaid();
+    if (1..=MAX_NODES).contains(&graph.nodes.len()) && mermaid.len() <= SECTION_BYTES {
         text += &format!("\n### Stacks affected\n\n```mermaid\n{mermaid}```\n");
     }
     text

@@ -21,12 +21,12 @@ pub struct ReportArgs {
     /// Also write the summary as Markdown, for a pull request
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
-    /// Also print the engine's own diff of each changed stack, which starts its providers once more
+    /// Also show each plan in full, as `terraform show` does. This starts the providers once more
     #[arg(long)]
     pub details: bool,
 }
 
-/// The end of a command.
+/// The summary that a command prints at its end.
 pub struct Report<'a> {
     command: &'static str,
     fleet: &'a Fleet,
@@ -39,7 +39,7 @@ impl ReportArgs {
         Self { json, ..Self::default() }
     }
 
-    /// Where text for people goes.
+    /// Prints human-readable text: to standard error with `--json`, and otherwise to standard output.
     pub fn printer(&self) -> fn(String) {
         if self.json { console::note } else { console::print }
     }
@@ -56,16 +56,16 @@ impl<'a> Report<'a> {
     }
 
     /// Shows the report, and returns the exit code of its worst outcome.
-    pub fn deliver(&self, args: &ReportArgs) -> Result<Exit> {
+    pub fn print(&self, args: &ReportArgs) -> Result<Exit> {
         let changes = if self.lists_changes { terminal::changes(self.outcomes) } else { String::new() };
         args.printer()(changes + &terminal::results(self.outcomes));
         if args.json {
             console::print_json(&json!({"command": self.command, "stacks": self.outcomes}))?;
         }
         if let Some(file) = &args.markdown {
-            // Not replaced in one step, since CI systems hand out files that must stay the same file.
+            // The file is written in place and not replaced, because CI systems provide files that must not be swapped.
             let written = std::fs::write(file, markdown::render(self.command, self.fleet, self.outcomes));
-            written.with_context(|| format!("cannot write {}", files::shown(file)))?;
+            written.with_context(|| format!("cannot write {}", files::display(file)))?;
         }
         Ok(outcome::exit(self.outcomes))
     }

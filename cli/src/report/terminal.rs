@@ -8,7 +8,7 @@ use crate::{
     support::text::{self, indent},
 };
 
-/// What is about to be applied. Somebody who is about to be asked should also know what went wrong elsewhere.
+/// The plans that are about to be applied. Before a prompt, `with_problems` adds what failed in other stacks.
 pub fn plans(outcomes: &Outcomes, with_problems: bool) -> String {
     changes(outcomes) + &if with_problems { results(outcomes) } else { table(outcomes) }
 }

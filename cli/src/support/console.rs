@@ -30,12 +30,12 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     Ok(())
 }
 
-/// Prints something for the person watching.
+/// Prints progress, a warning or an error to standard error.
 pub fn note(text: impl AsRef<str>) {
     write_line(io::stderr().lock(), text.as_ref());
 }
 
-/// Whether there is a person to ask.
+/// Whether there is a terminal to prompt on.
 pub fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }

@@ -16,7 +16,7 @@ pub enum Exit {
     Child(u8),
 }
 
-/// A safety rule stopped the work before it changed anything.
+/// A safety check stopped the work before it changed anything.
 #[derive(Debug)]
 pub struct Refusal(pub String);
 

@@ -19,12 +19,12 @@ use super::interrupt;
 pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        result => result.map(Some).with_context(|| format!("cannot read {}", shown(path))),
+        result => result.map(Some).with_context(|| format!("cannot read {}", display(path))),
     }
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", shown(path)))
+    fs::read(path).with_context(|| format!("cannot read {}", display(path)))
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
@@ -37,12 +37,13 @@ pub fn read_optional_text(path: &Path) -> Result<Option<String>> {
 
 /// The contents of the file at `path` as text, without a byte order mark and with plain newlines.
 pub fn text(path: &Path, bytes: Vec<u8>) -> Result<String> {
-    let text = String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text. Save it as UTF-8", shown(path)))?;
+    let text =
+        String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text. Save it as UTF-8", display(path)))?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    serde_json::from_str(&read_text(path)?).with_context(|| format!("cannot understand {}", shown(path)))
+    serde_json::from_str(&read_text(path)?).with_context(|| format!("cannot parse {}", display(path)))
 }
 
 pub fn read_optional_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
@@ -50,39 +51,39 @@ pub fn read_optional_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>>
 }
 
 /// The line of the byte `offset` in the `text` of the file at `path`.
-pub fn place(path: &Path, text: &str, offset: usize) -> SourceLocation {
+pub fn location(path: &Path, text: &str, offset: usize) -> SourceLocation {
     let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
-    SourceLocation { file: shown(path).into(), line: line as u32 }
+    SourceLocation { file: display(path).into(), line: line as u32 }
 }
 
-/// Writes a file that is meant to be committed or shared, all at once or not at all.
+/// Atomically writes a file that is meant to be committed or shared.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, contents.as_ref(), false).with_context(|| format!("cannot write {}", shown(path)))
+    replace(path, contents.as_ref(), false).with_context(|| format!("cannot write {}", display(path)))
 }
 
-/// The same, but leaves a file alone that has this text, even with other line ends.
+/// Like [`write`], but leaves the file alone if it has this text already, even with other line endings.
 pub fn write_if_changed(path: &Path, text: &str) -> Result<()> {
     if read_optional_text(path)?.is_some_and(|present| present == text) { Ok(()) } else { write(path, text) }
 }
 
-/// Writes a file that only its owner can read, all at once or not at all, and waits until it is on disk.
+/// Atomically writes a file that only its owner can read, and syncs it to disk.
 pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, contents.as_ref(), true).with_context(|| format!("cannot write {}", shown(path)))
+    replace(path, contents.as_ref(), true).with_context(|| format!("cannot write {}", display(path)))
 }
 
 /// Creates a folder, and any above it, that only the owner can enter.
 pub fn create_private_dir(path: &Path) -> Result<()> {
-    create_dirs(path, true).with_context(|| format!("cannot create {}", shown(path)))
+    create_dirs(path, true).with_context(|| format!("cannot create {}", display(path)))
 }
 
-/// Takes away everybody else's access to a file or folder.
+/// Makes a file or folder accessible only to its owner.
 pub fn restrict(path: &Path) -> Result<()> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::PermissionsExt;
         let mode = if path.is_dir() { 0o700 } else { 0o600 };
         fs::set_permissions(path, fs::Permissions::from_mode(mode))
-            .with_context(|| format!("cannot make {} private", shown(path)))?;
+            .with_context(|| format!("cannot make {} private", display(path)))?;
     }
     Ok(())
 }
@@ -93,14 +94,14 @@ pub fn link_dir(target: &Path, link: &Path) -> Result<()> {
     use std::os::unix::fs::symlink;
     #[cfg(windows)]
     use std::os::windows::fs::symlink_dir as symlink;
-    symlink(target, link).with_context(|| format!("cannot create {}", shown(link)))
+    symlink(target, link).with_context(|| format!("cannot create {}", display(link)))
 }
 
 /// Removes a file if it exists.
 pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        result => result.with_context(|| format!("cannot remove {}", shown(path))),
+        result => result.with_context(|| format!("cannot remove {}", display(path))),
     }
 }
 
@@ -110,7 +111,7 @@ pub fn wait_for_lock(
     try_lock: fn(&fs::File) -> Result<(), fs::TryLockError>,
     waiting: impl Fn(),
 ) -> Result<fs::File> {
-    let context = || format!("cannot lock {}", shown(path));
+    let context = || format!("cannot lock {}", display(path));
     let file = fs::File::options().create(true).read(true).append(true).open(path).with_context(context)?;
     let mut tries = 0;
     loop {
@@ -131,13 +132,13 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
-/// The way from the folder `base` to `path`, as a file that is committed holds it.
+/// The path from the folder `base` to `path`, with `/` separators, for files that are committed.
 pub fn portable_relative(path: &Path, base: &Path) -> String {
     paths::portable(&paths::relative(path, base))
 }
 
 /// `path` for a message: relative to the working folder if it is inside it.
-pub fn shown(path: &Path) -> String {
+pub fn display(path: &Path) -> String {
     paths::shown(path, &env::current_dir().unwrap_or_default()).display().to_string()
 }
 

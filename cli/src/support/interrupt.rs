@@ -1,6 +1,6 @@
 //! Turns signals into a request to stop, which is passed on to each engine once.
 //!
-//! A second signal would make an engine exit without saving state, so none is ever sent.
+//! A second signal would make an engine exit without saving its state, so Terrane never sends one.
 
 use std::sync::{
     Arc, LazyLock,

@@ -1,4 +1,4 @@
-//! Starting a program so that neither a signal nor the end of this process can cut it off while it holds state.
+//! Runs a child process so that neither a signal nor Terrane's own death stops it while it is writing a state.
 
 use std::{
     fs::File,
@@ -15,7 +15,7 @@ use super::interrupt;
 
 const POLL: Duration = Duration::from_millis(5);
 
-/// What a program is told when the user interrupts Terrane.
+/// Which signal a child process gets when the user interrupts Terrane.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnInterrupt {
     /// One SIGINT, on which an engine saves state, unlocks it and exits.
@@ -28,19 +28,19 @@ pub enum OnInterrupt {
     SharesTerminal,
 }
 
-/// What a program writes to one of its streams.
+/// Captures one output stream of a child process.
 ///
-/// It goes to a nameless file. With a pipe, killing Terrane would kill the engine at its next line of output, in the
-/// middle of an apply.
-pub struct Spool {
+/// The output goes to a temporary file. With a pipe, killing Terrane would kill the engine at its next line of output,
+/// in the middle of an apply.
+pub struct OutputCapture {
     reader: File,
     bytes: Vec<u8>,
     /// How many of `bytes` have been given out as lines.
     taken: usize,
 }
 
-impl Spool {
-    /// A spool in the private folder `dir`, and the file for the program to write to.
+impl OutputCapture {
+    /// Creates the file in `dir`, and also returns the handle that the child process writes to.
     pub fn new(dir: &Path) -> Result<(Self, File)> {
         let file = tempfile::NamedTempFile::new_in(dir)?;
         Ok((Self { reader: file.reopen()?, bytes: Vec::new(), taken: 0 }, file.into_file()))

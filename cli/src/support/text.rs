@@ -24,7 +24,7 @@ pub fn indent(text: &str, margin: &str) -> String {
 }
 
 /// The first few of `names`, and how many more there are.
-pub fn some_of(names: &[impl AsRef<str>]) -> String {
+pub fn short_list(names: &[impl AsRef<str>]) -> String {
     const LISTED: usize = 3;
     let listed = Vec::from_iter(names.iter().take(LISTED).map(AsRef::as_ref)).join(", ");
     if names.len() > LISTED { format!("{listed} and {} more", names.len() - LISTED) } else { listed }
@@ -49,6 +49,6 @@ pub fn suggestion<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>
 }
 
 /// `value` as JSON in which the engines treat no text as a template.
-pub fn as_literal(value: &serde_json::Value) -> String {
+pub fn literal_json(value: &serde_json::Value) -> String {
     value.to_string().replace("${", "$${").replace("%{", "%%{")
 }

@@ -46,7 +46,7 @@ fn the_archive_that_a_plan_built_is_the_one_applied() {
         project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
         project.run("plan");
         fs::remove_dir_all(project.path("terrane.out")).unwrap();
-        assert_has(&project.exits(REFUSED, "apply --yes"), &["code.zip is no longer as the plan left it"]);
+        assert_has(&project.exits(REFUSED, "apply --yes"), &["code.zip has changed since the plan"]);
 
         project.run("plan");
         project.run("apply --yes");

@@ -119,7 +119,7 @@ fn offline_what_was_last_fetched_counts_and_no_flag_is_needed() {
         let (url, nowhere) = (project.path("bin/origin"), project.path("bin/nowhere"));
         other.git(&format!("remote set-url origin {nowhere:?}"));
         other.stack("a", "items.a.input = 'offline'\nitems.db = {}");
-        assert_has(&other.exits(0, "apply --yes"), &["origin is out of reach", "1 applied"]);
+        assert_has(&other.exits(0, "apply --yes"), &["origin is unreachable", "1 applied"]);
         other.git(&format!("fetch -q {url:?} main:refs/remotes/origin/main"));
         assert_eq!(other.statuses(REFUSED, "apply --yes"), "a=unchanged b=refused");
     });

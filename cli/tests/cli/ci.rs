@@ -170,7 +170,7 @@ fn local_state_with_no_stage_is_left_out_of_the_pipelines() {
     let project = staged_project();
     project.write("live/mine/sandbox/_env.toml", "");
     project.stack("mine/sandbox/app", "");
-    assert_has(&project.exits(0, "ci gitlab --install x"), &["Left out, having local state: mine/sandbox"]);
+    assert_has(&project.exits(0, "ci gitlab --install x"), &["Skipped because they have local state: mine/sandbox"]);
     assert!(!project.read(".gitlab/terrane.yml").contains("sandbox"));
 }
 

@@ -32,7 +32,7 @@ fn a_commit_goes_through_the_stages_until_one_fails() {
         assert_eq!(project.statuses(0, confirmed), "app=unchanged acme/live/app=applied acme/pre/app=unchanged");
 
         release(project, "v2");
-        assert_has(&project.exits(REFUSED, confirmed), &["promotion takes one commit"]);
+        assert_has(&project.exits(REFUSED, confirmed), &["promotion applies a commit"]);
         project.commit();
         let text = project.exits(1, confirmed);
         assert_has(&text, &["stopped at stage 2", "acceptance command `bin/accept 'a b'` failed", "git revert"]);
@@ -67,7 +67,7 @@ fn provider_versions_belong_to_the_commit() {
         project.commit();
         let lock = files_in(&project.path("provider-locks")).next().unwrap();
         std::fs::write(&lock, std::fs::read_to_string(&lock).unwrap().replacen("\"3.", "\"4.", 1)).unwrap();
-        assert_has(&project.exits(REFUSED, "promote"), &["promotion takes one commit", "provider-locks"]);
+        assert_has(&project.exits(REFUSED, "promote"), &["promotion applies a commit", "provider-locks"]);
     });
 }
 
@@ -98,7 +98,7 @@ fn a_confirmed_stage_does_no_more_than_was_reviewed() {
 
         // Git does not ignore this folder.
         project.run("plan --record reviewed");
-        assert_has(&project.exits(REFUSED, "promote --no-synth"), &["takes one commit", "--no-synth"]);
+        assert_has(&project.exits(REFUSED, "promote --no-synth"), &["applies a commit", "--no-synth"]);
         project.run("promote --confirm dev --reviewed reviewed");
     });
 }

@@ -30,7 +30,7 @@ fn protection_holds_on_every_route_until_lifting_it_is_applied() {
         }
 
         project.stack("app", "items.db.protected = false\nitems.other = {}");
-        assert_has(&project.run("apply --yes"), &["lift the protection of terraform_data.db"]);
+        assert_has(&project.run("apply --yes"), &["remove the protection of terraform_data.db"]);
         project.stack("app", "items.other = {}");
         project.run(&format!("apply {ALLOW}"));
         assert_eq!(project.names("app"), "other");

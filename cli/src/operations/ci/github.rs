@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use terrane_common::StackPath;
 
 use super::{
-    jobs::{Job, Jobs, Step, Work, by_environment},
+    jobs::{Job, JobKind, Jobs, Step, by_environment},
     settings::{File, Settings},
     template,
 };
@@ -22,14 +22,14 @@ pub fn files(jobs: &Jobs, settings: &Settings) -> Result<Vec<File>> {
         let outputs = Vec::from_iter(all_parts(steps).map(|job| job.name));
         let values =
             json!({"outputs": outputs, "jobs": job_values(steps), "stacks_per_runner": jobs.stacks_per_runner});
-        anyhow::Ok(File { path, text: template::render(name, settings, values)?, is_users: false })
+        anyhow::Ok(File { path, text: template::render(name, settings, values)?, is_user_owned: false })
     };
     let setup = template::render("github/setup.yml", settings, json!({}))?;
     Ok(vec![
         workflow(".github/workflows/terrane-plan.yml", "github/plan.yml", &[Step::Run(jobs.plan.clone())])?,
         workflow(".github/workflows/terrane-promote.yml", "github/promote.yml", &jobs.promotion)?,
         workflow(".github/workflows/terrane-drift.yml", "github/drift.yml", &[Step::Run(jobs.drift.clone())])?,
-        File { path: ".github/actions/terrane-setup/action.yml", text: setup, is_users: true },
+        File { path: ".github/actions/terrane-setup/action.yml", text: setup, is_user_owned: true },
     ])
 }
 
@@ -52,7 +52,7 @@ pub fn matrices(jobs: &Jobs, selected: &Stacks) -> String {
     lines.collect()
 }
 
-/// `job` as however many it takes for each of its environments to have a place in a matrix.
+/// Splits `job` into as many jobs as its environments need to fit in their matrices.
 fn parts(job: &Job) -> Vec<Job> {
     let environments: Vec<_> = by_environment(&job.stacks).into_keys().collect();
     let parts = environments.chunks(MATRIX_LIMIT).enumerate().map(|(index, environments)| {
@@ -83,8 +83,8 @@ fn job_values(steps: &[Step]) -> Vec<Value> {
                         "access": job.access(),
                         "arguments": job.arguments,
                         "applies": job.applies(),
-                        "records_plans": job.work == Work::Preview,
-                        "reads_records": job.work == Work::ApplyReviewed,
+                        "records_plans": job.work == JobKind::Preview,
+                        "reads_records": job.work == JobKind::ApplyReviewed,
                     })
                 }));
                 needs.extend(previous.clone());

@@ -44,9 +44,9 @@ pub fn files(jobs: &Jobs, settings: &Settings) -> Result<Vec<File>> {
         }
     }
 
-    let file = |path, name, jobs: &[Value], is_users| {
+    let file = |path, name, jobs: &[Value], is_user_owned| {
         let text = template::render(name, settings, json!({"stages": stages, "jobs": jobs}))?;
-        anyhow::Ok(File { path, text, is_users })
+        anyhow::Ok(File { path, text, is_user_owned })
     };
     Ok(vec![
         file(".gitlab/terrane.yml", "gitlab/checks.yml", &checks, false)?,

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use terrane_common::StackPath;
 
-use super::settings::check_plain;
+use super::settings::check_characters;
 use crate::{
     project::{Fleet, Stacks, promotion},
     support::exit::refuse,
@@ -19,7 +19,7 @@ pub struct Jobs {
     pub plan: Job,
     pub drift: Job,
     pub promotion: Vec<Step>,
-    /// The environments with stacks that no runner can see the state of.
+    /// The environments that have stacks with local state, which a runner cannot see.
     pub left_out: BTreeSet<String>,
     pub stacks_per_runner: usize,
 }
@@ -27,7 +27,7 @@ pub struct Jobs {
 /// One step of the promotion, which starts once those before it have passed.
 pub enum Step {
     Run(Job),
-    /// Waits for a person to agree to the plans of the step before. All gates of a stage have one `environment`.
+    /// Waits for a person to approve the plans of the previous step. All gates of a stage share one `environment`.
     Gate {
         name: String,
         environment: String,
@@ -39,20 +39,20 @@ pub enum Step {
 pub struct Job {
     pub name: String,
     pub stacks: Stacks,
-    pub work: Work,
+    pub work: JobKind,
     pub is_sharded: bool,
     pub arguments: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Work {
+pub enum JobKind {
     /// Plans that nothing depends on.
     Check,
     /// Plans for a person to confirm, which are recorded in `$TERRANE_REVIEWED`.
     Preview,
     /// Takes approvals in `"$@"`.
     Apply,
-    /// The same, held to the records in `$TERRANE_REVIEWED`.
+    /// Like `Apply`, but the plans must match the records in `$TERRANE_REVIEWED`.
     ApplyReviewed,
     Accept,
 }
@@ -63,13 +63,13 @@ impl Jobs {
         let (local, all): (Stacks, Stacks) = fleet.paths().cloned().partition(is_local);
         if let Some(stack) = local.iter().find(|stack| all.is_empty() || fleet.entry(stack).promote.is_some()) {
             refuse!(
-                "{stack} has local state, which each runner would start without and then throw away. \
+                "{stack} has local state, which a CI runner would neither have nor keep. \
                  Give it a remote `[terrane.backend]`"
             );
         }
-        all.iter().try_for_each(|stack| check_plain("the environment", stack.environment()))?;
+        all.iter().try_for_each(|stack| check_characters("the environment", stack.environment()))?;
         let stages = promotion::stages(fleet).into_iter();
-        let plan = Job::plan("plan".to_owned(), all, Work::Check, "");
+        let plan = Job::plan("plan".to_owned(), all, JobKind::Check, "");
         Ok(Self {
             drift: Job { name: "drift".to_owned(), arguments: format!("drift {SHARD}"), ..plan.clone() },
             plan,
@@ -81,19 +81,19 @@ impl Jobs {
 }
 
 impl Job {
-    fn plan(name: String, stacks: Stacks, work: Work, flags: &str) -> Self {
-        let record = if work == Work::Preview { " --record \"$TERRANE_REVIEWED\"" } else { "" };
+    fn plan(name: String, stacks: Stacks, work: JobKind, flags: &str) -> Self {
+        let record = if work == JobKind::Preview { " --record \"$TERRANE_REVIEWED\"" } else { "" };
         let arguments = format!("plan --details --no-state-lock{flags} {SHARD}{record}");
         Self { name, stacks, work, is_sharded: true, arguments }
     }
 
     /// The credentials that it needs: `read` or `write`.
     pub fn access(&self) -> &'static str {
-        if matches!(self.work, Work::Check | Work::Preview) { "read" } else { "write" }
+        if matches!(self.work, JobKind::Check | JobKind::Preview) { "read" } else { "write" }
     }
 
     pub fn applies(&self) -> bool {
-        matches!(self.work, Work::Apply | Work::ApplyReviewed)
+        matches!(self.work, JobKind::Apply | JobKind::ApplyReviewed)
     }
 }
 
@@ -106,22 +106,22 @@ pub fn by_environment(stacks: &Stacks) -> BTreeMap<&str, usize> {
 
 fn stage(fleet: &Fleet, number: u32, stacks: &Stacks, stacks_per_runner: usize) -> Vec<Step> {
     let mut steps = Vec::new();
-    let (mut work, mut confirm) = (Work::Apply, "");
+    let (mut work, mut confirm) = (JobKind::Apply, "");
     if !promotion::confirming(fleet, stacks).is_empty() {
-        work = Work::ApplyReviewed;
+        work = JobKind::ApplyReviewed;
         confirm = " --confirm \"$TERRANE_ENVIRONMENT\" --reviewed \"$TERRANE_REVIEWED\"";
     }
 
     // One runner orders its own stacks. Waves are for ordering stacks between runners.
     let reads_across = |stack: &StackPath| {
-        let is_elsewhere = |producer: &StackPath| producer.environment() != stack.environment();
-        fleet.producers(stack).iter().any(|producer| stacks.contains(producer) && is_elsewhere(producer))
+        let is_elsewhere = |dependency: &StackPath| dependency.environment() != stack.environment();
+        fleet.dependencies(stack).iter().any(|dependency| stacks.contains(dependency) && is_elsewhere(dependency))
     };
     let needs_waves =
         by_environment(stacks).values().any(|size| *size > stacks_per_runner) || stacks.iter().any(reads_across);
-    // A reader may have no plan to review until its producer is applied.
-    let reads_within = stacks.iter().any(|stack| !fleet.producers(stack).is_disjoint(stacks));
-    let has_waves = needs_waves || (work == Work::ApplyReviewed && reads_within);
+    // A dependent may have no plan to review until its dependency is applied.
+    let reads_within = stacks.iter().any(|stack| !fleet.dependencies(stack).is_disjoint(stacks));
+    let has_waves = needs_waves || (work == JobKind::ApplyReviewed && reads_within);
     let mut waves = BTreeMap::<_, Stacks>::new();
     for (stack, wave) in fleet.waves(stacks) {
         waves.entry(has_waves.then_some(wave)).or_default().insert(stack);
@@ -130,9 +130,14 @@ fn stage(fleet: &Fleet, number: u32, stacks: &Stacks, stacks_per_runner: usize) 
     let promote = format!("promote --allow-dirty --stage {number}");
     for (wave, stacks) in waves {
         let (name, flags) = wave.map(|wave| (format!("-wave-{wave}"), format!(" --wave {wave}"))).unwrap_or_default();
-        if work == Work::ApplyReviewed {
+        if work == JobKind::ApplyReviewed {
             let selection = if wave.is_some() { format!(" --stage {number}{flags}") } else { String::new() };
-            steps.push(Step::Run(Job::plan(format!("plan-{number}{name}"), stacks.clone(), Work::Preview, &selection)));
+            steps.push(Step::Run(Job::plan(
+                format!("plan-{number}{name}"),
+                stacks.clone(),
+                JobKind::Preview,
+                &selection,
+            )));
             steps.push(Step::Gate {
                 name: format!("confirm-{number}{name}"),
                 environment: format!("terrane-confirm-{number}"),
@@ -148,7 +153,7 @@ fn stage(fleet: &Fleet, number: u32, stacks: &Stacks, stacks_per_runner: usize) 
     let stacks: Stacks = stacks.iter().filter(has_acceptance).cloned().collect();
     if !stacks.is_empty() {
         let (name, arguments) = (format!("accept-{number}"), format!("{promote} --step accept"));
-        steps.push(Step::Run(Job { name, stacks, work: Work::Accept, is_sharded: false, arguments }));
+        steps.push(Step::Run(Job { name, stacks, work: JobKind::Accept, is_sharded: false, arguments }));
     }
     steps
 }

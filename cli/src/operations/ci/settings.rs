@@ -28,7 +28,7 @@ pub struct File {
     pub path: &'static str,
     pub text: String,
     /// Whether it is written once, for the user to edit.
-    pub is_users: bool,
+    pub is_user_owned: bool,
 }
 
 #[derive(Deserialize)]
@@ -44,10 +44,10 @@ struct Package {
 }
 
 impl Settings {
-    /// Refuses text that a CI system would take for its own syntax.
+    /// Refuses text that a CI system would interpret as its own syntax.
     pub fn check(&self) -> Result<()> {
-        check_plain("the branch", &self.branch)?;
-        check_plain("the project's folder", &self.folder)?;
+        check_characters("the branch", &self.branch)?;
+        check_characters("the project's folder", &self.folder)?;
         let is_cron = |field: &str| field.chars().all(|c| c.is_ascii_alphanumeric() || "*/,-".contains(c));
         let fields: Vec<_> = self.schedule.split(' ').collect();
         ensure!(fields.len() == 5 && fields.into_iter().all(is_cron), "--drift-schedule takes five cron fields");
@@ -71,7 +71,7 @@ pub fn install_command(project: &Project) -> Result<String> {
     Ok(format!("cargo install --locked {origin} terrane-cli"))
 }
 
-pub fn check_plain(what: &str, text: &str) -> Result<()> {
+pub fn check_characters(what: &str, text: &str) -> Result<()> {
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
     ensure!(
         is_plain && !text.is_empty() && !text.starts_with('-'),

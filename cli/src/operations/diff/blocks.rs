@@ -43,7 +43,7 @@ pub fn read_blocks(fleet: &Fleet, stack: &StackPath) -> Result<Blocks> {
     let mut blocks = Blocks::new();
     let file = fleet.dir(stack).join(fleet.entry(stack).config_file());
     let sections = stack_json::sections(&files::read_text(&file)?)
-        .with_context(|| format!("cannot understand {}", files::shown(&file)))?;
+        .with_context(|| format!("cannot parse {}", files::display(&file)))?;
     for (section, body) in sections {
         match section.as_str() {
             "//" => {}
@@ -58,7 +58,7 @@ pub fn read_blocks(fleet: &Fleet, stack: &StackPath) -> Result<Blocks> {
             _ => add_labelled(&mut blocks, section, body, 1),
         }
     }
-    // In Rust, settings show in the blocks that they shape.
+    // An HCL stack's settings are compared as variables. A Rust stack's settings show in the blocks that they affect.
     let entry = fleet.entry(stack);
     let variables = entry.settings.iter().filter(|_| entry.is_hcl_stack());
     blocks.extend(variables.map(|(name, value)| (format!("variable.{name}"), json!({ "value": value }))));

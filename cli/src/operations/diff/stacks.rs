@@ -1,4 +1,4 @@
-//! What differs between two commits or two environments, stack by stack.
+//! Compares two commits or two environments, stack by stack.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use terrane_common::{Selector, StackPath};
 
 use super::blocks::{self, BlockDifference, Blocks, Change};
 use crate::{
-    project::{Fleet, Project, base::Base, selection},
+    project::{Fleet, Project, base::BaseCommit, selection},
     support::{files, git::Repository},
 };
 
@@ -26,7 +26,7 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
     let selectors = selectors.collect::<Result<Vec<Selector>>>()?;
     let fleet = Fleet::read(project, &[])?;
     let commit = Repository::around(&project.working_dir)?.merge_base(reference)?;
-    let base = Base::synthesize(&fleet, &commit, reference)?;
+    let base = BaseCommit::synthesize(&fleet, &commit, reference)?;
     let mut stacks = base.changed_stacks(&fleet, reference);
     let old_paths = base.fleet.iter().flat_map(Fleet::paths);
     stacks.extend(old_paths.filter(|stack| !fleet.manifest.stacks.contains_key(*stack)).cloned());
@@ -38,7 +38,7 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
         let old = base.fleet.as_ref().filter(|_| base.entry(stack).is_some());
         let before = old.map(|old| blocks::read_blocks(old, stack)).transpose()?.unwrap_or_default();
         let Some(entry) = fleet.manifest.stacks.get(stack) else {
-            let notes = vec!["the stack is gone, and whatever its state holds is no longer managed".to_owned()];
+            let notes = vec!["the stack is gone, and the resources in its state are no longer managed".to_owned()];
             differences.insert(stack.to_string(), StackDifference { notes, blocks: Vec::new() });
             continue;
         };
@@ -49,7 +49,7 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
         }
         let blocks = blocks::compare(&before, &blocks::read_blocks(&fleet, stack)?, &|_, _| false);
         let mut notes = Vec::from_iter(old.is_none().then(|| "the stack is new".to_owned()));
-        notes.extend(base.changed_inputs(&fleet, stack).iter().map(|file| format!("{} changed", files::shown(file))));
+        notes.extend(base.changed_inputs(&fleet, stack).iter().map(|file| format!("{} changed", files::display(file))));
         if let Some(old) = old {
             notes.extend(differing_files((old, stack), (&fleet, stack))?);
             let is_unexplained = blocks.is_empty() && notes.is_empty() && old.entry(stack).hash != entry.hash;
@@ -65,7 +65,8 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
 pub fn between_environments(project: &Project, left: &str, right: &str) -> Result<Differences> {
     let fleet = Fleet::read(project, &[])?;
     let (left, right) = (fleet.find_environment(left)?, fleet.find_environment(right)?);
-    // Each name in every spelling that conventions give it. Longer ones go first, since one may begin with another.
+    // Each name in every spelling that naming conventions produce. Longer names go first, since one may start with
+    // another.
     let spellings: [fn(&str) -> String; 4] =
         [str::to_owned, str::to_lowercase, |name| name.replace('-', "_"), |name| name.replace('_', "-")];
     let pairs = left.split('/').zip(right.split('/'));
@@ -104,7 +105,7 @@ pub fn between_environments(project: &Project, left: &str, right: &str) -> Resul
 fn differing_files(left: (&Fleet, &StackPath), right: (&Fleet, &StackPath)) -> Result<Vec<String>> {
     let names: BTreeSet<_> = [left, right].iter().flat_map(|(fleet, stack)| &fleet.entry(stack).files).collect();
     let mut notes = Vec::new();
-    // What this one holds is among the blocks.
+    // The values in `terraform.tfvars.json` are compared as blocks.
     for name in names.into_iter().filter(|name| *name != "terraform.tfvars.json") {
         let read = |(fleet, stack): (&Fleet, &StackPath)| {
             let path = fleet.dir(stack).join(name);

@@ -13,26 +13,27 @@ pub struct Bindings {
     pub package: String,
     pub folder: PathBuf,
     pub schema: Schema,
-    /// What the project has had under this name.
+    /// The schema that the project had under this name before.
     pub previous: Option<Schema>,
     /// The crate that comes with Terrane and that this one replaces.
     pub bundled: Option<Bundled>,
 }
 
-/// The bindings that a folder has already.
+/// The bindings that are already in a folder.
 pub struct Existing {
     pub source: String,
     /// A snapshot that is damaged, or of another release, gives none.
     pub schema: Option<Schema>,
 }
 
-/// What `folder` has bindings of, if it exists. A folder of anything else is never written to.
+/// The bindings in `folder`, if it has any. Fails if it has another crate, which must not be overwritten.
 pub fn existing(folder: &Path) -> Result<Option<Existing>> {
     let snapshot = folder.join(SNAPSHOT_FILE);
     match files::read_optional_text(&snapshot)? {
         Some(text) => Ok(match Schema::from_snapshot(&text) {
             Ok(schema) => Some(Existing { source: schema.source.clone(), schema: Some(schema) }),
-            // This command is how a user replaces it, but only with bindings of the source that follows its header.
+            // Running this command is how a user repairs a snapshot. The source is still read, so that other bindings
+            // are not overwritten.
             Err(_) => {
                 let source = text.lines().skip(1).find_map(|line| line.split_once('\t'));
                 source.map(|(source, _)| Existing { source: source.to_owned(), schema: None })
@@ -42,7 +43,7 @@ pub fn existing(folder: &Path) -> Result<Option<Existing>> {
             || folder.join("src").exists()
             || folder.join("build.rs").exists() =>
         {
-            bail!("{} holds a crate that `terrane get` did not write. Choose another --name", files::shown(folder))
+            bail!("{} holds a crate that `terrane get` did not write. Choose another --name", files::display(folder))
         }
         None => Ok(None),
     }

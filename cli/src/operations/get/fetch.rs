@@ -31,12 +31,14 @@ pub struct Fetcher {
 
 impl Fetcher {
     pub fn new(engine: EngineChoice, root: &Path) -> Self {
-        // They are beside the live tree, and only synth, which may not compile yet, knows where that is.
-        let is_users = |entry: &DirEntry| {
+        // The provider locks are beside the live tree. Only synth knows where that is, and it may not compile yet, so
+        // search for them.
+        let is_searched = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
             entry.depth() == 0 || !(name.starts_with('.') || name == "target")
         };
-        let entries = WalkDir::new(root).max_depth(3).sort_by_file_name().into_iter().filter_entry(is_users).flatten();
+        let entries =
+            WalkDir::new(root).max_depth(3).sort_by_file_name().into_iter().filter_entry(is_searched).flatten();
         let locks = entries.filter(|entry| entry.file_name() == provider_locks::FOLDER).min_by_key(DirEntry::depth);
         Self {
             engine,
@@ -113,7 +115,7 @@ impl Fetcher {
     fn start(&self, folder: &TempDir, args: &[&str]) -> Result<Output> {
         let program = self.engine.find_program(&self.locks)?;
         // Version managers choose the engine by the working folder, so that stays the project's.
-        let mut command = program::own_command(&program);
+        let mut command = program::scratch_command(&program);
         command.arg(format!("-chdir={}", folder.path().display())).args(args).stdin(Stdio::null());
         command.output().with_context(|| format!("cannot start {}", program.display()))
     }

@@ -1,4 +1,4 @@
-//! Writes bindings crates and edits the project's manifests, wholly or not at all.
+//! Writes bindings crates and edits the project's manifests. If any step fails, every change is undone.
 
 use std::{
     collections::BTreeMap,
@@ -27,7 +27,7 @@ pub fn install(all: &[Bindings], workspace: &Workspace) -> Result<()> {
     });
     result.map_err(|error| {
         writer.undo();
-        error.context("the project is as it was")
+        error.context("no file of the project was changed")
     })
 }
 
@@ -120,7 +120,7 @@ impl Writer<'_> {
         match all.iter().find(|other| other.name.as_str() == package && folder_of(other) != folder) {
             Some(other) => bail!(
                 "the project has another crate `{package}`, in {}. Choose another --name",
-                files::shown(folder_of(other))
+                files::display(folder_of(other))
             ),
             None => Ok(()),
         }

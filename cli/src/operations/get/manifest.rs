@@ -16,7 +16,8 @@ pub struct Manifest {
 impl Manifest {
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join("Cargo.toml");
-        let document = files::read_text(&path)?.parse().map_err(|error| anyhow!("{}: {error}", files::shown(&path)))?;
+        let document =
+            files::read_text(&path)?.parse().map_err(|error| anyhow!("{}: {error}", files::display(&path)))?;
         Ok(Self { path, document })
     }
 

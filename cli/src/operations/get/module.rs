@@ -34,14 +34,14 @@ pub fn get(text: &str, name: Option<&str>, workspace: &Workspace, fetcher: &Fetc
         let (tree, version) = fetcher.module(source, constraint, None)?;
         if version.is_empty() && !source.contains("ref=") {
             console::note(
-                "warning: nothing pins this module, so it can change under its bindings. Add `?ref=TAG` to a git address",
+                "warning: nothing pins this module, so it can change and no longer match its bindings. Add `?ref=TAG` to a git address",
             );
         }
         (tree, source.to_owned(), version, Vec::new())
     };
 
     let own = name.map_or_else(|| default_name(&source, !version.is_empty()), str::to_owned);
-    ensure!(!own.is_empty(), "no name can be made of `{text}`. Give one with --name");
+    ensure!(!own.is_empty(), "cannot derive a crate name from `{text}`. Give one with --name");
     let package = format!("module-{own}");
     let folder = workspace.bindings().join(&package);
     let present = existing(&folder)?;
@@ -51,7 +51,7 @@ pub fn get(text: &str, name: Option<&str>, workspace: &Workspace, fetcher: &Fetc
     {
         bail!(
             "{} is for `{}`. Give this one another --name, or `--name {own}` to replace it",
-            files::shown(&folder),
+            files::display(&folder),
             other.source
         );
     }
@@ -83,13 +83,13 @@ fn typed(tree: &Tree, name: &str, fetcher: &Fetcher) -> Result<Schema> {
     }
 }
 
-/// The module's folder, then what it reaches outside that, all relative to the project's `root`.
+/// The module's folder, then the paths outside it that it refers to. All are relative to the project's `root`.
 fn local_paths(tree: &Tree, root: &Path) -> Result<Vec<String>> {
     let own = &tree.root().folder;
     let mut outside = BTreeSet::new();
     for reach in tree.reaches()?.into_iter().filter(|reach| reach.is_from_module) {
         if !reach.target.starts_with(own) {
-            let place = format!("{}:{}", files::shown(&reach.place.file), reach.place.line);
+            let place = format!("{}:{}", files::display(&reach.place.file), reach.place.line);
             let is_module = tree.modules.iter().any(|module| module.folder == reach.target);
             ensure!(
                 is_module || !root.starts_with(&reach.target),

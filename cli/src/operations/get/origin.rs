@@ -44,7 +44,7 @@ impl Origin {
         folders.sort();
         let is_it = |folder: &PathBuf| Manifest::read(folder).is_ok_and(|manifest| manifest.package() == Some(package));
         let found = folders.into_iter().find(is_it).map(|folder| Self::Path(folder, *is_absolute));
-        found.with_context(|| format!("cannot find the crate `{package}` beside {}", files::shown(core)))
+        found.with_context(|| format!("cannot find the crate `{package}` beside {}", files::display(core)))
     }
 
     /// The declaration for a manifest in `folder`.

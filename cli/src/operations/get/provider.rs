@@ -88,9 +88,9 @@ fn parse(text: &str) -> Result<(String, Option<&str>)> {
 /// The providers in `file`, or the one that is `wanted`. A schema has no versions, but a lock file beside it does.
 fn read(file: &Path, wanted: Option<(String, Option<&str>)>) -> Result<Vec<Schema>> {
     let providers = Schema::from_schema(&files::read_text(file)?, true);
-    let mut providers = providers.with_context(|| format!("cannot use {}", files::shown(file)))?;
+    let mut providers = providers.with_context(|| format!("cannot use {}", files::display(file)))?;
     providers.retain(|provider| provider.source != "terraform.io/builtin/terraform");
-    ensure!(!providers.is_empty(), "{} has only the built-in provider, which needs no bindings", files::shown(file));
+    ensure!(!providers.is_empty(), "{} has only the built-in provider, which needs no bindings", files::display(file));
     for (source, version) in terrane_hcl::locked_versions(path::absolute(file)?.parent().unwrap_or(file))? {
         let own = providers.iter_mut().filter(|provider| provider.source == without_default_host(&source));
         own.for_each(|provider| provider.version.clone_from(&version));
@@ -98,7 +98,7 @@ fn read(file: &Path, wanted: Option<(String, Option<&str>)>) -> Result<Vec<Schem
     let Some((source, version)) = wanted else { return Ok(providers) };
     let Some(index) = providers.iter().position(|provider| provider.source == without_default_host(&source)) else {
         let sources: Vec<_> = providers.iter().map(|provider| provider.source.as_str()).collect();
-        bail!("{} has no provider `{source}`. It has {}", files::shown(file), sources.join(", "));
+        bail!("{} has no provider `{source}`. It has {}", files::display(file), sources.join(", "));
     };
     let mut provider = providers.swap_remove(index);
     provider.version = version.map_or(provider.version, str::to_owned);

@@ -16,7 +16,7 @@ pub struct Workspace {
     pub root: PathBuf,
     /// The folders of its packages, other than bindings.
     pub members: Vec<PathBuf>,
-    /// Those of them that are to use new bindings.
+    /// The members that get a dependency on the new bindings.
     pub users: Vec<PathBuf>,
     /// Where its manifests say that `terrane` is.
     pub declared: Origin,
@@ -60,7 +60,7 @@ impl Workspace {
             users.extend(&able);
         }
         let Some(&&(_, declared)) = users.first() else {
-            bail!("no package of {} has `terrane` among its dependencies. Add it first", files::shown(&top.path));
+            bail!("no package of {} has `terrane` among its dependencies. Add it first", files::display(&top.path));
         };
         let patch = top.declaration(&["patch", &declared.patch_key()], "terrane");
         Ok(Self {

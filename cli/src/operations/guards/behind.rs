@@ -1,4 +1,4 @@
-//! Refuses stacks whose code or state the remote knows a newer version of.
+//! Refuses to change a stack if the git remote has newer code for it, or an unsaved state.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +10,7 @@ use crate::{
     engine::{Outcome, Outcomes, Status},
     project::{
         Fleet, Stacks,
-        base::{self, Base},
+        base::{self, BaseCommit},
     },
     support::{
         console,
@@ -22,7 +22,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(next_help_heading = "Checkout")]
 pub struct CheckoutArgs {
-    /// Go on although the remote's main branch, or a move, has changed a stack since this code
+    /// Continue even if the remote's main branch, or a `terrane move`, has changed a stack since this checkout
     #[arg(long)]
     pub allow_behind: bool,
 }
@@ -30,7 +30,7 @@ pub struct CheckoutArgs {
 /// What the main branch may be called, if the remote has no default.
 const USUAL_NAMES: [&str; 2] = ["main", "master"];
 
-/// What a commit makes of a stack: its hash, nothing if it has no such stack, or why that cannot be told.
+/// A stack's hash at a commit, or `None` if it does not exist there. The error says why synth failed.
 type Version = Result<Option<String>, String>;
 
 /// The outcomes of those of `stacks` that this checkout may not change.
@@ -43,14 +43,14 @@ pub fn refusals(fleet: &Fleet, stacks: &Stacks, args: &CheckoutArgs) -> Result<O
     let branches = match &asked {
         Ok(branches) => {
             reasons.extend(stacks.iter().filter_map(|stack| {
-                Some((stack.clone(), unsaved_state::objection(stack, &fleet.entry(stack).state, branches)?))
+                Some((stack.clone(), unsaved_state::refusal(stack, &fleet.entry(stack).state, branches)?))
             }));
             branches
         }
         Err(error) => {
             interrupt::check()?;
             console::note(format!(
-                "warning: {} is out of reach, so what was last fetched counts ({error})",
+                "warning: {} is unreachable, so its branches are taken from the last fetch ({error})",
                 remote.name
             ));
             &remote.fetched_branches()?
@@ -63,7 +63,7 @@ pub fn refusals(fleet: &Fleet, stacks: &Stacks, args: &CheckoutArgs) -> Result<O
     }
     if let Some((branch, tip)) = main.filter(|_| !args.allow_behind) {
         for (stack, why) in changed_on_main(fleet, stacks, &repository, &remote, branch, tip)? {
-            let remedy = "Pull or rebase first. To apply this older code all the same, pass --allow-behind";
+            let remedy = "Pull or rebase first. To apply this older code anyway, pass --allow-behind";
             let main = format!("{}/{branch}", remote.name);
             reasons
                 .entry(stack)
@@ -73,7 +73,7 @@ pub fn refusals(fleet: &Fleet, stacks: &Stacks, args: &CheckoutArgs) -> Result<O
     Ok(reasons.into_iter().map(|(stack, reason)| (stack, Outcome::because(Status::Refused, reason))).collect())
 }
 
-/// Whether the remote's main branch, as it was last fetched, has all the code that is checked out, or there is none.
+/// Whether the remote's main branch, as last fetched, has all the code that is checked out. True if there is no remote.
 pub fn is_published(fleet: &Fleet) -> Result<bool> {
     let Some(repository) = Repository::find(&fleet.project.working_dir)? else { return Ok(true) };
     let Some(remote) = Remote::of(&repository)? else { return Ok(true) };
@@ -83,14 +83,14 @@ pub fn is_published(fleet: &Fleet) -> Result<bool> {
     Ok(repository.changed_since(&fork)?.len() == repository.untracked()?.len())
 }
 
-/// Its name and commit.
+/// The main branch's name and commit.
 fn main_branch<'a>(branches: &'a Branches, named: Option<&str>) -> Option<(&'a String, &'a String)> {
     let names =
         named.map_or_else(|| branches.default.as_deref().into_iter().chain(USUAL_NAMES).collect(), |named| vec![named]);
     names.into_iter().find_map(|name| branches.commits.get_key_value(name))
 }
 
-/// What the commits up to `tip` that the checkout lacks do to each stack that they touch.
+/// Describes how the commits up to `tip` that the checkout lacks change each stack. Unaffected stacks are left out.
 fn changed_on_main(
     fleet: &Fleet,
     stacks: &Stacks,
@@ -101,7 +101,7 @@ fn changed_on_main(
 ) -> Result<BTreeMap<StackPath, String>> {
     remote.fetch(branch, tip)?;
     let main = format!("{}/{branch}", remote.name);
-    let unrelated = || format!("cannot tell whether this checkout is behind {main}. To go on, pass --allow-behind");
+    let unrelated = || format!("cannot tell whether this checkout is behind {main}. To continue, pass --allow-behind");
     let fork = repository.merge_base(tip).with_context(unrelated)?;
     let (touched, added) = repository.changed_between(&fork, tip)?;
     if touched.is_empty() {
@@ -109,14 +109,14 @@ fn changed_on_main(
     }
     console::note(format!("{main} has commits that this checkout lacks. Finding the stacks that they change"));
 
-    // A branch that was squashed onto main lacks the commit, and has all that it holds.
+    // After a squash merge, the branch lacks main's commit but has the same content.
     let differing = BTreeSet::from_iter(repository.changed_since(tip)?);
     let newest = versions(fleet, stacks, tip, &main)?;
     let is_other = |stack: &&StackPath| newest[*stack] != Ok(Some(fleet.entry(stack).hash.clone()));
     let others: Stacks = stacks.iter().filter(is_other).cloned().collect();
-    let older = versions(fleet, &others, &fork, "the commit at which this checkout left it")?;
+    let older = versions(fleet, &others, &fork, "the merge base")?;
 
-    // Neither commit has a stack that was merged by a squash and retired since.
+    // A stack that was squash-merged and then retired is in neither commit, so only `[forgotten]` shows it.
     let forgotten =
         &lost_state::forgotten_at(fleet, repository, tip) - &lost_state::forgotten_at(fleet, repository, &fork);
 
@@ -144,7 +144,7 @@ fn versions(fleet: &Fleet, stacks: &Stacks, commit: &str, name: &str) -> Result<
     if stacks.is_empty() {
         return Ok(BTreeMap::new());
     }
-    let base = Base::synthesize(fleet, commit, name);
+    let base = BaseCommit::synthesize(fleet, commit, name);
     interrupt::check()?;
     let version = |stack: &StackPath| match base.as_ref().map(|base| (base.failure(stack), base.entry(stack))) {
         Err(error) => Err(format!("{error:#}")),

@@ -1,4 +1,4 @@
-//! Refuses a checkout that has lost track of a state. Synth cannot tell, since it sees only the working copy.
+//! Refuses to run if the checkout has lost track of a state. This needs git's history, which synth does not read.
 
 use std::collections::BTreeSet;
 
@@ -18,13 +18,13 @@ use crate::{
     },
 };
 
-/// How far back the history of `stacks.lock` is read. Any command in that time would have found the loss.
+/// How many days of the history of `stacks.lock` are read. Any command in that time would have found a lost line.
 const DAYS: u32 = 90;
 
 pub fn check(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
     let Some(repository) = Repository::find(&fleet.home)? else { return Ok(()) };
     check_lock_history(fleet, &repository)?;
-    // Otherwise synth has left such a stack out.
+    // When synth runs, it leaves such a stack out itself.
     if fleet.project.skip_synth {
         let forgotten =
             forgotten_in(&files::read_optional_text(&fleet.home.join(stacks_lock::FILE))?.unwrap_or_default());
@@ -35,7 +35,8 @@ pub fn check(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
     check_other_worktrees(fleet, &repository, stacks.iter().map(|stack| (stack, &fleet.entry(stack).state)))
 }
 
-/// Synth lists each state that it lets go under `[forgotten]`. Any other line was lost by an edit, a revert or a merge.
+/// Fails if a stack's line was removed from `stacks.lock` by an edit, a revert or a merge. When synth removes a line,
+/// it lists the state under `[forgotten]`.
 fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
     let file = fleet.home.join(stacks_lock::FILE);
     let patches = repository.patches(&file, DAYS)?;
@@ -63,8 +64,8 @@ fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
             let cause = commit.map_or("a change that is not committed".to_owned(), |commit| format!("commit {commit}"));
             bail!(
                 "{} lost the stack `{stack}` in {cause}, and its state, {state}, may hold resources. Put this line back \
-                 under [stacks], and synth will tell you the ways to let it go:\n{}",
-                files::shown(&file),
+                 under [stacks], and synth will explain how to remove the stack safely:\n{}",
+                files::display(&file),
                 Entry { state: state.clone(), ..Entry::default() }.line(&stack)
             );
         }
@@ -102,7 +103,7 @@ pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &StateL
     };
     let is_committed = || lock_at(fleet, repository, "HEAD").lines().filter_map(state_of).any(|known| known == *state);
     if file.starts_with(&repository.top) && !file.exists() && Remote::of(repository)?.is_some() && is_committed() {
-        refuse!("{} does not exist here, and another clone may have it", files::shown(&file));
+        refuse!("{} does not exist here, and another clone may have it", files::display(&file));
     }
     Ok(())
 }
@@ -120,7 +121,7 @@ pub fn check_other_worktrees<'a>(
     for other in repository.worktrees()?.into_iter().filter(|other| *other != repository.top) {
         if let Some((stack, path)) = missing.iter().find(|(_, path)| may_hold_resources(&other.join(home).join(path))) {
             bail!(
-                "{stack} has local state, and that is in another git worktree: {}. From here it would seem empty. \
+                "{stack} has local state, and that is in another git worktree: {}. In this worktree the state would look empty. \
                  Run terrane in that worktree, or give the stack a remote `[terrane.backend]`",
                 other.join(home).join(path).display()
             );

@@ -27,15 +27,15 @@ pub struct MoveRecord {
 
 impl MoveRecord {
     pub fn read(fleet: &Fleet) -> Result<Option<Self>> {
-        files::read_optional_json(&fleet.private(FILE))
+        files::read_optional_json(&fleet.private_path(FILE))
     }
 
     pub fn write(&self, fleet: &Fleet) -> Result<()> {
-        files::write_private(&fleet.private(FILE), serde_json::to_vec(self)?)
+        files::write_private(&fleet.private_path(FILE), serde_json::to_vec(self)?)
     }
 
     pub fn remove(fleet: &Fleet) -> Result<()> {
-        files::remove(&fleet.private(FILE))
+        files::remove(&fleet.private_path(FILE))
     }
 }
 

@@ -1,7 +1,7 @@
-//! Keeps a state that the backend refused, where the machine that has it will not last.
+//! Keeps a state that could not be saved to its backend, on a machine that will be discarded, such as a CI runner.
 //!
-//! It goes to a branch of the git remote, encrypted. That outlives a runner and its artifacts, and every checkout asks
-//! the remote before it changes a stack.
+//! The state is encrypted and pushed to a branch of the git remote. That outlives the runner and its artifacts, and
+//! every checkout looks for such a branch before it changes a stack.
 
 use anyhow::{Context, Result};
 use terrane_common::{StackPath, state::StateLocation};
@@ -21,22 +21,22 @@ use crate::{
 /// Matches the branches that hold states.
 pub const BRANCHES: &str = "terrane-unsaved/*";
 
-/// The means to push a state.
-pub struct Rescue {
+/// Pushes unsaved states to the git remote.
+pub struct StatePusher {
     repository: Repository,
     key: Key,
 }
 
-impl Rescue {
+impl StatePusher {
     /// Fails unless a state could be pushed, so that this is known before anything is applied.
     pub fn prepare(fleet: &Fleet) -> Result<Self> {
-        let why = "a state that the backend refuses would be lost with this machine";
+        let why = "if a state could not be saved to its backend, it would be lost with this machine";
         let key =
             Key::shared()?.with_context(|| format!("{why}. Set {} to a secret key. {}", key::VARIABLE, key::ADVICE))?;
-        let rescue = Self { repository: Repository::around(&fleet.project.working_dir)?, key };
-        let pushed = rescue.put(&BRANCHES.replace('*', "test"), "", b"", true);
+        let state_pusher = Self { repository: Repository::around(&fleet.project.working_dir)?, key };
+        let pushed = state_pusher.put(&BRANCHES.replace('*', "test"), "", b"", true);
         pushed.with_context(|| format!("{why}. Let this job push the branches {BRANCHES}"))?;
-        Ok(rescue)
+        Ok(state_pusher)
     }
 
     /// Pushes the state that the stack's apply left in the private folder. Returns what to do next.
@@ -48,13 +48,13 @@ impl Rescue {
         Ok(advice(stack, &branch))
     }
 
-    fn put(&self, branch: &str, message: &str, contents: &[u8], pretend: bool) -> Result<()> {
-        Remote::of(&self.repository)?.context("the repository has no remote")?.put(branch, message, contents, pretend)
+    fn put(&self, branch: &str, message: &str, contents: &[u8], dry_run: bool) -> Result<()> {
+        Remote::of(&self.repository)?.context("the repository has no remote")?.put(branch, message, contents, dry_run)
     }
 }
 
-/// Why `stack` may not be changed, if the remote's `branches` hold its true state.
-pub fn objection(stack: &StackPath, state: &StateLocation, branches: &Branches) -> Option<String> {
+/// Why `stack` must not be changed, if one of the remote's `branches` has its unsaved state.
+pub fn refusal(stack: &StackPath, state: &StateLocation, branches: &Branches) -> Option<String> {
     let branch = branch(stack, state);
     branches.commits.contains_key(&branch).then(|| advice(stack, &branch))
 }

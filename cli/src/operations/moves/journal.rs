@@ -25,7 +25,7 @@ use crate::{
 pub struct Journal {
     record: MoveRecord,
     dir: PathBuf,
-    /// Until something may have been pushed, the copies are not worth keeping.
+    /// Whether a push may have started. If not, the copies are deleted at the end.
     is_started: bool,
 }
 
@@ -33,7 +33,7 @@ impl Journal {
     pub fn new(fleet: &Fleet, order: Vec<StackPath>, states: &BTreeMap<StackPath, State>) -> Result<Self> {
         let name = format!("{}-{}", SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs(), std::process::id());
         let locations = order.iter().map(|stack| (stack.clone(), fleet.entry(stack).state.clone())).collect();
-        let dir = fleet.private("moves").join(&name);
+        let dir = fleet.private_path("moves").join(&name);
         let journal = Self { record: MoveRecord { name, order, locations }, dir, is_started: false };
         for (stack, state) in states {
             files::write_private(&journal.before(stack), &state.text)?;
@@ -44,7 +44,7 @@ impl Journal {
 
     pub fn unfinished(fleet: &Fleet) -> Result<Option<Self>> {
         let record = MoveRecord::read(fleet)?;
-        Ok(record.map(|record| Self { dir: fleet.private("moves").join(&record.name), record, is_started: true }))
+        Ok(record.map(|record| Self { dir: fleet.private_path("moves").join(&record.name), record, is_started: true }))
     }
 
     pub fn order(&self) -> &[StackPath] {
@@ -59,7 +59,8 @@ impl Journal {
         self.dir.join(format!("after/{stack}.tfstate"))
     }
 
-    /// The state as it was, with the note of what is leaving. Only a stack that loses something to another has one.
+    /// The original state, with metadata that lists what is leaving. Only a stack that loses resources to another has
+    /// one.
     pub fn announced(&self, stack: &StackPath) -> PathBuf {
         self.dir.join(format!("announced/{stack}.tfstate"))
     }
@@ -73,7 +74,9 @@ impl Journal {
         let fleet = engine.fleet;
         for (stack, location) in &self.record.locations {
             if fleet.entry(&fleet.find(stack)?).state != *location {
-                refuse!("the state of {stack} was at {location} when the move began. Check out the code of that time");
+                refuse!(
+                    "the state of {stack} was at {location} when the move began. Check out the code that the move started with"
+                );
             }
         }
         let current = pull_states(engine, &self.order().iter().cloned().collect())?;
@@ -88,7 +91,7 @@ impl Journal {
                 pending.push(stack.clone());
             } else if self.is_started
                 && announced
-                    .is_some_and(|announced| state_edits::is_announced(now) && now.resources == announced.resources)
+                    .is_some_and(|announced| state_edits::has_pending_move(now) && now.resources == announced.resources)
             {
                 pending.push(stack.clone());
             } else if !self.is_started {
@@ -128,9 +131,9 @@ impl Journal {
     pub fn abandon(&self, engine: &Engine) -> Result<()> {
         let sources = self.order().iter().filter(|stack| self.announced(stack).exists());
         for (stack, now) in pull_states(engine, &sources.cloned().collect())? {
-            if state_edits::is_announced(&now) {
+            if state_edits::has_pending_move(&now) {
                 let file = self.dir.join(format!("abandoned/{stack}.tfstate"));
-                files::write_private(&file, state_edits::withdrawn(&now)?)?;
+                files::write_private(&file, state_edits::without_moves(&now)?)?;
                 push(engine, &stack, &file)?;
             }
         }
@@ -138,9 +141,9 @@ impl Journal {
     }
 
     fn changed_meanwhile(&self, stack: &StackPath) -> anyhow::Error {
-        let backups = files::shown(&self.backups());
+        let backups = files::display(&self.backups());
         let reason = format!(
-            "the state of {stack} changed while the move was unfinished. The states as they were are in {backups}. \
+            "the state of {stack} changed while the move was unfinished. The original states are backed up in {backups}. \
              Run `terrane move --abandon`, then plan each stack of the move before any is applied"
         );
         Refusal(reason).into()

@@ -1,8 +1,8 @@
 //! Moving resources within a state or between states.
 //!
-//! The engine edits local copies, the copies are planned against, and only then are they pushed. Destinations go
-//! first, so that at every moment each resource is in at least one state. Before them, each source gets a note of what
-//! is leaving, so that every checkout knows of a move that is unfinished.
+//! The engine edits local copies of the states. They are pushed only after the code has been planned against them.
+//! Destinations are pushed first, so that each resource is always in at least one state. Before that, each source gets
+//! metadata that lists what is leaving, so that every checkout can detect an unfinished move.
 
 pub mod journal;
 pub mod prepare;

@@ -61,7 +61,7 @@ fn push_order(requests: &[Request]) -> Result<Vec<StackPath>> {
     match toposort(&graph, None) {
         Ok(order) => Ok(order.into_iter().cloned().collect()),
         Err(cycle) => bail!(
-            "resources go both into and out of {} in a circle, so no order of writing is safe. Make it two moves",
+            "the moves into and out of {} form a cycle, so the states cannot be written in a safe order. Split them into two moves",
             cycle.node_id()
         ),
     }

@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub fn pull_states(engine: &Engine, stacks: &Stacks) -> Result<BTreeMap<StackPath, State>> {
-    let (states, outcomes) = runner::gather(engine, "pull", stacks, |workdir| {
+    let (states, outcomes) = runner::collect(engine, "pull", stacks, |workdir| {
         backend::check_state_was_saved(workdir)?;
         let state = backend::pull_state(workdir)?;
         metadata::refuse_if_migrated(&state_edits::moves_in(&state))?;

@@ -42,7 +42,8 @@ struct Output {
 pub fn rehearse(engine: &Engine, journal: &Journal) -> Outcomes {
     let fleet = engine.fleet;
     let stacks: Stacks = journal.order().iter().cloned().collect();
-    // When a state is split, one part imports from another what only an apply will put in its outputs.
+    // When a state is split, one part may import outputs that the other does not have until it is applied. The planned
+    // outputs stand in for them.
     let planned_outputs = Mutex::new(BTreeMap::<StateId, PathBuf>::new());
 
     let work = |workdir: &mut Workdir| {
@@ -67,7 +68,7 @@ pub fn rehearse(engine: &Engine, journal: &Journal) -> Outcomes {
 
         let plan_file = scratch.path().join("rehearsal.tfplan");
         let (changes, _, diagnostics) = run_plan(workdir, &plan_file, &[])?;
-        if !fleet.readers(&stack).is_disjoint(&stacks) {
+        if !fleet.dependents(&stack).is_disjoint(&stacks) {
             let file = journal.planned_outputs(&stack);
             files::write_private(&file, state_of_outputs(&workdir.plan_json(&plan_file)?)?)?;
             planned_outputs.lock().unwrap().insert(fleet.state_id(&stack)?, paths::relative(&file, scratch.path()));
@@ -83,7 +84,7 @@ pub fn rehearse(engine: &Engine, journal: &Journal) -> Outcomes {
         }
         Ok(outcome)
     };
-    runner::each_after(engine, "rehearse", &stacks, |stack| fleet.producers(stack), work)
+    runner::each_after(engine, "rehearse", &stacks, |stack| fleet.dependencies(stack), work)
 }
 
 /// A state that holds only the known outputs of a plan.
@@ -105,7 +106,7 @@ fn copy_folder(from: &Path, to: &Path) -> Result<()> {
         } else {
             fs::copy(entry.path(), &target).map(drop)
         };
-        copied.with_context(|| format!("cannot copy {}", files::shown(entry.path())))?;
+        copied.with_context(|| format!("cannot copy {}", files::display(entry.path())))?;
     }
     Ok(())
 }

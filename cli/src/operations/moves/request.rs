@@ -1,4 +1,4 @@
-//! What the user asks to move, and the addresses that this comes to.
+//! The moves that the user asks for, and the addresses that they expand to.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -21,23 +21,23 @@ use crate::{
 
 /// An address or a scope in a stack.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct StackAddress {
     pub stack: StackPath,
     pub name: String,
 }
 
 /// One pair of arguments, or one line of a mapping file.
 pub struct Request {
-    pub from: Place,
-    pub to: Place,
+    pub from: StackAddress,
+    pub to: StackAddress,
     /// Where it was written, for errors.
     origin: String,
 }
 
 /// One `state mv`.
 pub struct Move {
-    pub from: Place,
-    pub to: Place,
+    pub from: StackAddress,
+    pub to: StackAddress,
 }
 
 impl Request {
@@ -52,7 +52,7 @@ impl Request {
             ensure!(!to_name.is_empty(), "`{to}` has nothing after its colon. Leave the colon out to keep the name");
             ensure!(is_scope(name) == is_scope(to_name), "`{name}` and `{to_name}` must both be scopes or addresses");
             ensure!((&stack, name) != (&to_stack, to_name), "`{from}` would move onto itself");
-            let place = |stack, name: &str| Place { stack, name: name.to_owned() };
+            let place = |stack, name: &str| StackAddress { stack, name: name.to_owned() };
             Ok((place(stack, name), place(to_stack, to_name)))
         };
         let (from, to) = parse().with_context(|| origin.clone())?;
@@ -64,14 +64,14 @@ impl Request {
         const FORM: &str = "Each line is \"STACK:FROM\" = \"STACK:TO\"";
         let text = files::read_text(path)?;
         let table = DeTable::parse(&text).map_err(|error| {
-            let place = files::place(path, &text, error.span().map_or(0, |span| span.start));
+            let place = files::location(path, &text, error.span().map_or(0, |span| span.start));
             anyhow::anyhow!("{place}: {}. {FORM}", error.message())
         })?;
         let mut entries: Vec<_> = table.get_ref().iter().collect();
         entries.sort_by_key(|(from, _)| from.span().start);
-        ensure!(!entries.is_empty(), "{} holds no moves. {FORM}", files::shown(path));
+        ensure!(!entries.is_empty(), "{} holds no moves. {FORM}", files::display(path));
         let requests = entries.into_iter().map(|(from, to)| {
-            let place = files::place(path, &text, from.span().start);
+            let place = files::location(path, &text, from.span().start);
             let to = to.get_ref().as_str().with_context(|| format!("{place}: this is not a move. {FORM}"))?;
             Self::new(fleet, from.get_ref(), to, place.to_string())
         });
@@ -79,7 +79,7 @@ impl Request {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for StackAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.stack, self.name)
     }
@@ -108,7 +108,7 @@ pub fn expand(requests: &[Request], states: &BTreeMap<StackPath, State>) -> Resu
             bail!("{origin}: the state of {} holds nothing at `{}`.{hint}", from.stack, from.name);
         }
         for (old, new) in pairs {
-            let (from, to) = (Place { name: old, ..from.clone() }, Place { name: new, ..to.clone() });
+            let (from, to) = (StackAddress { name: old, ..from.clone() }, StackAddress { name: new, ..to.clone() });
             if let Some(first) = origins.insert(from.clone(), origin) {
                 bail!("{origin}: {from} is already moved by {first}");
             }

@@ -1,7 +1,7 @@
-//! What a move writes in states besides their resources: where things went, what is protected, and the serial.
+//! The edits that a move makes to states besides their resources: Terrane's metadata, and the serial.
 //!
-//! Each `state mv` raises the serial, and a push overwrites any lower one. With the last serial plus one, the engine
-//! itself refuses, under its lock, to overwrite a state that anybody has written since.
+//! Each `state mv` raises the serial, and a push overwrites any state with a lower one. So the serial is set to the
+//! last one plus one. The engine then refuses, under its lock, to overwrite a state that anybody has written since.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,13 +22,13 @@ use crate::engine::{State, metadata};
 /// The members of an object, as text in which large numbers keep every digit.
 type Members = BTreeMap<String, Box<RawValue>>;
 
-/// The state `before`, with a note of what leaves `stack`, if anything does.
+/// The state `before`, with metadata that lists what leaves `stack`. `None` if nothing does.
 pub fn announced(stack: &StackPath, before: &State, moves: &[Move], serial: u64) -> Result<Option<String>> {
-    let is_source = across(moves).any(|one| one.from.stack == *stack);
+    let is_source = between_stacks(moves).any(|one| one.from.stack == *stack);
     is_source.then(|| edited(&before.text, serial, &[moved(stack, before, moves)])).transpose()
 }
 
-/// The state `after` of `stack`, with that note and with the protection of what has arrived from the other `states`.
+/// The state `after` of `stack`, with that metadata. Resources that came from the other `states` stay protected.
 pub fn finished(
     stack: &StackPath,
     after: &str,
@@ -36,10 +36,10 @@ pub fn finished(
     moves: &[Move],
     serial: u64,
 ) -> Result<String> {
-    let mut protected: BTreeSet<String> = mark(&states[stack], metadata::PROTECTED);
+    let mut protected: BTreeSet<String> = read_output(&states[stack], metadata::PROTECTED);
     for Move { from, to } in moves.iter().filter(|one| one.to.stack == *stack) {
         let (old, new) = (without_keys(&from.name), without_keys(&to.name));
-        let blocks: Vec<String> = mark(&states[&from.stack], metadata::PROTECTED);
+        let blocks: Vec<String> = read_output(&states[&from.stack], metadata::PROTECTED);
         protected.extend(
             blocks.iter().filter(|block| is_at_or_below(block, &old)).map(|block| block.replacen(&old, &new, 1)),
         );
@@ -56,8 +56,8 @@ pub fn finished(
     edited(after, serial, &[moved(stack, &states[stack], moves), (metadata::PROTECTED, protected)])
 }
 
-/// Whether `state` still holds something that its note says is leaving.
-pub fn is_announced(state: &State) -> bool {
+/// Whether `state` still has a resource that its metadata lists as leaving.
+pub fn has_pending_move(state: &State) -> bool {
     let mut moved = moves_in(state);
     moved.retain(|_, note| note.starts_with(metadata::TO));
     let mut addresses = state.managed().flat_map(|resource| resource.addresses());
@@ -68,22 +68,22 @@ pub fn with_serial(state: &str, serial: u64) -> Result<String> {
     edited(state, serial, &[])
 }
 
-/// `state` without that note.
-pub fn withdrawn(state: &State) -> Result<String> {
+/// `state` without the metadata about moves.
+pub fn without_moves(state: &State) -> Result<String> {
     edited(&state.text, state.serial + 1, &[(metadata::MOVED, None)])
 }
 
-/// What `state` notes of moves.
+/// The metadata about moves in `state`.
 pub fn moves_in(state: &State) -> BTreeMap<String, String> {
-    mark(state, metadata::MOVED)
+    read_output(state, metadata::MOVED)
 }
 
-/// `state` as the next version of `last`, with the note that all of it is now at the place `copy`, or with no such note.
+/// `state` as the next version of `last`. With `copy`, its metadata says that it was migrated to that location.
 pub fn migrated(state: &State, copy: Option<&str>, last: &State) -> Result<String> {
     let mut moved = moves_in(state);
     moved.remove(metadata::WHOLE_STATE);
     moved.extend(copy.map(|copy| (metadata::WHOLE_STATE.to_owned(), copy.to_owned())));
-    let mut members = parse(&edited(&state.text, state.serial.max(last.serial + 1), &[note_of(moved)])?)?;
+    let mut members = parse(&edited(&state.text, state.serial.max(last.serial + 1), &[moved_output(moved)])?)?;
     if !last.lineage.is_empty() {
         members.insert("lineage".into(), to_raw_value(&last.lineage)?);
     }
@@ -96,27 +96,27 @@ fn moved(stack: &StackPath, before: &State, moves: &[Move]) -> (&'static str, Op
         moved.retain(|old, _| !is_at_or_below(old, &place.name) && !is_at_or_below(&place.name, old));
     }
     let is_refilled = |name: &str| moves.iter().any(|one| one.to.stack == *stack && one.to.name == name);
-    for Move { from, to } in across(moves) {
+    for Move { from, to } in between_stacks(moves) {
         if from.stack == *stack && !is_refilled(&from.name) {
             moved.insert(from.name.clone(), format!("{}{}", metadata::TO, to.stack));
         } else if to.stack == *stack {
             moved.insert(to.name.clone(), format!("{}{}", metadata::FROM, from.stack));
         }
     }
-    note_of(moved)
+    moved_output(moved)
 }
 
-fn note_of(moved: BTreeMap<String, String>) -> (&'static str, Option<Value>) {
+fn moved_output(moved: BTreeMap<String, String>) -> (&'static str, Option<Value>) {
     let r#type = json!(["object", BTreeMap::from_iter(moved.keys().map(|old| (old, "string")))]);
     (metadata::MOVED, (!moved.is_empty()).then(|| json!({ "value": moved, "type": r#type })))
 }
 
-fn across(moves: &[Move]) -> impl Iterator<Item = &Move> {
+fn between_stacks(moves: &[Move]) -> impl Iterator<Item = &Move> {
     moves.iter().filter(|one| one.from.stack != one.to.stack)
 }
 
-/// A plan reports one that does not have Terrane's form.
-fn mark<T: DeserializeOwned + Default>(state: &State, name: &str) -> T {
+/// Reads one of Terrane's outputs. A malformed one is ignored here, because a plan reports it.
+fn read_output<T: DeserializeOwned + Default>(state: &State, name: &str) -> T {
     state.outputs.get(name).and_then(|output| T::deserialize(&output["value"]).ok()).unwrap_or_default()
 }
 

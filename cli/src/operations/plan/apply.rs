@@ -1,4 +1,4 @@
-//! Taking stacks from plan through approval to apply.
+//! Plans stacks, gets approval, and applies them.
 
 use std::path::Path;
 
@@ -8,9 +8,9 @@ use terrane_common::StackPath;
 use super::{
     approval::Approval,
     cross_stack,
-    destroy_order::Teardown,
+    destroy_order::DestroyOrder,
     details,
-    planner::{Planner, Purpose, Reuse},
+    planner::{PlanMode, Planner, Reuse},
     reviewed,
     saved::{self, Plan, Saved},
 };
@@ -21,61 +21,65 @@ use crate::{
     },
     operations::guards::{
         behind::{self, CheckoutArgs},
-        unsaved_state::Rescue,
+        unsaved_state::StatePusher,
     },
     project::{Stacks, fleet},
     report::{ReportArgs, terminal},
     support::{exit::Exit, interrupt},
 };
 
-pub struct Rollout<'a> {
+pub struct Applier<'a> {
     pub engine: &'a Engine<'a>,
     pub approval: Approval<'a>,
     pub report: &'a ReportArgs,
-    /// The records of the plans that a person has agreed to, if the new ones must stay within those.
+    /// The folder of reviewed plans' records, if the new plans must match them.
     pub reviewed: Option<&'a Path>,
     pub checkout: &'a CheckoutArgs,
-    /// Where a state goes that its backend refuses, if not only to the private folder.
-    pub rescue: Option<Rescue>,
+    /// Pushes a state that could not be saved to the git remote. Without it, the state is only kept in the private
+    /// folder.
+    pub state_pusher: Option<StatePusher>,
 }
 
-impl Rollout<'_> {
-    /// Applies `stacks` in rounds: those that wait for a producer are planned and shown once it has been applied.
+impl Applier<'_> {
+    /// Applies `stacks` in rounds: those that wait for a dependency are planned and shown once it has been applied.
     pub fn apply(&self, stacks: &Stacks, reuse: Reuse) -> Result<Outcomes> {
         let fleet = self.engine.fleet;
         let (mut outcomes, stacks) = self.up_to_date(stacks)?;
         let (retired, mut pending): (Stacks, Stacks) = stacks.into_iter().partition(|s| fleet.entry(s).retired);
         while !pending.is_empty() {
-            let round = self.round(&pending, Purpose::Apply(reuse), |stack| fleet.producers(stack), &outcomes)?;
+            let round = self.round(&pending, PlanMode::Apply(reuse), |stack| fleet.dependencies(stack), &outcomes)?;
             pending.retain(|stack| round[stack].status == Status::Waiting);
             let applied = round.iter().filter(|(_, outcome)| outcome.status == Status::Applied);
-            let can_go_on = applied.flat_map(|(stack, _)| fleet.readers(stack)).any(|reader| pending.contains(&reader));
+            let can_go_on =
+                applied.flat_map(|(stack, _)| fleet.dependents(stack)).any(|dependent| pending.contains(&dependent));
             outcomes.extend(round);
             if !can_go_on || reuse == Reuse::SavedOnly || interrupt::is_requested() {
                 break;
             }
         }
         for stack in fleet.in_order(&pending) {
-            let obstacle = outcome::obstacle(fleet.producers(stack), |producer| outcomes.get(producer));
-            if let Some((status, producer)) = obstacle.filter(|(status, _)| *status > Status::Waiting) {
-                outcomes.insert(stack.clone(), Outcome::held_up_by(&producer, status));
+            let worst_failure =
+                outcome::worst_failure(fleet.dependencies(stack), |dependency| outcomes.get(dependency));
+            if let Some((status, dependency)) = worst_failure.filter(|(status, _)| *status > Status::Waiting) {
+                outcomes.insert(stack.clone(), Outcome::blocked_by(&dependency, status));
             }
         }
 
-        // Any other stack may have read a retired one until this very change.
+        // Any other stack may have depended on a retired one until now, so retired stacks go last, and only if all
+        // others succeeded.
         match outcomes.iter().find(|(_, outcome)| !outcome.status.is_success()) {
             Some((other, outcome)) => {
-                let held = Outcome::held_up_by(other, outcome.status);
+                let held = Outcome::blocked_by(other, outcome.status);
                 outcomes.extend(retired.into_iter().map(|stack| (stack, held.clone())));
             }
-            None => outcomes.extend(self.empty(&retired, Purpose::Apply(reuse))?),
+            None => outcomes.extend(self.destroy_in_order(&retired, PlanMode::Apply(reuse))?),
         }
         Ok(outcomes)
     }
 
     pub fn destroy(&self, stacks: &Stacks) -> Result<Outcomes> {
         let (mut outcomes, stacks) = self.up_to_date(stacks)?;
-        outcomes.extend(self.empty(&stacks, Purpose::Destroy)?);
+        outcomes.extend(self.destroy_in_order(&stacks, PlanMode::Destroy)?);
         Ok(outcomes)
     }
 
@@ -86,13 +90,14 @@ impl Rollout<'_> {
         Ok((refused, others))
     }
 
-    fn empty(&self, stacks: &Stacks, purpose: Purpose) -> Result<Outcomes> {
+    fn destroy_in_order(&self, stacks: &Stacks, mode: PlanMode) -> Result<Outcomes> {
         if stacks.is_empty() {
             return Ok(Outcomes::new());
         }
-        let Teardown { readers, stopped: mut outcomes } = Teardown::of(self.engine, stacks, self.approval.args)?;
+        let DestroyOrder { dependents, stopped: mut outcomes } =
+            DestroyOrder::of(self.engine, stacks, self.approval.args)?;
         let free = stacks.iter().filter(|stack| !outcomes.contains_key(*stack)).cloned().collect();
-        outcomes.extend(self.round(&free, purpose, |stack| readers[stack].clone(), &outcomes)?);
+        outcomes.extend(self.round(&free, mode, |stack| dependents[stack].clone(), &outcomes)?);
         Ok(outcomes)
     }
 
@@ -100,13 +105,13 @@ impl Rollout<'_> {
     fn round(
         &self,
         stacks: &Stacks,
-        purpose: Purpose,
+        mode: PlanMode,
         first: impl Fn(&StackPath) -> Stacks + Sync,
         earlier: &Outcomes,
     ) -> Result<Outcomes> {
-        let planner = Planner::new(self.engine, purpose);
+        let planner = Planner::new(self.engine, mode);
         let mut outcomes = planner.plan(stacks, earlier)?;
-        if let Err(error) = self.review(&planner, &mut outcomes, purpose, earlier) {
+        if let Err(error) = self.review(&planner, &mut outcomes, mode, earlier) {
             if Exit::of_error(&error) != Exit::Interrupted {
                 return Err(error);
             }
@@ -114,22 +119,23 @@ impl Rollout<'_> {
             planned.for_each(|outcome| outcome.stop(Status::Interrupted, "not started"));
         }
 
-        // An empty plan from an earlier command goes to the engine too, which alone knows whether it still holds.
+        // An empty saved plan is applied too, because only the engine can tell whether it is stale.
         let has_work = |stack: &StackPath| match outcomes[stack].status {
             Status::Unchanged => outcomes[stack].plan_age.is_some() || planner.is_outdated(stack),
             status => status == Status::Planned,
         };
-        // Stacks with nothing to apply take part only to pass on the order, and their trouble, to those that have.
+        // Stacks with nothing to apply are included only so that their dependents keep their order and see their
+        // failures.
         let with_work = stacks.iter().filter(|stack| has_work(stack)).cloned().collect();
-        let involved = fleet::closure(&with_work, |stack| {
+        let involved = fleet::reachable(&with_work, |stack| {
             first(stack).into_iter().filter(|other| stacks.contains(other)).collect()
         });
         let applied = runner::each_after(self.engine, "apply", &involved, &first, |workdir| {
             let planned = &outcomes[&workdir.stack];
-            match outcome::obstacle(&first(&workdir.stack) - stacks, |other| earlier.get(other)) {
+            match outcome::worst_failure(&first(&workdir.stack) - stacks, |other| earlier.get(other)) {
                 _ if !has_work(&workdir.stack) => Ok(planned.clone()),
-                Some((status, other)) => Ok(Outcome::held_up_by(&other, status)),
-                None => self.apply_one(workdir, &planner.plan_of(&workdir.stack)?, planned, purpose),
+                Some((status, other)) => Ok(Outcome::blocked_by(&other, status)),
+                None => self.apply_one(workdir, &planner.plan_of(&workdir.stack)?, planned, mode),
             }
         });
         for (stack, result) in applied {
@@ -138,18 +144,18 @@ impl Rollout<'_> {
                 outcome.continue_with(result);
             }
         }
-        stacks.iter().try_for_each(|stack| saved::tidy(self.engine.fleet, stack))?;
+        stacks.iter().try_for_each(|stack| saved::remove_if_unsaved(self.engine.fleet, stack))?;
         Ok(outcomes)
     }
 
     /// Shows the plans, and marks as refused those that may not be applied.
-    fn review(&self, planner: &Planner, outcomes: &mut Outcomes, purpose: Purpose, earlier: &Outcomes) -> Result<()> {
+    fn review(&self, planner: &Planner, outcomes: &mut Outcomes, mode: PlanMode, earlier: &Outcomes) -> Result<()> {
         interrupt::check()?;
         let planned = outcome::with_status(outcomes, Status::Planned);
         if planned.is_empty() {
             return Ok(());
         }
-        if self.report.details || (self.approval.may_ask && purpose != Purpose::Destroy) {
+        if self.report.details || (self.approval.may_ask && mode != PlanMode::Destroy) {
             outcomes.extend(details::show(self.engine, &planned, self.report.printer()));
         }
         self.report.printer()(terminal::plans(outcomes, self.approval.may_ask));
@@ -159,22 +165,22 @@ impl Rollout<'_> {
         }
         for (stack, outcome) in outcomes.iter_mut().filter(|(_, outcome)| outcome.status == Status::Planned) {
             let changes = outcome.changes.as_ref().context("a plan has changes")?;
-            let is_emptying = purpose == Purpose::Destroy || self.engine.fleet.entry(stack).retired;
-            if let Some(reason) = self.approval.objection(stack, changes, is_emptying)? {
+            let destroys_stack = mode == PlanMode::Destroy || self.engine.fleet.entry(stack).retired;
+            if let Some(reason) = self.approval.refusal(stack, changes, destroys_stack)? {
                 outcome.stop(Status::Refused, reason);
             }
         }
         for (stack, address, holder) in cross_stack::copies(self.engine, outcomes, earlier)? {
             let outcome = outcomes.get_mut(&stack).context("a copy is in a plan")?;
             if outcome.status == Status::Planned
-                && let Some(reason) = self.approval.objection_to_copying(&stack, &address, &holder)?
+                && let Some(reason) = self.approval.refusal_of_copy(&stack, &address, &holder)?
             {
                 outcome.stop(Status::Refused, reason);
             }
         }
         let planned = outcome::with_status(outcomes, Status::Planned);
         if !planned.is_empty()
-            && let Some(reason) = self.approval.objection_to_applying(planned.len())?
+            && let Some(reason) = self.approval.confirm(planned.len())?
         {
             let planned = outcomes.values_mut().filter(|outcome| outcome.status == Status::Planned);
             planned.for_each(|outcome| outcome.stop(Status::Refused, &reason));
@@ -183,23 +189,23 @@ impl Rollout<'_> {
     }
 
     /// Applies `plan`, which is the one that was shown as `planned`.
-    fn apply_one(&self, workdir: &mut Workdir, plan: &Plan, planned: &Outcome, purpose: Purpose) -> Result<Outcome> {
+    fn apply_one(&self, workdir: &mut Workdir, plan: &Plan, planned: &Outcome, mode: PlanMode) -> Result<Outcome> {
         let (fleet, stack) = (self.engine.fleet, workdir.stack.clone());
         workdir.load_variables()?;
         init::with_backend(workdir)?;
-        // Prompts and other stacks may have taken a long time since the last look.
-        if purpose == Purpose::Destroy {
+        // Prompts and other stacks may have taken a long time, so the plan is checked again.
+        if mode == PlanMode::Destroy {
             plan.check_inputs(workdir).and_then(|()| plan.check_files(workdir))?;
         } else {
             let remote = RemoteStates::default();
             plan.check(workdir, &remote, remote.upstream(workdir)?)?;
         }
 
-        // From here on the plan may be used up, so a rerun must make a new one even if this process is killed.
-        saved::use_up(fleet, &stack)?;
+        // From here on the plan may be partly applied, so a rerun must create a new one even if this process is killed.
+        saved::remove_record(fleet, &stack)?;
         let file = saved::plan_file(fleet, &stack).to_string_lossy().into_owned();
         let mut command = workdir.command(&["apply", "-json", "-input=false", self.engine.lock_timeout(), &file]);
-        // Should this process be killed, the engine goes on, and its copy of the lock keeps other runs out meanwhile.
+        // If this process is killed, the engine continues, and its copy of the lock keeps other runs out.
         if let Some(lock) = fleet.lock_handle()? {
             command.stdin(lock);
         }
@@ -214,10 +220,10 @@ impl Rollout<'_> {
         }
         if let Err(unsaved) = backend::check_state_was_saved(workdir) {
             let reason = match self
-                .rescue
+                .state_pusher
                 .as_ref()
                 .filter(|_| workdir.unsaved_state_file().exists())
-                .map(|rescue| rescue.push(workdir))
+                .map(|state_pusher| state_pusher.push(workdir))
             {
                 None => unsaved.to_string(),
                 Some(Ok(advice)) => advice,
@@ -229,7 +235,7 @@ impl Rollout<'_> {
         }
         let status = match planned.status {
             Status::Unchanged => Status::Unchanged,
-            _ if purpose == Purpose::Destroy || workdir.entry.retired => Status::Destroyed,
+            _ if mode == PlanMode::Destroy || workdir.entry.retired => Status::Destroyed,
             _ => Status::Applied,
         };
         Ok(Outcome { diagnostics: finished.success()?.diagnostics, ..status.into() })

@@ -1,4 +1,4 @@
-//! Who may destroy what.
+//! Decides whether a plan may be applied, from the approval flags and from prompts.
 
 use std::str::FromStr;
 
@@ -11,7 +11,7 @@ use crate::{
     project::Fleet,
     support::{
         console,
-        text::{counted, shell_word, some_of},
+        text::{counted, shell_word, short_list},
     },
 };
 
@@ -20,11 +20,11 @@ use crate::{
 pub struct ApprovalArgs {
     /// Allow deleting or replacing addresses that match, as in `aws_s3_bucket.old_*` or `staging/dev/orders:*.db`
     #[arg(long, value_name = "[SELECTOR:]GLOB")]
-    allow_destroy: Vec<Allowed>,
-    /// Allow emptying this stack, which is being destroyed or is retired. It takes the whole path, and no glob
+    allow_destroy: Vec<DestroyPattern>,
+    /// Allow destroying every resource of this stack. Give its full path: globs are not accepted
     #[arg(long, value_name = "STACK")]
     allow_destroy_stack: Vec<String>,
-    /// Allow dropping from this stack's state the resources that were not found, and may be in another account
+    /// Allow removing resources that were not found from this stack's state. They may still exist in another account
     #[arg(long, value_name = "STACK")]
     allow_missing: Vec<String>,
 }
@@ -33,14 +33,14 @@ pub struct Approval<'a> {
     pub args: &'a ApprovalArgs,
     /// Whether to ask about what the flags do not cover.
     pub may_ask: bool,
-    /// The flag that would stand in for a person's agreement to the plans, unless that is given or not needed.
+    /// The flag that would replace the final confirmation prompt. `None` if it was given or is not needed.
     pub missing_flag: Option<String>,
     /// Whether a plan may undo a move.
     pub allow_behind: bool,
 }
 
 #[derive(Clone)]
-struct Allowed {
+struct DestroyPattern {
     stacks: Option<Selector>,
     addresses: AddressPattern,
 }
@@ -58,14 +58,14 @@ impl ApprovalArgs {
         self.allow_destroy.iter().any(|pattern| pattern.matches(stack, address))
     }
 
-    pub fn allows_emptying(&self, stack: &StackPath) -> bool {
+    pub fn allows_destroying_stack(&self, stack: &StackPath) -> bool {
         self.allow_destroy_stack.iter().any(|allowed| stack == allowed.as_str())
     }
 }
 
 impl Approval<'_> {
-    /// Why the plan of one stack may not be applied, if so.
-    pub fn objection(&self, stack: &StackPath, changes: &Changes, is_emptying: bool) -> Result<Option<String>> {
+    /// Why one stack's plan must not be applied, or `None` if it may be.
+    pub fn refusal(&self, stack: &StackPath, changes: &Changes, destroys_stack: bool) -> Result<Option<String>> {
         let protected: Vec<_> = changes.destructive().filter(|change| change.protected).map(|c| &c.address).collect();
         let tainted = changes.destructive().find(|it| it.protected && it.cause.as_deref() == Some("tainted"));
         if let Some(address) = tainted.map(|change| shell_word(&change.address)) {
@@ -77,31 +77,32 @@ impl Approval<'_> {
         }
         if !protected.is_empty() {
             return Ok(Some(format!(
-                "it would destroy {}, which `prevent_destroy` protects. To lift that, keep the block, turn \
+                "it would destroy {}, which `prevent_destroy` protects. To remove the protection, keep the block, turn \
                  `prevent_destroy` off, and apply that first",
-                some_of(&protected)
+                short_list(&protected)
             )));
         }
         let mut undoing = changes.resources.iter().filter_map(|change| Some((change, change.earlier_move.as_ref()?)));
-        if let Some((change, note)) = undoing.next().filter(|_| !self.allow_behind && !is_emptying) {
+        if let Some((change, note)) = undoing.next().filter(|_| !self.allow_behind && !destroys_stack) {
             return Ok(Some(format!(
-                "{} has been moved {note}, and this code would {} it here. Get the code of that move. If this is \
-                 meant, pass --allow-behind",
+                "{} has been moved {note}, and this code would {} it here. Update your checkout to include that move. If this is \
+                 intended, pass --allow-behind",
                 change.address,
                 change.verb()
             )));
         }
-        match self.objection_to_missing(stack, changes)? {
-            None if is_emptying => self.objection_to_emptying(stack, changes),
-            None => self.objection_to_changes(stack, changes),
-            objection => Ok(objection),
+        match self.refusal_of_missing(stack, changes)? {
+            None if destroys_stack => self.refusal_of_destroy(stack, changes),
+            None => self.refusal_of_changes(stack, changes),
+            refusal => Ok(refusal),
         }
     }
 
-    /// Why `stack` may not create `address`, which `holder` has in its state and no longer in its code, if so.
-    pub fn objection_to_copying(&self, stack: &StackPath, address: &str, holder: &StackPath) -> Result<Option<String>> {
+    /// Why `stack` must not create `address`, or `None` if it may. `holder` has that address in its state but no longer
+    /// in its code.
+    pub fn refusal_of_copy(&self, stack: &StackPath, address: &str, holder: &StackPath) -> Result<Option<String>> {
         let question = format!("{stack}: create {address}, though {holder} has one that could be moved here?");
-        let is_allowed = self.args.allows_emptying(holder)
+        let is_allowed = self.args.allows_destroying_stack(holder)
             || self.args.allows_destroying(holder, address)
             || (self.may_ask && console::ask(&question, "create")?);
         let (advice, flag) = (cross_stack::advice(holder, stack, address), destroy_flag(holder, address));
@@ -110,24 +111,24 @@ impl Approval<'_> {
         }))
     }
 
-    fn objection_to_missing(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
+    fn refusal_of_missing(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
         let missing = [&changes.missing[..], &changes.vanished].concat();
-        let (count, names) = (counted(missing.len(), "resource"), some_of(&missing));
+        let (count, names) = (counted(missing.len(), "resource"), short_list(&missing));
         let warning =
-            format!("{count} of its state cannot be found ({names}), as happens in the wrong account or region");
-        let question = format!("{stack}: {warning}. Drop from the state what was not found?");
+            format!("{count} of its state cannot be found ({names}), which happens with the wrong account or region");
+        let question = format!("{stack}: {warning}. Remove them from the state?");
         let is_allowed = missing.is_empty()
             || self.args.allow_missing.iter().any(|allowed| stack == allowed.as_str())
             || (self.may_ask && console::ask(&question, "drop")?);
         let flag = format!("--allow-missing {}", shell_word(stack));
         Ok((!is_allowed).then(|| {
             format!(
-                "{warning}. Check the providers' settings and your credentials. If all that is really gone, pass {flag}"
+                "{warning}. Check the providers' settings and your credentials. If they really no longer exist, pass {flag}"
             )
         }))
     }
 
-    fn objection_to_changes(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
+    fn refusal_of_changes(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
         let is_allowed = |address: &str| self.args.allows_destroying(stack, address);
         let open: Vec<_> = changes.destructive().filter(|c| c.needs_approval() && !is_allowed(&c.address)).collect();
         for (index, change) in open.iter().enumerate() {
@@ -145,24 +146,24 @@ impl Approval<'_> {
                             "it would {action} {address}{others}, which {to} would create. {advice}. If the two are unrelated, pass {flag}"
                         )
                     }
-                    None => format!("it would {action} {address}{others}. If that is meant, pass {flag}"),
+                    None => format!("it would {action} {address}{others}. If that is intended, pass {flag}"),
                 }));
             }
         }
         Ok(None)
     }
 
-    fn objection_to_emptying(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
+    fn refusal_of_destroy(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
         let lost = counted(changes.destructive().count(), "resource");
         let is_allowed = changes.destructive().next().is_none()
-            || self.args.allows_emptying(stack)
+            || self.args.allows_destroying_stack(stack)
             || (self.may_ask && console::ask(&format!("Destroy this stack, with {lost}?"), stack)?);
         let flag = format!("--allow-destroy-stack {}", shell_word(stack));
-        Ok((!is_allowed).then(|| format!("it would destroy the stack's {lost}. If that is meant, pass {flag}")))
+        Ok((!is_allowed).then(|| format!("it would destroy the stack's {lost}. If that is intended, pass {flag}")))
     }
 
-    /// Why the plans of `stacks` stacks may not be applied at all, if so.
-    pub fn objection_to_applying(&self, stacks: usize) -> Result<Option<String>> {
+    /// Asks for the final confirmation of `stacks` plans. Returns the reason if it is not given.
+    pub fn confirm(&self, stacks: usize) -> Result<Option<String>> {
         let Some(flag) = &self.missing_flag else { return Ok(None) };
         if !self.may_ask {
             return Ok(Some(format!("there is no terminal to confirm on. Pass {flag}")));
@@ -176,13 +177,13 @@ fn destroy_flag(stack: &StackPath, address: &str) -> String {
     format!("--allow-destroy {}", shell_word(&format!("{stack}:{address}")))
 }
 
-impl Allowed {
+impl DestroyPattern {
     fn matches(&self, stack: &StackPath, address: &str) -> bool {
         self.stacks.as_ref().is_none_or(|stacks| stacks.matches(stack)) && self.addresses.matches(address)
     }
 }
 
-impl FromStr for Allowed {
+impl FromStr for DestroyPattern {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -201,7 +202,7 @@ mod tests {
     #[test]
     fn a_selector_may_go_before_the_addresses() {
         let matches = |pattern: &str, address| {
-            pattern.parse::<Allowed>().unwrap().matches(&"o/dev/app".parse().unwrap(), address)
+            pattern.parse::<DestroyPattern>().unwrap().matches(&"o/dev/app".parse().unwrap(), address)
         };
         assert!(matches("t.a[\"x:y\"]", "t.a[\"x:y\"]") && matches("o/dev:t.a[*]", "t.a[\"x:y\"]"));
         assert!(matches("**/app:*", "t.a") && !matches("o/live:*", "t.a") && !matches("", "t.a"));

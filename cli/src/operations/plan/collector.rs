@@ -1,4 +1,4 @@
-//! Reads the messages of `plan -json`, and holds them to the engine's own totals.
+//! Reads the messages of `plan -json`, and checks them against the engine's own totals.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::engine::changes::{Action, Changes, Invocation, ResourceChange};
 
 #[derive(Default)]
-pub struct Collector {
+pub struct MessageCollector {
     changes: Changes,
     has_reads: bool,
     totals: Option<BTreeMap<String, u64>>,
@@ -19,7 +19,7 @@ pub struct Collector {
     gone: BTreeSet<String>,
 }
 
-impl Collector {
+impl MessageCollector {
     pub fn take(&mut self, message: &Value) {
         let text = |value: &Value| value.as_str().map(str::to_owned);
         let (change, hook) = (&message["change"], &message["hook"]);
@@ -80,8 +80,8 @@ impl Collector {
         }
     }
 
-    /// `is_emptying` says that the plan should leave nothing in the state.
-    pub fn finish(self, engine_found_changes: bool, is_emptying: bool) -> Result<Changes> {
+    /// `destroys_stack` says that the plan should leave nothing in the state.
+    pub fn finish(self, engine_found_changes: bool, destroys_stack: bool) -> Result<Changes> {
         let mut changes = self.changes;
         for (name, total) in self.totals.context("the engine gave no totals of its plan")? {
             let listed = listed(&changes, &name);
@@ -94,9 +94,9 @@ impl Collector {
         }
         changes.other = engine_found_changes && changes.is_empty() && !self.has_reads;
 
-        // The engines drop an object that they do not find, and in a plan to destroy say nothing of it.
+        // The engines remove an object that they cannot find from the state, and a destroy plan does not mention it.
         let mut unaccounted = self.gone;
-        unaccounted.extend(self.refreshed.into_keys().filter(|_| is_emptying));
+        unaccounted.extend(self.refreshed.into_keys().filter(|_| destroys_stack));
         for change in &changes.resources {
             unaccounted.remove(&change.address);
             change.moved_from.iter().for_each(|old| _ = unaccounted.remove(old));
@@ -131,7 +131,7 @@ mod tests {
     use super::*;
 
     fn collect(planned: &[(&str, &str)], totals: Value) -> Result<Changes> {
-        let mut collector = Collector::default();
+        let mut collector = MessageCollector::default();
         for (kind, action) in planned {
             let resource = json!({"addr": format!("{kind}.it"), "resource_type": kind});
             collector.take(&json!({"type": "planned_change", "change": {"resource": resource, "action": action}}));
@@ -155,6 +155,6 @@ mod tests {
             assert!(collect(&[("a", "noop")], json!({total: 1})).is_err(), "{total}");
         }
         assert!(collect(&[("a", "create")], json!({"add": 0})).is_err());
-        assert!(Collector::default().finish(false, false).is_err());
+        assert!(MessageCollector::default().finish(false, false).is_err());
     }
 }

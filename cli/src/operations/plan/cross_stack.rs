@@ -1,5 +1,5 @@
-//! Finds resources that the code has taken out of one stack and put in another of the same environment. Without
-//! `terrane move`, an apply would make a second one and delete the first.
+//! Finds resources that the code has moved from one stack to another in the same environment. Without `terrane move`,
+//! an apply would create a second resource and delete the first.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,7 +19,8 @@ use crate::{
 /// A stack, by its environment and by an address in it.
 type Index = BTreeMap<(String, String), StackPath>;
 
-/// Names the other stack in each such deletion. `earlier` has the plans that went before.
+/// Sets `other_stack` on each deletion whose address another stack would create. `earlier` has the plans of earlier
+/// rounds.
 pub fn mark_deletions(outcomes: &mut Outcomes, earlier: &Outcomes) {
     let created = index(outcomes.iter().chain(earlier), Action::Create);
     for (stack, outcome) in outcomes {
@@ -30,14 +31,14 @@ pub fn mark_deletions(outcomes: &mut Outcomes, earlier: &Outcomes) {
     }
 }
 
-/// For each plan that would make a copy of something that is not about to be deleted: the stack, the address of each
-/// such resource, and the stack that has it.
+/// Finds each resource that a plan would create while another stack keeps the original. Returns the creating stack, the
+/// address, and the stack that has the original.
 pub fn copies(engine: &Engine, outcomes: &Outcomes, earlier: &Outcomes) -> Result<Vec<(StackPath, String, StackPath)>> {
     let refused = outcomes.iter().chain(earlier).filter(|(_, outcome)| outcome.status == Status::Refused);
     let kept = index(refused, Action::Delete);
     let planned = || outcomes.iter().filter(|(_, outcome)| outcome.status == Status::Planned);
     let creating = planned().filter(|(_, outcome)| with_action(outcome, Action::Create).next().is_some());
-    let left = left_behind(engine, &creating.map(|(stack, _)| stack.clone()).collect(), |stack| {
+    let left = removed_from_code(engine, &creating.map(|(stack, _)| stack.clone()).collect(), |stack| {
         outcomes.get(stack).or(earlier.get(stack))
     })?;
 
@@ -58,9 +59,9 @@ pub fn advice(from: &StackPath, to: &StackPath, address: &str) -> String {
     )
 }
 
-/// The blocks that are in a state and no longer in its code, of the stacks that cannot have a plan before `creating`
-/// is applied: their readers and retired stacks.
-fn left_behind<'a>(
+/// The blocks that are in a state but no longer in its code. It looks at the stacks that cannot be planned before
+/// `creating` is applied: their dependents, and retired stacks.
+fn removed_from_code<'a>(
     engine: &Engine,
     creating: &Stacks,
     outcome: impl Fn(&StackPath) -> Option<&'a Outcome>,
@@ -69,13 +70,13 @@ fn left_behind<'a>(
     let environments = BTreeSet::from_iter(creating.iter().map(|stack| stack.environment()));
     let is_later = |stack: &&StackPath| match outcome(stack) {
         Some(outcome) => outcome.status == Status::Waiting,
-        None => fleet.entry(stack).retired || !fleet.producers(stack).is_disjoint(creating),
+        None => fleet.entry(stack).retired || !fleet.dependencies(stack).is_disjoint(creating),
     };
     let near = fleet.paths().filter(|stack| environments.contains(stack.environment()));
     let later = near.filter(is_later).cloned().collect();
     // A state that cannot be read stops its own stack's plan.
-    let (blocks, _) = runner::gather(engine, "check", &later, |workdir| {
-        let held = backend::peek_state(workdir)?
+    let (blocks, _) = runner::collect(engine, "check", &later, |workdir| {
+        let held = backend::read_own_state(workdir)?
             .managed()
             .map(|resource| without_keys(&resource.address()))
             .collect::<Vec<_>>();

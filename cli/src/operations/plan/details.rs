@@ -22,7 +22,7 @@ pub fn is_saved(fleet: &Fleet, stack: &StackPath) -> Result<bool> {
 
 /// Prints the diff of the plans of `stacks`. Returns the outcomes of those for which that failed.
 pub fn show(engine: &Engine, stacks: &Stacks, print: fn(String)) -> Outcomes {
-    let (texts, mut outcomes) = runner::gather(engine, "show", stacks, |workdir| {
+    let (texts, mut outcomes) = runner::collect(engine, "show", stacks, |workdir| {
         // The values are needed only in order to hide them.
         workdir.load_variables()?;
         init::with_backend(workdir)?;
@@ -37,8 +37,8 @@ pub fn show(engine: &Engine, stacks: &Stacks, print: fn(String)) -> Outcomes {
 pub fn of(workdir: &Workdir, file: &Path, json: Option<&PlanJson>) -> Result<String> {
     let (text, mut secrets) =
         (workdir.output(&["show", "-no-color", &file.to_string_lossy()])?, workdir.secrets.clone());
-    // An earlier or encoded value of a secret is marked where it was given, and not where a provider has copied it.
-    // The diff has an arrow wherever it shows an earlier value.
+    // The engine marks an old or encoded secret as sensitive only where it was set, and not where a provider copied it.
+    // The diff has `->` wherever it shows an old value.
     if secrets.has_any() || text.contains("->") {
         let json = match json {
             Some(json) => json,

@@ -1,4 +1,4 @@
-//! Digests of what a plan does to each object, by which a later plan can be told to do the same.
+//! Digests of what a plan does to each object, used to check that a later plan does the same.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -12,7 +12,7 @@ use crate::engine::{
 };
 
 /// Each deletion is compared with at most this many creations of its type, which keeps the work linear.
-const MOST_CANDIDATES: usize = 200;
+const MAX_CANDIDATES: usize = 200;
 
 /// Fills in `forced_by` and `rename` from the output of `show -json`.
 pub fn explain(changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) {
@@ -33,7 +33,7 @@ pub fn explain(changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) {
         let Some(candidates) = created.get_mut(&change.r#type).filter(|_| change.action == Action::Delete) else {
             continue;
         };
-        let scored = candidates.iter().take(MOST_CANDIDATES).map(|new| (likeness(old, detail(new)), new));
+        let scored = candidates.iter().take(MAX_CANDIDATES).map(|new| (similarity(old, detail(new)), new));
         // Of equally good ones the first is taken, so that instances pair up in order.
         let best = scored.filter(|(score, _)| *score >= 0.5).min_by(|a, b| b.0.total_cmp(&a.0));
         if let Some(to) = best.map(|(_, new)| new.clone()) {
@@ -67,7 +67,7 @@ fn attribute(path: &Value, change: &Value) -> String {
 }
 
 /// The share of the new object's known arguments that the old one has too.
-fn likeness(old: &Value, new: &Value) -> f64 {
+fn similarity(old: &Value, new: &Value) -> f64 {
     let set: Vec<_> = new["after"].as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).collect();
     let same = set.iter().filter(|(name, value)| old["before"][name] == **value).count();
     if set.is_empty() { 0.5 } else { same as f64 / set.len() as f64 }

@@ -1,4 +1,4 @@
-//! Holds a plan to what its state notes: what is protected, and what has been moved to another stack.
+//! Checks a plan against Terrane's metadata in the state: what is protected, and what was moved to another stack.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,12 +17,12 @@ use crate::{
 };
 
 /// What a plan does to Terrane's own outputs: `create`, `update` or `delete`.
-pub struct Marked {
+pub struct MetadataChanges {
     protected: Option<String>,
     moved: Option<String>,
 }
 
-impl Marked {
+impl MetadataChanges {
     /// Takes those outputs out of `changes`.
     pub fn take(changes: &mut Changes) -> Self {
         Self { protected: changes.outputs.remove(metadata::PROTECTED), moved: changes.outputs.remove(metadata::MOVED) }
@@ -33,7 +33,7 @@ impl Marked {
         self.protected.as_ref().is_some_and(|action| action != "create") || self.moved.is_some()
     }
 
-    /// The part of the note of a move that the plan would drop and that still holds after it.
+    /// The entries of the `moved` metadata that the plan would remove although they are still true afterwards.
     pub fn dropped_moves(&self, changes: &Changes, plan: &PlanJson) -> Result<BTreeMap<String, String>> {
         let mut moved: BTreeMap<String, String> = before(plan, metadata::MOVED)?;
         let undone =
@@ -50,7 +50,7 @@ impl Marked {
         let note = |address: &str, way: &str| {
             moved.iter().find(|(noted, note)| note.starts_with(way) && is_at_or_below(address, noted))
         };
-        // That state has the plan's own renames in it already.
+        // The prior state already has the plan's own renames.
         let renamed: BTreeSet<_> =
             changes.resources.iter().filter(|it| it.moved_from.is_some()).map(|it| &*it.address).collect();
         let held = plan.prior_resources().into_iter().filter(|resource| resource["mode"] == "managed");
@@ -59,7 +59,7 @@ impl Marked {
         if let Some((address, note)) = held.into_iter().find_map(|address| note(address, metadata::TO)) {
             refuse!(
                 "a move of {address} {note} is unfinished, and both states may hold it. Run `terrane move --resume` \
-                 or `--abandon` where the move was begun"
+                 or `--abandon` in the checkout where the move started"
             );
         }
         for change in &mut changes.resources {
@@ -80,7 +80,8 @@ impl Marked {
             metadata::protected_blocks(workdir)?
         };
         let was = if self.protected.is_some() { before(plan, metadata::PROTECTED)? } else { now.clone() };
-        // A state from before the list was kept has none.
+        // A state from an earlier release has no list of protected blocks, so a retired stack's comes from the
+        // manifest.
         let dropped = if workdir.entry.retired { &workdir.entry.protected[..] } else { &[] };
         let blocks = |change: &ResourceChange| {
             Vec::from_iter(change.moved_from.iter().chain([&change.address]).map(|own| without_keys(own)))
@@ -90,7 +91,7 @@ impl Marked {
             let blocks = blocks(change);
             let is_protected = blocks.iter().any(|block| was.contains(block) || dropped.contains(block));
             change.protected = change.action.is_destructive() && is_protected;
-            // What is made, renamed or let go with its protection needs no line of its own.
+            // A block that is created, renamed or forgotten together with its protection needs no separate line.
             let is_carried = is_protected && now.contains(&without_keys(&change.address));
             for block in &blocks {
                 if is_carried || change.action == Action::Create {
@@ -109,6 +110,6 @@ impl Marked {
 fn before<'a, T: Deserialize<'a> + Default>(plan: &'a PlanJson, name: &str) -> Result<T> {
     let value = Option::deserialize(plan.output_before(name)).ok();
     Ok(value
-        .with_context(|| format!("the output `{name}` is Terrane's own. Give yours another name"))?
+        .with_context(|| format!("the output `{name}` is reserved for Terrane. Rename your output"))?
         .unwrap_or_default())
 }

@@ -1,7 +1,7 @@
-//! Planning many stacks.
+//! Plans many stacks.
 //!
-//! A reader is planned against what its producer has applied, so it need not wait for the producer's plan. Once both
-//! are done, the reader's plan is thrown away if the producer turns out to be changing what it reads.
+//! A stack is planned against what its dependencies have already applied, so it need not wait for their plans.
+//! Afterwards, its plan is discarded if a dependency's plan changes an export that it imports.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -24,7 +24,7 @@ use crate::{
         changes::Changes,
         diagnostic::Diagnostic,
         init, metadata, outcome,
-        remote_state::{RemoteStates, Upstream},
+        remote_state::{RemoteStates, RemoteValues},
         runner,
     },
     operations::guards::{behind, unfinished_move},
@@ -33,7 +33,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum PlanMode {
     /// Plans to look at now and apply later.
     Review,
     Apply(Reuse),
@@ -52,15 +52,17 @@ pub enum Reuse {
 
 pub struct Planner<'a> {
     engine: &'a Engine<'a>,
-    purpose: Purpose,
-    /// Producers that are another shard's to report, and are planned here only to learn whether their readers wait.
-    borrowed: Stacks,
+    mode: PlanMode,
+    /// Dependencies that belong to another shard. They are planned here only to learn whether their dependents must
+    /// wait.
+    other_shards: Stacks,
     remote: RemoteStates,
     /// The outputs that are about to change, by stack.
     changing: Mutex<BTreeMap<StackPath, Vec<String>>>,
-    /// The plans that the outcomes tell of.
+    /// The plan behind each outcome.
     plans: Mutex<BTreeMap<StackPath, Plan>>,
-    /// The unchanged stacks whose states are out of date on what they read, or have the note of a move that is over.
+    /// Unchanged stacks whose states still need an update: they list old remote states, or the metadata of a finished
+    /// move.
     outdated: Mutex<Stacks>,
     /// Where to print the engine's diff of plans that are not kept.
     details: Option<fn(String)>,
@@ -70,9 +72,9 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(engine: &'a Engine<'a>, purpose: Purpose) -> Self {
-        let (borrowed, remote, changing, plans, outdated, diffs) = Default::default();
-        Self { engine, purpose, borrowed, remote, changing, plans, outdated, details: None, diffs, locks_state: true }
+    pub fn new(engine: &'a Engine<'a>, mode: PlanMode) -> Self {
+        let (other_shards, remote, changing, plans, outdated, diffs) = Default::default();
+        Self { engine, mode, other_shards, remote, changing, plans, outdated, details: None, diffs, locks_state: true }
     }
 
     pub fn showing_details(self, details: Option<fn(String)>) -> Self {
@@ -83,24 +85,24 @@ impl<'a> Planner<'a> {
         Self { locks_state, ..self }
     }
 
-    pub fn borrowing(self, borrowed: Stacks) -> Self {
-        Self { borrowed, ..self }
+    pub fn with_other_shards(self, other_shards: Stacks) -> Self {
+        Self { other_shards, ..self }
     }
 
-    /// Plans `stacks`. `earlier` holds the outcomes of other stacks in the same run, which may hold these up.
+    /// Plans `stacks`. `earlier` has the outcomes of other stacks in the same run, which may block these.
     pub fn plan(&self, stacks: &Stacks, earlier: &Outcomes) -> Result<Outcomes> {
         let fleet = self.engine.fleet;
-        let all = stacks | &self.borrowed;
+        let all = stacks | &self.other_shards;
         let mut outcomes = runner::each(self.engine, "plan", &all, |workdir| self.plan_one(workdir));
         if let Some(print) = self.details {
             std::mem::take(&mut *self.diffs.lock().unwrap()).into_values().for_each(print);
         }
-        if matches!(self.purpose, Purpose::Review | Purpose::Apply(_)) {
-            self.hold_up_readers(&mut outcomes, earlier);
+        if matches!(self.mode, PlanMode::Review | PlanMode::Apply(_)) {
+            self.block_dependents(&mut outcomes, earlier);
         }
         outcomes.retain(|stack, _| stacks.contains(stack));
         cross_stack::mark_deletions(&mut outcomes, earlier);
-        for (stack, outcome) in outcomes.iter().filter(|_| self.purpose == Purpose::Review) {
+        for (stack, outcome) in outcomes.iter().filter(|_| self.mode == PlanMode::Review) {
             match outcome.status {
                 Status::Unchanged | Status::Planned => Saved::Plan(self.plan_of(stack)?.into()).write(fleet, stack)?,
                 Status::Waiting => {
@@ -113,28 +115,28 @@ impl<'a> Planner<'a> {
         Ok(outcomes)
     }
 
-    /// The plan that a stack's outcome tells of.
+    /// The plan behind a stack's outcome.
     pub fn plan_of(&self, stack: &StackPath) -> Result<Plan> {
         self.plans.lock().unwrap().get(stack).cloned().context("the stack has no plan")
     }
 
-    /// Whether the stack's empty plan must be applied, since other runs go by what its state says.
+    /// Whether the stack's empty plan must be applied anyway, because other runs rely on what its state records.
     pub fn is_outdated(&self, stack: &StackPath) -> bool {
         self.outdated.lock().unwrap().contains(stack)
     }
 
-    fn hold_up_readers(&self, outcomes: &mut Outcomes, earlier: &Outcomes) {
+    fn block_dependents(&self, outcomes: &mut Outcomes, earlier: &Outcomes) {
         let (fleet, all): (_, Stacks) = (self.engine.fleet, outcomes.keys().cloned().collect());
         for stack in fleet.in_order(&all) {
-            let obstacle =
-                outcome::obstacle(fleet.producers(stack), |other| outcomes.get(other).or(earlier.get(other)));
+            let worst_failure =
+                outcome::worst_failure(fleet.dependencies(stack), |other| outcomes.get(other).or(earlier.get(other)));
             let own = outcomes[stack].status;
-            let settled = match obstacle {
+            let settled = match worst_failure {
                 _ if own == Status::Interrupted => continue,
                 Some((status, _)) if status != Status::Waiting && own > Status::Waiting => continue,
                 Some((Status::Waiting, _)) if own == Status::Waiting => continue,
-                Some((status, producer)) => Outcome::held_up_by(&producer, status),
-                None => match self.awaited_change(stack) {
+                Some((status, dependency)) => Outcome::blocked_by(&dependency, status),
+                None => match self.wait_for_export(stack) {
                     Some(waiting) if own != Status::Waiting => waiting,
                     _ => continue,
                 },
@@ -143,9 +145,9 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Whether the stack's plan is only looked at, and so must leave any saved one alone.
-    fn is_throwaway(&self, stack: &StackPath) -> bool {
-        self.purpose == Purpose::Drift || self.borrowed.contains(stack)
+    /// Whether the stack's plan is discarded afterwards. It must then leave any saved plan alone.
+    fn is_discarded(&self, stack: &StackPath) -> bool {
+        self.mode == PlanMode::Drift || self.other_shards.contains(stack)
     }
 
     fn plan_one(&self, workdir: &mut Workdir) -> Result<Outcome> {
@@ -153,15 +155,16 @@ impl<'a> Planner<'a> {
         unfinished_move::check(fleet, &stack)?;
         backend::check_state_was_saved(workdir)?;
         let saved = self.saved(workdir)?;
-        if let Some(waiting) = self.awaited_change(&stack) {
+        if let Some(waiting) = self.wait_for_export(&stack) {
             return Ok(waiting);
         }
-        if self.purpose == Purpose::Destroy && backend::pull_state(workdir)?.is_empty() {
+        if self.mode == PlanMode::Destroy && backend::pull_state(workdir)?.is_empty() {
             return Ok(Status::Unchanged.into());
         }
-        // Read before the plan does, so that a change in between makes the plan look stale and never the reverse.
+        // Read the remote states before the plan does. A change in between then makes the plan look stale, and never
+        // makes a stale plan look fresh.
         let upstream = self.remote.upstream(workdir)?;
-        if let Some(missing) = upstream.missing.as_ref().filter(|_| self.purpose != Purpose::Destroy) {
+        if let Some(missing) = upstream.missing.as_ref().filter(|_| self.mode != PlanMode::Destroy) {
             return Ok(Outcome::because(Status::Waiting, missing));
         }
 
@@ -172,38 +175,39 @@ impl<'a> Planner<'a> {
                 plan.check(workdir, &self.remote, upstream)?;
                 (self.keep(&stack, plan), Vec::new())
             }
-            None if self.purpose == Purpose::Apply(Reuse::SavedOnly) => {
+            None if self.mode == PlanMode::Apply(Reuse::SavedOnly) => {
                 refuse!("there is no saved plan. Run `terrane plan`")
             }
-            None if self.is_throwaway(&stack) => self.look(workdir)?,
-            None => self.make(workdir, upstream)?,
+            None if self.is_discarded(&stack) => self.plan_and_discard(workdir)?,
+            None => self.plan_and_keep(workdir, upstream)?,
         };
-        if matches!(self.purpose, Purpose::Review | Purpose::Apply(_)) {
+        if matches!(self.mode, PlanMode::Review | PlanMode::Apply(_)) {
             self.changing.lock().unwrap().insert(stack, changes.outputs.keys().cloned().collect());
         }
-        let status = match self.purpose {
+        let status = match self.mode {
             _ if changes.is_empty() => Status::Unchanged,
-            Purpose::Drift => Status::Drifted,
+            PlanMode::Drift => Status::Drifted,
             _ => Status::Planned,
         };
         Ok(Outcome { changes: Some(changes), diagnostics, plan_age, ..status.into() })
     }
 
-    /// The saved plan, if it is the one to apply. Somebody may be counting on it, so no other ever takes its place.
+    /// The saved plan, if it is the one to apply. Somebody may have reviewed it, so a stale one is refused and not
+    /// replaced.
     fn saved(&self, workdir: &mut Workdir) -> Result<Option<Plan>> {
         let (fleet, stack) = (self.engine.fleet, workdir.stack.clone());
-        if let Purpose::Apply(reuse @ (Reuse::SavedOnly | Reuse::IfSaved)) = self.purpose
+        if let PlanMode::Apply(reuse @ (Reuse::SavedOnly | Reuse::IfSaved)) = self.mode
             && let Some(saved) = Saved::read(fleet, &stack)?
         {
             saved.check_inputs(workdir)?;
             match saved {
-                // An empty plan says nothing of what has drifted since.
+                // An empty saved plan would hide any drift since it was made.
                 Saved::Plan(plan) if reuse == Reuse::SavedOnly || !plan.changes.is_empty() => return Ok(Some(*plan)),
                 _ if reuse == Reuse::SavedOnly => return Ok(None),
                 _ => {}
             }
         }
-        if !self.is_throwaway(&stack) {
+        if !self.is_discarded(&stack) {
             saved::discard(fleet, &stack)?;
         }
         Ok(None)
@@ -216,7 +220,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Makes a plan that is not kept.
-    fn look(&self, workdir: &Workdir) -> Result<(Changes, Vec<Diagnostic>)> {
+    fn plan_and_discard(&self, workdir: &Workdir) -> Result<(Changes, Vec<Diagnostic>)> {
         init::with_backend(workdir)?;
         let scratch = workdir.scratch()?;
         let file = scratch.path().join("throwaway.tfplan");
@@ -228,28 +232,30 @@ impl<'a> Planner<'a> {
         Ok((changes, diagnostics))
     }
 
-    fn make(&self, workdir: &Workdir, upstream: Upstream) -> Result<(Changes, Vec<Diagnostic>)> {
+    fn plan_and_keep(&self, workdir: &Workdir, upstream: RemoteValues) -> Result<(Changes, Vec<Diagnostic>)> {
         init::with_backend(workdir)?;
-        let is_destroy = self.purpose == Purpose::Destroy;
+        let is_destroy = self.mode == PlanMode::Destroy;
         let args = Vec::from_iter(is_destroy.then_some("-destroy").or((!self.locks_state).then_some("-lock=false")));
         let file = saved::plan_file(self.engine.fleet, &workdir.stack);
         let plan = || {
-            let (mut changes, marked, diagnostics) = run_plan(workdir, &file, &args)?;
+            let (mut changes, metadata_changes, diagnostics) = run_plan(workdir, &file, &args)?;
             let must_explain = !is_destroy && !workdir.entry.retired && changes.destructive().next().is_some();
-            let is_needed = must_explain || marked.needs_values() || (!is_destroy && saved::may_read_inside(workdir));
+            let is_needed = must_explain
+                || metadata_changes.needs_values()
+                || (!is_destroy && saved::may_have_hidden_reads(workdir));
             let json = if is_needed { PlanJson::of(workdir, &file)? } else { PlanJson::default() };
             if must_explain {
                 inspect::explain(&mut changes, &json, workdir);
             }
-            marked.add_to(&mut changes, &json, workdir)?;
+            metadata_changes.add_to(&mut changes, &json, workdir)?;
             changes.vanished = vanished::find(&changes, workdir)?;
-            anyhow::Ok((marked.dropped_moves(&changes, &json)?, (changes, json, diagnostics)))
+            anyhow::Ok((metadata_changes.dropped_moves(&changes, &json)?, (changes, json, diagnostics)))
         };
         let (moved, mut made) = plan()?;
         // Until the remote has the code of a move, only the state can tell other checkouts of it.
-        let keeps_note =
+        let keeps_metadata =
             !moved.is_empty() && !is_destroy && !workdir.entry.retired && !behind::is_published(self.engine.fleet)?;
-        if keeps_note && !made.0.is_empty() {
+        if keeps_metadata && !made.0.is_empty() {
             metadata::write_outputs(workdir, &moved)?;
             made = plan()?.1;
         }
@@ -258,9 +264,9 @@ impl<'a> Planner<'a> {
             check_policies(workdir, &json.text)?;
         }
         if changes.is_empty()
-            && matches!(self.purpose, Purpose::Apply(_))
-            && !keeps_note
-            && (!moved.is_empty() || has_other_reads(workdir, &json)?)
+            && matches!(self.mode, PlanMode::Apply(_))
+            && !keeps_metadata
+            && (!moved.is_empty() || has_outdated_reads(workdir, &json)?)
         {
             self.outdated.lock().unwrap().insert(workdir.stack.clone());
         }
@@ -268,7 +274,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The outcome of a stack that reads an export which is known to be changing.
-    fn awaited_change(&self, stack: &StackPath) -> Option<Outcome> {
+    fn wait_for_export(&self, stack: &StackPath) -> Option<Outcome> {
         let changing = self.changing.lock().unwrap();
         let mut imports = self.engine.fleet.entry(stack).imports.iter();
         let import = imports.find(|import| changing.get(&import.stack).is_some_and(|o| o.contains(&import.export)))?;
@@ -276,11 +282,12 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Whether the state has read other states than the plan in `json`, or the stack's code, reads.
-fn has_other_reads(workdir: &Workdir, json: &PlanJson) -> Result<bool> {
+/// Whether the remote states that the state lists differ from those that the plan in `json`, or the stack's code,
+/// reads.
+fn has_outdated_reads(workdir: &Workdir, json: &PlanJson) -> Result<bool> {
     let now: BTreeSet<_> = match json.text.is_empty() {
         true => workdir.entry.remote_states.values().map(StateId::read_by).collect(),
         false => json.remote_states().map(|(_, read)| StateId::read_by(read)).collect(),
     };
-    Ok(now != backend::peek_state(workdir)?.locations_read().collect())
+    Ok(now != backend::read_own_state(workdir)?.locations_read().collect())
 }

@@ -1,7 +1,7 @@
-//! Holding plans to what a person saw of earlier ones, on another machine.
+//! Checks plans against earlier ones that a person reviewed on another machine.
 //!
-//! A saved plan can hold secrets, so a record travels in its place: a file for each stack, with the plan's steps and
-//! with keyed digests of its code and values.
+//! A saved plan can contain secrets, so only a record of it is passed on. That is a file for each stack, with the
+//! plan's steps and keyed digests of its code and values.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -40,7 +40,7 @@ struct Reviewed {
     /// The id of the key of the digests.
     key: String,
     code: String,
-    /// Of the variables, and of what was read from other states.
+    /// A digest of the variables and of the values from remote states.
     inputs: String,
     changes: BTreeMap<String, Digest>,
 }
@@ -89,7 +89,7 @@ pub fn check(dir: &Path, engine: &Engine, planner: &Planner, outcomes: &mut Outc
         const AGAIN: &str = "Plan it and review it again";
         let record = files::read_optional_json(&file(dir, &workdir.stack));
         let reviewed = match record.context("the record is damaged, or from another release. Plan again")? {
-            None => refuse!("{} has no record of a reviewed plan", files::shown(dir)),
+            None => refuse!("{} has no record of a reviewed plan", files::display(dir)),
             Some(Record::Waiting) => refuse!("it was waiting during the review, so nobody has seen its plan. {AGAIN}"),
             Some(Record::Unchanged) => refuse!("it was unchanged during the review, and has changes now. {AGAIN}"),
             Some(Record::Planned(reviewed)) => reviewed,
@@ -143,10 +143,11 @@ fn each_plan<T: Send>(
     outcomes: &mut Outcomes,
     work: impl Fn(&Workdir, &Plan) -> Result<T> + Sync,
 ) -> BTreeMap<StackPath, T> {
-    let (values, results) = runner::gather(engine, verb, &outcome::with_status(outcomes, Status::Planned), |workdir| {
-        workdir.load_variables()?;
-        work(workdir, &planner.plan_of(&workdir.stack)?)
-    });
+    let (values, results) =
+        runner::collect(engine, verb, &outcome::with_status(outcomes, Status::Planned), |workdir| {
+            workdir.load_variables()?;
+            work(workdir, &planner.plan_of(&workdir.stack)?)
+        });
     for (stack, result) in results.into_iter().filter(|(_, result)| !result.status.is_success()) {
         outcomes.entry(stack).and_modify(|outcome| outcome.continue_with(result));
     }

@@ -1,4 +1,4 @@
-//! Running one plan, and holding it to the policies.
+//! Runs one plan, and checks it against the policies.
 
 use std::{
     io::{Seek, Write},
@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::{collector::Collector, metadata_changes::Marked};
+use super::{collector::MessageCollector, metadata_changes::MetadataChanges};
 use crate::{
     engine::{
         Workdir,
@@ -18,12 +18,12 @@ use crate::{
 };
 
 /// Runs `plan`, saving it as `file`. Returns what it would do to resources and to Terrane's own outputs, and its warnings.
-pub fn run_plan(workdir: &Workdir, file: &Path, args: &[&str]) -> Result<(Changes, Marked, Vec<Diagnostic>)> {
+pub fn run_plan(workdir: &Workdir, file: &Path, args: &[&str]) -> Result<(Changes, MetadataChanges, Vec<Diagnostic>)> {
     // Saying `-refresh=true` overrules a TF_CLI_ARGS that turns it off.
     let mut command = workdir.command(&["plan", "-json", "-input=false", "-detailed-exitcode", "-refresh=true"]);
     command.arg(workdir.engine.lock_timeout()).args(args).arg("-out").arg(file);
     files::create_private_dir(file.parent().expect("a plan is in a folder"))?;
-    let mut collector = Collector::default();
+    let mut collector = MessageCollector::default();
     let finished = workdir.stream(command, |message| collector.take(message))?;
     if let Some(error) = finished.diagnostics.iter().find(|error| error.summary == "Provider configuration not present")
     {
@@ -39,13 +39,13 @@ pub fn run_plan(workdir: &Workdir, file: &Path, args: &[&str]) -> Result<(Change
     let finished = if has_changes { finished } else { finished.success()? };
     files::restrict(file)?;
     let mut changes = collector.finish(has_changes, workdir.entry.retired || args.contains(&"-destroy"))?;
-    let marked = Marked::take(&mut changes);
-    Ok((changes, marked, finished.diagnostics))
+    let metadata_changes = MetadataChanges::take(&mut changes);
+    Ok((changes, metadata_changes, finished.diagnostics))
 }
 
 pub fn check_policies(workdir: &Workdir, plan_json: &str) -> Result<()> {
     let fleet = workdir.engine.fleet;
-    let mut input = tempfile::tempfile_in(fleet.private(""))?;
+    let mut input = tempfile::tempfile_in(fleet.private_path(""))?;
     input.write_all(plan_json.as_bytes())?;
     input.rewind()?;
     let data_dir = workdir.data_dir.to_string_lossy();

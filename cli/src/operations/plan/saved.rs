@@ -1,4 +1,4 @@
-//! Plans, each with what it was made from and what it was shown to do, and the ones that `terrane plan` saves.
+//! A plan file with digests of its inputs, and the plans that `terrane plan` saves.
 
 use std::{
     collections::BTreeMap,
@@ -17,7 +17,7 @@ use crate::{
         Workdir,
         changes::Changes,
         init,
-        remote_state::{self, REMOTE_STATE, RemoteStates, Upstream},
+        remote_state::{self, REMOTE_STATE, RemoteStates, RemoteValues},
     },
     project::Fleet,
     support::{exit::Refusal, files},
@@ -31,7 +31,8 @@ pub enum Saved {
     Plan(Box<Plan>),
 }
 
-/// One plan file. A run holds this from the moment that it shows the plan, and applies no file that differs.
+/// Describes one plan file. A run keeps this from the time that it shows the plan, and refuses to apply a file that
+/// differs.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Plan {
     pub changes: Changes,
@@ -60,7 +61,7 @@ impl Saved {
         files::write_private(&record_file(fleet, stack), serde_json::to_vec(self)?)
     }
 
-    /// Refuses it if the stack's code or variables are no longer the ones that were looked at.
+    /// Refuses the saved plan if the stack's code or variables have changed.
     pub fn check_inputs(&self, workdir: &mut Workdir) -> Result<()> {
         match self {
             Self::Waiting(hash) if *hash != workdir.entry.hash => Err(stale(CODE_CHANGED)),
@@ -73,10 +74,10 @@ impl Saved {
 const CODE_CHANGED: &str = "the stack's code or providers changed";
 
 impl Plan {
-    /// `json` is needed if the stack [`may_read_inside`].
-    pub fn new(workdir: &Workdir, changes: Changes, upstream: Upstream, json: &PlanJson) -> Result<Self> {
+    /// `json` is needed if the stack [`may_have_hidden_reads`].
+    pub fn new(workdir: &Workdir, changes: Changes, upstream: RemoteValues, json: &PlanJson) -> Result<Self> {
         let file = files::digest(files::read(&plan_file(workdir.engine.fleet, &workdir.stack))?);
-        let inner = inner_reads(workdir, json, |read| Ok(read["outputs"].clone()))?;
+        let inner = hidden_reads(workdir, json, |read| Ok(read["outputs"].clone()))?;
         Ok(Self {
             changes,
             code: code_digest(workdir)?,
@@ -95,16 +96,16 @@ impl Plan {
         now().saturating_sub(self.made_at)
     }
 
-    /// Refuses the plan if it no longer holds. A change to the stack's own state is for the engine to find, under its
-    /// lock. `upstream` is what `remote` gives for the stack now.
-    pub fn check(&self, workdir: &Workdir, remote: &RemoteStates, upstream: Upstream) -> Result<()> {
+    /// Refuses the plan if it is stale. The engine itself detects a change to the stack's own state, under the state
+    /// lock. `upstream` is what `remote` returns for the stack now.
+    pub fn check(&self, workdir: &Workdir, remote: &RemoteStates, upstream: RemoteValues) -> Result<()> {
         self.check_inputs(workdir)?;
         self.check_files(workdir)?;
         let mut now = upstream.digests;
         if self.has_inner_reads {
             init::with_backend(workdir)?;
             let json = PlanJson::of(workdir, &plan_file(workdir.engine.fleet, &workdir.stack))?;
-            now.extend(inner_reads(workdir, &json, |read| remote.read_again(workdir, read))?);
+            now.extend(hidden_reads(workdir, &json, |read| remote.read_again(workdir, read))?);
         }
         match self.upstream.iter().find(|(name, digest)| now.get(*name) != Some(digest)) {
             Some((name, _)) => Err(stale(&format!("{name} changed"))),
@@ -129,7 +130,7 @@ impl Plan {
     pub fn check_files(&self, workdir: &Workdir) -> Result<()> {
         let file = files::read_optional(&plan_file(workdir.engine.fleet, &workdir.stack))?;
         if let Some((name, _)) = copy_digests(workdir)?.iter().find(|(name, now)| self.copies.get(*name) != Some(now)) {
-            Err(stale(&format!("the file {name} is no longer as the plan left it")))
+            Err(stale(&format!("the file {name} has changed since the plan")))
         } else if file.map(files::digest).as_ref() != Some(&self.file) {
             Err(stale("the plan file was replaced"))
         } else {
@@ -138,37 +139,37 @@ impl Plan {
     }
 }
 
-/// The refusal of a plan that no longer holds because of `cause`.
+/// The error for a plan that is stale because of `cause`.
 pub fn stale(cause: &str) -> anyhow::Error {
     Refusal(format!("the saved plan is stale: {cause}. Run `terrane plan` again")).into()
 }
 
 pub fn plan_file(fleet: &Fleet, stack: &StackPath) -> PathBuf {
-    fleet.private("plans").join(format!("{stack}.tfplan"))
+    fleet.private_path("plans").join(format!("{stack}.tfplan"))
 }
 
 pub fn discard(fleet: &Fleet, stack: &StackPath) -> Result<()> {
-    use_up(fleet, stack)?;
+    remove_record(fleet, stack)?;
     files::remove(&plan_file(fleet, stack))
 }
 
-/// Sees to it that no later run applies the plan, and leaves its file for this one.
-pub fn use_up(fleet: &Fleet, stack: &StackPath) -> Result<()> {
+/// Stops any later run from applying the plan, but keeps its file for this run.
+pub fn remove_record(fleet: &Fleet, stack: &StackPath) -> Result<()> {
     files::remove(&record_file(fleet, stack))
 }
 
 /// Removes a plan file that no later run could apply.
-pub fn tidy(fleet: &Fleet, stack: &StackPath) -> Result<()> {
+pub fn remove_if_unsaved(fleet: &Fleet, stack: &StackPath) -> Result<()> {
     if record_file(fleet, stack).exists() { Ok(()) } else { discard(fleet, stack) }
 }
 
-/// Whether the stack may read a state in a way that only its plan tells.
-pub fn may_read_inside(workdir: &Workdir) -> bool {
+/// Whether the stack may read a remote state that only its plan reveals, such as one in a module.
+pub fn may_have_hidden_reads(workdir: &Workdir) -> bool {
     workdir.entry.check_plan || !workdir.entry.remote_states.values().all(remote_state::is_constant)
 }
 
 /// A digest of the `outputs` of each such read.
-fn inner_reads(
+fn hidden_reads(
     workdir: &Workdir,
     json: &PlanJson,
     outputs: impl Fn(&serde_json::Value) -> Result<serde_json::Value>,
@@ -182,7 +183,7 @@ fn inner_reads(
 }
 
 fn record_file(fleet: &Fleet, stack: &StackPath) -> PathBuf {
-    fleet.private("plans").join(format!("{stack}.json"))
+    fleet.private_path("plans").join(format!("{stack}.json"))
 }
 
 fn now() -> u64 {

@@ -1,5 +1,5 @@
-//! Finds the signs that a provider now looks in another account or region. The plan would make its resources again
-//! there, and leave the first ones running with no state.
+//! Detects that a provider now uses another account or region. The plan would create its resources again there, and
+//! leave the originals running with no state.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,10 +10,10 @@ use crate::engine::{
     changes::{Action, Changes},
 };
 
-/// Providers with no account, whose resources go in ordinary use: files, and what expires.
+/// Providers with no account. Their resources disappear in normal use, as files and expiring certificates do.
 const HAS_NO_ACCOUNT: [&str; 3] = ["local", "time", "tls"];
 
-/// What `changes` would make again, of each provider configuration that found none of its resources.
+/// The resources that `changes` would create again, for each provider configuration that found none of its resources.
 pub fn find(changes: &Changes, workdir: &Workdir) -> Result<Vec<String>> {
     let outside = BTreeSet::from_iter(&changes.changed_outside);
     let again = changes.resources.iter().filter(|change| {

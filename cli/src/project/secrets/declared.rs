@@ -1,4 +1,5 @@
-//! Which secrets files and keys some stack takes. Past a misspelt one, a stack would get a shared file's value.
+//! Finds secrets files and keys that no stack uses. Without this check, a misspelt name would silently give a stack the
+//! value from a shared file.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -12,34 +13,37 @@ use walkdir::WalkDir;
 use crate::{
     project::{
         Fleet,
-        secret_files::{files_of, reaches},
+        secret_files::{files_of, folders_of},
     },
     support::{files, text::suggestion},
 };
 
-pub struct Declared {
-    /// The names of the variables in each part of the live tree.
+pub struct DeclaredVariables {
+    /// The names of the variables under each folder of the live tree.
     names: BTreeMap<String, BTreeSet<String>>,
-    /// The parts with a stack whose variables are not known, since it is retired or has errors.
+    /// The folders with a stack whose variables are not known, because it is retired or has errors.
     uncertain: BTreeSet<String>,
-    /// The files that apply to no stack, each with the part of the tree that it is in.
-    strays: Vec<(String, PathBuf)>,
+    /// The files that apply to no stack, each with the folder that it is in.
+    unused_files: Vec<(String, PathBuf)>,
 }
 
-/// Whether `name` ends as that of a secrets file does before its extension.
-fn is_near(name: &str) -> bool {
+/// Whether `name` ends in `secret` or `secrets`, and so may be a misspelt secrets file.
+fn looks_like_secrets(name: &str) -> bool {
     name.to_ascii_lowercase().trim_end_matches('s').ends_with("secret")
 }
 
-impl Declared {
+impl DeclaredVariables {
     pub fn of(fleet: &Fleet) -> Self {
         let stacks = fleet.paths().map(|stack| (stack, &fleet.entry(stack).variables[..]));
         let uncertain = fleet.paths().filter(|stack| fleet.entry(stack).retired || fleet.is_broken(stack));
         let mut declared = Self::new(&fleet.live, stacks, uncertain);
-        // Synth takes `secrets.toml` or `orders_secrets.toml` for a stack, and the others go on when it fails.
-        let misnamed = fleet.manifest.broken.iter().filter(|(stack, it)| is_near(stack) && !it.errors.is_empty());
-        let files = misnamed.map(|(stack, _)| (reaches(stack)[2].to_owned(), fleet.live.join(format!("{stack}.toml"))));
-        declared.strays.extend(files.filter(|(_, file)| file.exists()));
+        // Synth treats `secrets.toml` or `orders_secrets.toml` as a stack's file. That stack fails, and the others
+        // still run.
+        let misnamed =
+            fleet.manifest.broken.iter().filter(|(stack, it)| looks_like_secrets(stack) && !it.errors.is_empty());
+        let files =
+            misnamed.map(|(stack, _)| (folders_of(stack)[2].to_owned(), fleet.live.join(format!("{stack}.toml"))));
+        declared.unused_files.extend(files.filter(|(_, file)| file.exists()));
         declared
     }
 
@@ -51,8 +55,8 @@ impl Declared {
         let (mut names, mut used) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
         for (stack, variables) in stacks {
             used.extend(files_of(live, stack));
-            for reach in reaches(stack) {
-                names.entry(reach.to_owned()).or_default().extend(variables.iter().map(|one| one.name.clone()));
+            for folder in folders_of(stack) {
+                names.entry(folder.to_owned()).or_default().extend(variables.iter().map(|one| one.name.clone()));
             }
         }
         // Synth reports a folder that cannot be read.
@@ -62,8 +66,8 @@ impl Declared {
                 || !entry.file_name().as_encoded_bytes().starts_with(b".")
         };
         let entries = WalkDir::new(live).max_depth(3).follow_links(true).into_iter().filter_entry(is_shown).flatten();
-        let is_meant = |name: &str| is_secrets_file(name) || (is_near(name) && name.contains(['.', '_']));
-        let strays = entries.filter(|entry| {
+        let is_meant = |name: &str| is_secrets_file(name) || (looks_like_secrets(name) && name.contains(['.', '_']));
+        let unused_files = entries.filter(|entry| {
             !entry.file_type().is_dir()
                 && is_meant(&entry.file_name().to_string_lossy())
                 && !used.contains(entry.path())
@@ -73,31 +77,33 @@ impl Declared {
             file.ends_with("_secrets.toml")
                 && ["_env.toml", "_org.toml"].iter().any(|own| file.with_file_name(own).exists())
         };
-        let strays = strays.filter(|entry| !is_waiting(entry.path())).map(|entry| {
+        let unused_files = unused_files.filter(|entry| !is_waiting(entry.path())).map(|entry| {
             let folders = entry.path().ancestors().skip(1).map(|folder| files::portable_relative(folder, live));
             (folders.into_iter().find(|folder| names.contains_key(folder)).unwrap_or_default(), entry.into_path())
         });
-        let uncertain = uncertain.into_iter().flat_map(reaches).map(str::to_owned).collect();
-        Self { strays: strays.collect(), uncertain, names }
+        let uncertain = uncertain.into_iter().flat_map(folders_of).map(str::to_owned).collect();
+        Self { unused_files: unused_files.collect(), uncertain, names }
     }
 
     /// Fails if a file that may have been meant for `stack` applies to none.
     pub(super) fn check_files(&self, stack: &StackPath) -> Result<()> {
-        if let Some((_, file)) = self.strays.iter().find(|(reach, _)| reaches(stack).contains(&reach.as_str())) {
+        if let Some((_, file)) =
+            self.unused_files.iter().find(|(folder, _)| folders_of(stack).contains(&folder.as_str()))
+        {
             bail!(
                 "{} applies to no stack. Delete it, or name it `<org>/<env>/<stack>.secrets.toml`, or `_secrets.toml` \
                  in a folder above that",
-                files::shown(file)
+                files::display(file)
             );
         }
         Ok(())
     }
 
-    /// Fails unless some stack in `reach` has the variable `name`. `own` are those of the stack at hand.
-    pub(super) fn check_key(&self, name: &str, reach: &str, own: &[Variable]) -> Result<(), String> {
+    /// Fails unless some stack under `folder` has the variable `name`. `own` are the current stack's variables.
+    pub(super) fn check_key(&self, name: &str, folder: &str, own: &[Variable]) -> Result<(), String> {
         let hint = || suggestion(name, own.iter().map(|variable| variable.name.as_str()));
-        if self.names.get(reach).is_some_and(|names| names.contains(name))
-            || (self.uncertain.contains(reach) && hint().is_empty())
+        if self.names.get(folder).is_some_and(|names| names.contains(name))
+            || (self.uncertain.contains(folder) && hint().is_empty())
         {
             return Ok(());
         }

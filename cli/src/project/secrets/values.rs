@@ -8,22 +8,22 @@ use anyhow::{Result, anyhow, ensure};
 use terrane_common::{SourceLocation, StackPath, manifest::Variable};
 use toml::de::{DeTable, DeValue};
 
-use super::declared::Declared;
+use super::declared::DeclaredVariables;
 use crate::{
-    project::secret_files::{files_of, reaches},
+    project::secret_files::{files_of, folders_of},
     support::files,
 };
 
-/// Anything shorter is hidden only between quotes or after `=`. Hiding it everywhere would garble the text around it,
-/// and so give the value away.
-const SHORTEST_HIDDEN: usize = 4;
-const HIDDEN: &str = "(sensitive)";
+/// A shorter value is redacted only between quotes or after `=`. Redacting it everywhere would garble other words,
+/// which would reveal it.
+const MIN_REDACTED_LENGTH: usize = 4;
+const REDACTED: &str = "(sensitive)";
 
 #[derive(Clone, Default)]
 pub struct Secrets {
     /// A variable with no value is left to its default.
     values: BTreeMap<String, Option<String>>,
-    /// Each form in which a sensitive value might be printed, the longest first, and what stands in its place.
+    /// Each form in which a sensitive value might be printed, longest first, with its replacement.
     hidden: Vec<(String, String)>,
 }
 
@@ -31,41 +31,47 @@ impl Secrets {
     /// Finds the value of each of `variables`. A file need not be decrypted if no value could come from it.
     ///
     /// What was found is kept even on an error, so that it can be redacted.
-    pub fn load(&mut self, live: &Path, stack: &StackPath, variables: &[Variable], declared: &Declared) -> Result<()> {
-        let stray = declared.check_files(stack).err().filter(|_| !variables.is_empty());
-        let mut problems = Vec::from_iter(stray.map(|error| error.to_string()));
+    pub fn load(
+        &mut self,
+        live: &Path,
+        stack: &StackPath,
+        variables: &[Variable],
+        declared: &DeclaredVariables,
+    ) -> Result<()> {
+        let unused = declared.check_files(stack).err().filter(|_| !variables.is_empty());
+        let mut problems = Vec::from_iter(unused.map(|error| error.to_string()));
         let (mut open, mut in_files) = (Vec::new(), BTreeMap::new());
         for variable in variables {
             match env::var(format!("TF_VAR_{}", variable.name)) {
                 Err(env::VarError::NotUnicode(_)) => {
                     problems.push(format!("TF_VAR_{} is not UTF-8 text", variable.name))
                 }
-                // CI systems expand a secret that they lack to nothing.
+                // CI systems expand an undefined secret to an empty string.
                 Ok(value) if !value.is_empty() || !is_secret(variable) => self.set(variable, Some(value), false),
                 _ => open.push(variable),
             }
         }
         let files = files_of(live, stack);
-        for (file, reach) in files.iter().zip(reaches(stack)).rev() {
+        for (file, folder) in files.iter().zip(folders_of(stack)).rev() {
             let mut wanted = open.iter().filter(|variable| !variable.optional || is_secret(variable));
             let is_needed = wanted.any(|variable| !in_files.contains_key(&variable.name));
             let lines = read(file, is_needed).inspect_err(|error| problems.push(format!("{error:#}")));
             for (name, value, place) in lines.into_iter().flatten() {
                 problems.extend(
-                    declared.check_key(&name, reach, variables).err().map(|problem| format!("{place}: {problem}")),
+                    declared.check_key(&name, folder, variables).err().map(|problem| format!("{place}: {problem}")),
                 );
                 in_files.entry(name).or_insert(value);
             }
         }
         let mut missing = Vec::new();
         for variable in open {
-            let (name, value, file) = (&variable.name, in_files.remove(&variable.name), files::shown(&files[3]));
+            let (name, value, file) = (&variable.name, in_files.remove(&variable.name), files::display(&files[3]));
             missing.extend((value.is_none() && !variable.optional).then(|| {
                 format!("the variable `{name}` has no value. Set TF_VAR_{name}, or add `{name} = \"…\"` to {file}")
             }));
             self.set(variable, value, true);
         }
-        // A value that seems to be missing is most likely in what is wrong.
+        // A missing value is most likely caused by one of the other problems, so those come first.
         let problems = if problems.is_empty() { missing } else { problems };
         ensure!(problems.is_empty(), "{}", problems.join("\n"));
         Ok(())
@@ -85,16 +91,16 @@ impl Secrets {
         !self.hidden.is_empty()
     }
 
-    /// Has [`redact`](Self::redact) take out `value` too.
+    /// Makes [`redact`](Self::redact) remove `value` too.
     pub fn hide(&mut self, value: &str) {
         for form in printed_forms(value).into_iter().filter(|form| !form.is_empty()) {
             let around: &[_] =
-                if form.len() < SHORTEST_HIDDEN { &[("\"", "\""), ("'", "'"), ("=", "\n")] } else { &[("", "")] };
-            // A brace on a line of its own is no secret.
-            if form.len() >= SHORTEST_HIDDEN || !value.contains('\n') {
+                if form.len() < MIN_REDACTED_LENGTH { &[("\"", "\""), ("'", "'"), ("=", "\n")] } else { &[("", "")] };
+            // A short line of a longer value, such as a lone brace, is not redacted.
+            if form.len() >= MIN_REDACTED_LENGTH || !value.contains('\n') {
                 let forms = around
                     .iter()
-                    .map(|(open, close)| (format!("{open}{form}{close}"), format!("{open}{HIDDEN}{close}")));
+                    .map(|(open, close)| (format!("{open}{form}{close}"), format!("{open}{REDACTED}{close}")));
                 self.hidden.extend(forms);
             }
         }
@@ -109,7 +115,7 @@ impl Secrets {
         text
     }
 
-    /// Whatever is kept in a secrets file is taken for a secret.
+    /// Every value from a secrets file is treated as a secret.
     fn set(&mut self, variable: &Variable, value: Option<String>, is_from_file: bool) {
         if let Some(value) = value.as_ref().filter(|_| is_from_file || is_secret(variable)) {
             self.hide(value);
@@ -126,20 +132,20 @@ fn is_secret(variable: &Variable) -> bool {
 fn read(path: &Path, is_needed: bool) -> Result<Vec<(String, String, SourceLocation)>> {
     let Some(bytes) = files::read_optional(path)? else { return Ok(Vec::new()) };
     if bytes.starts_with(b"\0GITCRYPT\0") {
-        let file = files::shown(path);
+        let file = files::display(path);
         ensure!(!is_needed, "{file} is still encrypted. Run `git-crypt unlock`, or set TF_VAR_ variables instead");
         return Ok(Vec::new());
     }
     let text = files::text(path, bytes)?;
     let complain = |offset: usize, fault: &str| {
-        anyhow!("{}: {fault}. Each line of a secrets file is `name = \"value\"`", files::place(path, &text, offset))
+        anyhow!("{}: {fault}. Each line of a secrets file is `name = \"value\"`", files::location(path, &text, offset))
     };
     let table = DeTable::parse(&text)
         .map_err(|error| complain(error.span().map_or(0, |span| span.start), "this is not valid TOML"))?;
     let entries = table.into_inner().into_iter().map(|(name, value)| match value.get_ref() {
         DeValue::String(secret) if secret.contains('\0') => Err(complain(value.span().start, "this value holds a NUL")),
         DeValue::String(secret) => {
-            Ok((name.get_ref().to_string(), secret.to_string(), files::place(path, &text, name.span().start)))
+            Ok((name.get_ref().to_string(), secret.to_string(), files::location(path, &text, name.span().start)))
         }
         _ => Err(complain(value.span().start, "this value is not a string")),
     });
@@ -174,7 +180,7 @@ mod tests {
         let [app, other] = ["org/env/app", "org/env/else"].map(|path| path.parse::<StackPath>().unwrap());
         let stacks = [(&app, &variables[..]), (&other, &[variable(&"other")])];
         let mut secrets = Secrets::default();
-        secrets.load(live.path(), &app, &variables, &Declared::new(live.path(), stacks, [])).map(|()| secrets)
+        secrets.load(live.path(), &app, &variables, &DeclaredVariables::new(live.path(), stacks, [])).map(|()| secrets)
     }
 
     fn error(contents: &[u8]) -> String {

@@ -1,4 +1,4 @@
-//! What the repository's remote has now.
+//! Reading and pushing the branches of the git remote.
 
 use std::{
     collections::BTreeMap,
@@ -15,8 +15,8 @@ use super::{
 };
 use crate::support::interrupt;
 
-/// How long a remote has to answer before it counts as out of reach.
-const PATIENCE: Duration = Duration::from_secs(20);
+/// How long to wait for a remote before treating it as unreachable.
+const TIMEOUT: Duration = Duration::from_secs(20);
 /// The one file of a branch that [`Remote::put`] makes.
 const FILE: &str = "contents";
 
@@ -28,7 +28,7 @@ pub struct Remote<'a> {
 /// Some of a remote's branches.
 #[derive(Default)]
 pub struct Branches {
-    /// The one that a clone checks out.
+    /// The default branch.
     pub default: Option<String>,
     /// The commit of each, by name.
     pub commits: BTreeMap<String, String>,
@@ -54,7 +54,7 @@ impl<'a> Remote<'a> {
         let mut child =
             command.stdout(listing.reopen()?).stderr(errors.reopen()?).spawn().context("cannot start git")?;
         let start = Instant::now();
-        while child.try_wait()?.is_none() && start.elapsed() < PATIENCE && !interrupt::is_requested() {
+        while child.try_wait()?.is_none() && start.elapsed() < TIMEOUT && !interrupt::is_requested() {
             thread::sleep(Duration::from_millis(2));
         }
         child.kill()?;
@@ -99,14 +99,14 @@ impl<'a> Remote<'a> {
         Ok(())
     }
 
-    /// Makes the new `branch`, whose one commit holds only `contents`. With `pretend`, it finds out whether it may.
-    pub fn put(&self, branch: &str, message: &str, contents: &[u8], pretend: bool) -> Result<()> {
+    /// Pushes a new `branch` with one commit that has only `contents`. With `dry_run`, it only checks that it could.
+    pub fn put(&self, branch: &str, message: &str, contents: &[u8], dry_run: bool) -> Result<()> {
         let blob = feed(&mut self.git(&["hash-object", "-w", "--no-filters", "--stdin"]), contents)?;
         let tree = feed(&mut self.git(&["mktree"]), format!("100644 blob {blob}\t{FILE}\n").as_bytes())?;
         let mut command = self.git(&["-c", "user.name=Terrane", "-c", "user.email=terrane@example.invalid"]);
         let commit = feed(command.args(["commit-tree", "--no-gpg-sign", &tree]), message.as_bytes())?;
         let mut push = self.git(&["push", "--quiet", "--no-verify"]);
-        push.args(pretend.then_some("--dry-run")).args(["--", &self.name, &format!("{commit}:refs/heads/{branch}")]);
+        push.args(dry_run.then_some("--dry-run")).args(["--", &self.name, &format!("{commit}:refs/heads/{branch}")]);
         run(&mut push).map(drop)
     }
 

@@ -1,4 +1,4 @@
-//! The few things that Terrane asks of git.
+//! The local git repository.
 
 use std::{
     collections::BTreeSet,
@@ -18,17 +18,17 @@ pub struct Repository {
 impl Repository {
     pub fn around(dir: &Path) -> Result<Self> {
         let top = run(git(dir).args(["rev-parse", "--show-toplevel"]))
-            .with_context(|| format!("{} must be in a git repository", files::shown(dir)))?;
+            .with_context(|| format!("{} must be in a git repository", files::display(dir)))?;
         Ok(Self { top: Path::new(top.trim_end_matches('\n')).canonicalize()? })
     }
 
-    /// The same, for work that needs no repository.
+    /// Like [`around`](Self::around), but returns `None` outside a repository.
     pub fn find(dir: &Path) -> Result<Option<Self>> {
         let is_inside = dir.ancestors().any(|folder| folder.join(".git").exists());
         is_inside.then(|| Self::around(dir)).transpose()
     }
 
-    /// The last commit that both the checkout and `reference` have.
+    /// The merge base of `HEAD` and `reference`.
     pub fn merge_base(&self, reference: &str) -> Result<String> {
         let commit = self.commit(reference)?;
         let shared = run(git(&self.top).args(["merge-base", "HEAD", &commit])).ok().with_context(|| {
