@@ -64,9 +64,9 @@ pub fn read_own_state(workdir: &Workdir) -> Result<State> {
 /// Refuses to continue if the last apply could not save the state, or left a local state empty.
 pub fn check_state_was_saved(workdir: &Workdir) -> Result<()> {
     keep_unsaved_state(workdir)?;
-    let rescued = workdir.unsaved_state_file();
-    if rescued.exists() {
-        let file = files::display(&rescued);
+    let unsaved = workdir.unsaved_state_file();
+    if unsaved.exists() {
+        let file = files::display(&unsaved);
         refuse!("an apply could not save its state, which is now in {file}. Run `terrane restore {}`", workdir.stack);
     }
     // A file that cannot be parsed here, such as an encrypted one, is left for the engine to check.

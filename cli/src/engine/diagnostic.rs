@@ -132,7 +132,7 @@ impl SourceMaps {
     }
 
     fn stack(&self, stack: &StackPath) -> Option<&StackSources> {
-        // Without the map a diagnostic is still worth showing, at its place in the JSON.
+        // Without the map a diagnostic is still worth showing, at its line in the generated file.
         let read = || {
             let text = fs::read_to_string(&self.file).unwrap_or_default();
             let maps = text.lines().filter_map(|line| serde_json::from_str::<SourceMap>(line).ok());

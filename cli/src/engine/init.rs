@@ -91,7 +91,7 @@ fn install(workdir: &Workdir, args: &[&str]) -> Result<()> {
     let chosen = read_lock_file(workdir)?;
     let is_recorded = |(address, version)| match recorded.versions().find(|(other, _)| *other == address) {
         Some((_, other)) => other == version,
-        // The shared files hold no provider that only the state needs.
+        // A provider that only the state needs is not recorded in the shared lock files.
         None => !store.is_own(),
     };
     check_locked(workdir, chosen.versions().all(is_recorded))?;

@@ -1,4 +1,4 @@
-//! Running the engine (Terraform or OpenTofu) in the folders of stacks, and what comes of each run.
+//! Running the engine (Terraform or OpenTofu) in the folders of stacks, and the outcome of each run.
 
 pub mod backend;
 pub mod cache;

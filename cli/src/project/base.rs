@@ -88,7 +88,7 @@ impl BaseCommit {
                 || file.starts_with(provider_locks::root(current))
                 || file.starts_with(&current.out)
         };
-        // A target folder of its own keeps Cargo from taking one commit's build for the other's.
+        // A separate target folder stops Cargo from mixing up the two commits' builds.
         let synth = match has_cargo && !changed_files.iter().all(is_data) {
             true => {
                 let manifests = exported.into_iter().filter(|file| file.ends_with("Cargo.toml")).collect();

@@ -204,3 +204,17 @@ fn a_state_that_a_module_reads_makes_the_plan_stale_when_it_changes() {
         assert_has(&project.exits(REFUSED, destroy), &["acme/dev/old reads it"]);
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn recording_a_plan_and_showing_it_read_its_json_once() {
+    on_each_engine(|project| {
+        project.stack("app", "items.a.input = 'old'");
+        project.run("apply --yes");
+        project.stack("app", "items.a.input = 'new'");
+        project.wrap_engine("echo $1 $2 >>$root/commands.out");
+        assert_has(&project.run("plan --details --record reviewed.out"), &["\"old\" -> \"new\""]);
+        assert_has(&project.read("reviewed.out/acme/dev/app.json"), &["update terraform_data.a"]);
+        assert_eq!(project.read("commands.out").matches("show -json").count(), 1);
+    });
+}

@@ -101,7 +101,7 @@ pub fn between_environments(project: &Project, left: &str, right: &str) -> Resul
     Ok(differences)
 }
 
-/// A note for each file beside the JSON that two stacks do not have alike.
+/// A note for each file beside the generated configuration that differs between two stacks.
 fn differing_files(left: (&Fleet, &StackPath), right: (&Fleet, &StackPath)) -> Result<Vec<String>> {
     let names: BTreeSet<_> = [left, right].iter().flat_map(|(fleet, stack)| &fleet.entry(stack).files).collect();
     let mut notes = Vec::new();

@@ -180,7 +180,7 @@ impl Applier<'_> {
         }
         let planned = outcome::with_status(outcomes, Status::Planned);
         if !planned.is_empty()
-            && let Some(reason) = self.approval.confirm(planned.len())?
+            && let Some(reason) = self.approval.refusal_of_applying(planned.len())?
         {
             let planned = outcomes.values_mut().filter(|outcome| outcome.status == Status::Planned);
             planned.for_each(|outcome| outcome.stop(Status::Refused, &reason));

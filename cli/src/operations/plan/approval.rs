@@ -163,7 +163,7 @@ impl Approval<'_> {
     }
 
     /// Asks for the final confirmation of `stacks` plans. Returns the reason if it is not given.
-    pub fn confirm(&self, stacks: usize) -> Result<Option<String>> {
+    pub fn refusal_of_applying(&self, stacks: usize) -> Result<Option<String>> {
         let Some(flag) = &self.missing_flag else { return Ok(None) };
         if !self.may_ask {
             return Ok(Some(format!("there is no terminal to confirm on. Pass {flag}")));

@@ -1,4 +1,4 @@
-//! What only `show -json` tells about destructive changes: what forces each, and which look like renames.
+//! Details of destructive changes that only `show -json` has: what forces each, and which look like renames.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

@@ -128,7 +128,7 @@ fn is_secret(variable: &Variable) -> bool {
     variable.sensitive || variable.ephemeral
 }
 
-/// The name, value and place of each line. A file that is still encrypted has none, unless it `is_needed`.
+/// The name, value and location of each line. A file that is still encrypted has none, unless it `is_needed`.
 fn read(path: &Path, is_needed: bool) -> Result<Vec<(String, String, SourceLocation)>> {
     let Some(bytes) = files::read_optional(path)? else { return Ok(Vec::new()) };
     if bytes.starts_with(b"\0GITCRYPT\0") {
