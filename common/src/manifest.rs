@@ -20,6 +20,8 @@ pub const STATE_FOLDER: &str = "terrane.state";
 pub const MANIFEST_FILE: &str = "manifest.json";
 /// The source map's name in the output folder. It holds one [`SourceMap`] per line.
 pub const SOURCE_MAP_FILE: &str = "_sources.jsonl";
+/// In a stack that is written as HCL, the file with the blocks that only JSON can hold.
+pub const UNTYPED_FILE: &str = "untyped.tf.json";
 
 /// Every stack in an output folder.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -212,6 +214,29 @@ pub struct SourceMap {
     pub stack: StackPath,
     /// For each block: its first byte in the [generated configuration](StackEntry::config_file), the byte after its last, its address and its `file:line`.
     pub blocks: Vec<(usize, usize, String, String)>,
+    /// The same for the blocks in [`UNTYPED_FILE`].
+    #[serde(default)]
+    pub untyped_blocks: Vec<(usize, usize, String, String)>,
+}
+
+/// The generated blocks of one stack. `synth --blocks` prints one of these on each line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StackBlocks {
+    /// The stack's path.
+    pub stack: StackPath,
+    /// Its `terraform` block, and then the others in the order they are written.
+    pub blocks: Vec<ListedBlock>,
+}
+
+/// One block of a [`StackBlocks`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListedBlock {
+    /// Such as `aws_vpc.main`, `variable.size`, `locals.name`, `terraform` or `moved aws_vpc.old`.
+    pub name: String,
+    /// The text of its body in JSON.
+    pub json: String,
+    /// The whole block in HCL.
+    pub hcl: String,
 }
 
 /// One setting of a stack. `synth --explain STACK` prints a JSON array of these.

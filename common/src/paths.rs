@@ -26,3 +26,8 @@ pub fn resolve(path: &Path) -> PathBuf {
         .find_map(|existing| Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?)));
     clean(real.as_deref().unwrap_or(path))
 }
+
+/// A relative `path` with `/` between its parts, and then each folder above it.
+pub fn with_folders(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0))
+}

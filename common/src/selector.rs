@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::text::nearest;
+use crate::{paths::with_folders, text::nearest};
 
 /// Chooses stacks by their `org/env/stack` path.
 ///
@@ -15,25 +15,20 @@ impl Selector {
     /// Whether this selector chooses the stack at `path`.
     pub fn matches(&self, path: &str) -> bool {
         let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
-        folders_of(path).any(|folder| self.0.matches_with(folder, options))
+        with_folders(path).any(|folder| self.0.matches_with(folder, options))
     }
 
     /// What was probably meant, if it matches none of `paths`.
     #[doc(hidden)]
     pub fn correction(&self, paths: &mut dyn Iterator<Item = &str>) -> Option<String> {
         let mut folders = Vec::new();
-        paths.for_each(|path| folders.extend(folders_of(path).take(2)));
+        paths.for_each(|path| folders.extend(with_folders(path).take(2)));
         let ending = format!("/{self}");
         match folders.iter().any(|folder| folder.ends_with(&ending)) {
             true => Some(format!("**{ending}")),
             false => nearest(self.0.as_str(), &folders).map(str::to_owned),
         }
     }
-}
-
-/// `path` and each folder above it.
-fn folders_of(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0))
 }
 
 impl FromStr for Selector {

@@ -1,78 +1,53 @@
 //! The program that a project's `synth` binary is.
 
-use std::{collections::BTreeMap, ffi::OsString, panic::Location, path::PathBuf, process::ExitCode, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    panic::Location,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    sync::Arc,
+};
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Any, Block, Blueprint, Error, Errors, IntoExpr, Policy, Result, Selector, Site, Stack,
+    Any, Block, Blueprint, Error, Errors, IntoExpr, Policy, Result, Site, Stack,
     error::Caller,
+    files::GivenPaths,
     live::{
         Setting, Shape, Tree,
         schema::Schema,
         settings::{self, Mismatch},
     },
-    synth::{self, Summary},
+    passes::Conventions,
+    synth::{self, Builder, Loaded, Options, Preview, Program, Registration, Summary},
 };
 
 /// A project's blueprints, conventions and policies. [`run`](Self::run) synthesises every stack of the live tree.
 #[must_use = "an app does nothing until it is run"]
-pub struct App {
-    pub(crate) blueprints: BTreeMap<String, Arc<Recipe>>,
-    pub(crate) stacks: Vec<(String, Arc<Recipe>)>,
-    pub(crate) tree: Tree,
-    pub(crate) extensions: Vec<(Selector, Box<Build>, Caller)>,
-    pub(crate) policies: Vec<Policy>,
-    pub(crate) transforms: Vec<Box<Transform>>,
-    pub(crate) naming: Box<Naming>,
-    pub(crate) tagging: Box<Tagging>,
-    pub(crate) root: Option<PathBuf>,
-    pub(crate) live: Option<PathBuf>,
-    pub(crate) errors: Vec<Error>,
-    pub(crate) call: Caller,
-}
-
-type Build = dyn Fn(&Stack) -> Result<()> + Send + Sync;
-type Transform = dyn Fn(&mut Block, &Site) + Send + Sync;
-type Naming = dyn Fn(&Site, &str) -> String + Send + Sync;
-type Tagging = dyn Fn(&Site) -> Vec<(String, String)> + Send + Sync;
-/// A blueprint with its settings filled in.
-pub(crate) type Loaded = Box<dyn Fn(&Stack) -> Result<()>>;
-
-/// How stacks of one kind are made.
-pub(crate) struct Recipe {
-    pub name: String,
-    pub type_name: &'static str,
-    pub version: &'static str,
-    pub maker: Maker,
-    pub call: Caller,
-}
-
-pub(crate) enum Maker {
-    Settings(Schema, fn(&serde_json::Value) -> Result<Loaded, Mismatch>),
-    Value(Box<Build>),
-    Folder(Box<dyn crate::adopt::Folder>),
-}
+pub struct App(Program);
 
 impl App {
     /// An app with no blueprint yet, the default conventions, and the policies that linked crates turn on.
     #[track_caller]
     pub fn new() -> Self {
-        Self {
+        Self(Program {
             blueprints: BTreeMap::new(),
             stacks: Vec::new(),
             tree: Tree::default(),
             extensions: Vec::new(),
-            policies: Policy::defaults(),
-            transforms: Vec::new(),
-            naming: Box::new(Site::default_name),
-            tagging: Box::new(Site::default_tags),
-            root: None,
-            live: None,
+            naming: Arc::new(Site::default_name),
+            conventions: Conventions {
+                tagging: Box::new(Site::default_tags),
+                transforms: Vec::new(),
+                policies: Policy::defaults(),
+            },
+            paths: GivenPaths::default(),
             errors: Vec::new(),
             call: Location::caller(),
-        }
+        })
     }
 
     /// Lets the live tree use `B`. A stack called `name` is made from it, as is any with `terrane.blueprint = "name"`.
@@ -82,7 +57,7 @@ impl App {
             let blueprint: B = settings::deserialize(value)?;
             Ok(Box::new(move |stack| blueprint.build(stack)))
         }
-        self.register(Recipe::of::<B>(name, Maker::Settings(Schema::of::<B>(), load::<B>)))
+        self.register(registration::<B>(name, Builder::Settings(Schema::of::<B>(), load::<B>)))
     }
 
     /// Declares the stack `org/env/stack` in Rust, from a blueprint's value or a closure. The live tree's `[terrane]`
@@ -90,8 +65,8 @@ impl App {
     #[track_caller]
     pub fn stack<B: Blueprint + Send + Sync + 'static>(mut self, path: &str, blueprint: B) -> Self {
         let name = path.rsplit('/').next().unwrap_or_default();
-        let recipe = Recipe::of::<B>(name, Maker::Value(Box::new(move |stack| blueprint.build(stack))));
-        self.stacks.push((path.to_owned(), Arc::new(recipe)));
+        let blueprint = registration::<B>(name, Builder::Value(Box::new(move |stack| blueprint.build(stack))));
+        self.0.stacks.push((path.to_owned(), Arc::new(blueprint)));
         self
     }
 
@@ -104,48 +79,52 @@ impl App {
         self.add_layer(target, settings.into_expr().known(), Location::caller())
     }
 
-    /// Runs `extension` after the blueprint of each stack that the [`Selector`] matches, to add or edit resources.
+    /// Runs `extension` after the blueprint of each stack that the [`Selector`](crate::Selector) matches, to add or edit resources.
     #[track_caller]
     pub fn extend(mut self, selector: &str, extension: impl Fn(&Stack) -> Result<()> + Send + Sync + 'static) -> Self {
         match selector.parse() {
-            Ok(selector) => self.extensions.push((selector, Box::new(extension), Location::caller())),
-            Err(problem) => self.errors.push(Error::new(problem)),
+            Ok(selector) => self.0.extensions.push((selector, Box::new(extension), Location::caller())),
+            Err(problem) => self.0.errors.push(Error::new(problem)),
         }
         self
     }
 
-    /// Holds every stack to `policy`.
+    /// Checks every stack against `policy`.
     pub fn policy(mut self, policy: Policy) -> Self {
-        self.policies.push(policy);
+        self.0.conventions.policies.push(policy);
         self
     }
 
     /// Runs `transform` on every block of every stack, after tags and before policies.
     pub fn transform(mut self, transform: impl Fn(&mut Block, &Site) + Send + Sync + 'static) -> Self {
-        self.transforms.push(Box::new(transform));
+        self.0.conventions.transforms.push(Box::new(transform));
         self
     }
 
     /// Replaces the naming convention, [`Site::default_name`]. Renaming most cloud resources replaces them.
-    pub fn naming(self, naming: impl Fn(&Site, &str) -> String + Send + Sync + 'static) -> Self {
-        Self { naming: Box::new(naming), ..self }
+    pub fn naming(mut self, naming: impl Fn(&Site, &str) -> String + Send + Sync + 'static) -> Self {
+        self.0.naming = Arc::new(naming);
+        self
     }
 
     /// Replaces the conventional tags, [`Site::default_tags`].
-    pub fn tagging(self, tagging: impl Fn(&Site) -> Vec<(String, String)> + Send + Sync + 'static) -> Self {
-        Self { tagging: Box::new(tagging), ..self }
+    pub fn tagging(mut self, tagging: impl Fn(&Site) -> Vec<(String, String)> + Send + Sync + 'static) -> Self {
+        self.0.conventions.tagging = Box::new(tagging);
+        self
     }
 
-    /// Sets the project's root. Unset, it is the nearest folder with a `Cargo.lock`, from the working folder up.
+    /// Sets the project's root. By default, it is the nearest folder with a `Cargo.lock`, from the working folder up.
     ///
     /// The `terrane` command cannot see this, so give it the same output folder with `--out`.
-    pub fn root(self, folder: impl Into<PathBuf>) -> Self {
-        Self { root: Some(folder.into()), ..self }
+    pub fn root(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.paths.root = Some(folder.into());
+        self
     }
 
-    /// Sets the live tree's folder, relative to the project's root. Unset, it is `live`.
-    pub fn live(self, folder: impl Into<PathBuf>) -> Self {
-        Self { live: Some(folder.into()), ..self }
+    /// Sets the live tree's folder, relative to the project's root. By default, it is `live`.
+    pub fn live(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.paths.live = Some(folder.into());
+        self
     }
 
     /// Does what the program's arguments ask, and prints the summary or the errors. Return this from `main`.
@@ -155,23 +134,36 @@ impl App {
 
     /// Like [`run`](Self::run), with other arguments.
     pub fn run_with(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> ExitCode {
-        synth::command::run(self, arguments.into_iter().map(Into::into).collect())
+        synth::run_command(self.0, arguments.into_iter().map(Into::into).collect())
     }
 
     /// Synthesises as [`run_with`](Self::run_with) does, but prints nothing, and so takes no option that only prints.
     pub fn synth(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> Result<Summary, Errors> {
-        synth::command::synthesize(self, arguments.into_iter().map(Into::into).collect())
+        synth::run_silently(self.0, arguments.into_iter().map(Into::into).collect())
     }
 
-    fn register(mut self, recipe: Recipe) -> Self {
-        let (name, call) = (recipe.name.clone(), recipe.call);
+    /// Checks a plan of the stack at `path` against the policies, as `--check-plan` does, but prints nothing. `file` has
+    /// the output of `show -json`.
+    pub fn check_plan(self, path: &str, file: impl AsRef<Path>) -> Result<(), Errors> {
+        synth::check_plan(self.0, &Options::default(), path, file.as_ref())
+    }
+
+    /// Builds the one stack at `path` in memory. What it imports is not checked.
+    ///
+    /// Files are read only if [`live`](Self::live) names their folder.
+    pub fn preview(self, path: &str) -> Result<Preview, Errors> {
+        Preview::new(self.0, path)
+    }
+
+    fn register(mut self, blueprint: Registration) -> Self {
+        let (name, call) = (blueprint.name.clone(), blueprint.call);
         if terrane_common::check_name(&name).is_err() {
-            self.errors.push(Error::at(
+            self.0.errors.push(Error::at(
                 call,
                 format!("`{name}` cannot name a blueprint; use ASCII letters, digits, `-` and `_`"),
             ));
-        } else if let Some(earlier) = self.blueprints.insert(name.clone(), Arc::new(recipe)) {
-            self.errors.push(
+        } else if let Some(earlier) = self.0.blueprints.insert(name.clone(), Arc::new(blueprint)) {
+            self.0.errors.push(
                 Error::at(call, format!("two blueprints are named `{name}`")).see(earlier.call, "the other is here"),
             );
         }
@@ -180,10 +172,10 @@ impl App {
 
     fn add_layer(mut self, target: &str, settings: Option<serde_json::Value>, call: Caller) -> Self {
         let added = match settings.map(|settings| Setting::from_json(&settings, &call.into())) {
-            Some(settings @ Setting { shape: Shape::Table(_), .. }) => self.tree.add(target, settings),
+            Some(settings @ Setting { shape: Shape::Table(_), .. }) => self.0.tree.add(target, settings),
             _ => Err(Error::at(call, "settings must be an object of literal values")),
         };
-        self.errors.extend(added.err());
+        self.0.errors.extend(added.err());
         self
     }
 }
@@ -195,23 +187,8 @@ impl Default for App {
     }
 }
 
-impl Recipe {
-    #[track_caller]
-    fn of<B: Blueprint>(name: &str, maker: Maker) -> Self {
-        Self {
-            name: name.to_owned(),
-            type_name: std::any::type_name::<B>(),
-            version: B::VERSION,
-            maker,
-            call: Location::caller(),
-        }
-    }
-
-    pub fn schema(&self) -> Option<&Schema> {
-        match &self.maker {
-            Maker::Settings(schema, _) => Some(schema),
-            Maker::Value(_) => None,
-            Maker::Folder(folder) => folder.schema(),
-        }
-    }
+#[track_caller]
+fn registration<B: Blueprint>(name: &str, builder: Builder) -> Registration {
+    let (name, type_name) = (name.to_owned(), std::any::type_name::<B>());
+    Registration { name, type_name, version: B::VERSION, builder, call: Location::caller() }
 }

@@ -28,38 +28,44 @@
 //! assert_eq!(stack.json()["output"]["greeting"]["value"], "Hello from dev, ${terraform_data.name.output}");
 //! ```
 
-mod adopt;
 mod app;
+mod authoring;
 #[doc(hidden)]
 pub mod bindings;
 mod blocks;
-mod content;
 mod error;
 mod expr;
+mod files;
 pub mod func;
+#[cfg(feature = "hcl")]
+mod hcl_stack;
 mod live;
-mod policy;
+mod modules;
+mod passes;
+mod plan_check;
 pub mod prelude;
-mod stack;
+mod schema;
 mod synth;
 pub mod testing;
 mod write;
 
-pub use adopt::ModuleType;
 pub use app::App;
+pub use authoring::{
+    Asset, AssetRef, Blueprint, Check, Component, Local, Output, Removed, Scope, Scoped, Stack, Variable,
+};
 pub use blocks::{
-    ActionEvent, Arguments, Asset, AssetRef, Block, BlockKind, Check, Connection, Dependency, Instances, Keyed, Local,
-    Managed, Output, ProviderConfig, ProviderType, Provisioner, Removed, Resource, ResourceType, TerraformData,
-    TerraformDataBuilder, Untyped, Variable, count, for_each,
+    ActionEvent, Arguments, Block, Connection, Dependency, Instances, Keyed, Managed, ModuleType, ProviderConfig,
+    ProviderType, Provisioner, Resource, ResourceType, TerraformData, TerraformDataBuilder, Untyped, count, for_each,
 };
 pub use error::{Error, Errors, Result};
 pub use expr::{
     Any, Collection, Contract, Empty, Expr, IntoExpr, Json, List, Map, Null, Number, Primitive, Record, Repeat, Secret,
     Set, Type, Value, not_secret,
 };
+pub use live::Site;
 pub use manifest::Tier;
-pub use policy::{Policy, Reference, Review};
-pub use stack::{Blueprint, Component, Scope, Scoped, Site, Stack};
+pub use passes::{Policy, Reference, Review};
+pub use schema::BlockKind;
 pub use synth::Summary;
 pub use terrane_common::{Diagnostic, Selector, SourceLocation, StackPath, manifest};
 pub use terrane_macros::*;

@@ -56,6 +56,8 @@ mod manual {
     struct Migrating;
     #[doc = include_str!("../../docs/policies.md")]
     struct Policies;
+    #[doc = include_str!("../../docs/providers.md")]
+    struct Providers;
     #[doc = include_str!("../../docs/secrets.md")]
     struct Secrets;
     #[doc = include_str!("../../docs/synth.md")]

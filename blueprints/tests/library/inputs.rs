@@ -54,7 +54,7 @@ fn bad_storage_and_networks_are_refused() {
         |_| google::Queue::builder().attempts(2) => "from 5 to 100";
         |_| LogGroup::builder().expire_after_days(10) => "cannot keep logs for 10 days";
         |_| Role::builder().trust(Trust::principal("*")) => "any AWS account";
-        |_| ManagedSecret::builder().value("hunter2") => "its text would be written into the JSON";
+        |_| ManagedSecret::builder().value("hunter2") => "its text would be written into the configuration";
         |_| ManagedSecret::builder().value(Secret::named("key")).filled_elsewhere(true) => "cannot have a `value`";
         |network| Postgres::builder().network(network).version("17.2") => "not a major version";
     }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 use terrane_common::{
     StackPath,
-    manifest::{SOURCE_MAP_FILE, SourceMap},
+    manifest::{SOURCE_MAP_FILE, SourceMap, UNTYPED_FILE},
 };
 
 use crate::support::text::indent;
@@ -45,7 +45,7 @@ pub struct SourceMaps {
 
 struct StackSources {
     map: SourceMap,
-    by_address: HashMap<String, usize>,
+    by_address: HashMap<String, String>,
 }
 
 impl Diagnostic {
@@ -62,8 +62,9 @@ impl Diagnostic {
         let summary = text("summary");
 
         // Line numbers in JSON drift after each escaped newline, so only the byte offset can be trusted.
-        let offset = start["byte"].as_u64().filter(|_| file == Some(config_file));
-        let source = if let Some((block, source)) = offset.and_then(|offset| sources.at(stack, offset as usize)) {
+        let offset = start["byte"].as_u64().filter(|_| file == Some(config_file) || file == Some(UNTYPED_FILE));
+        let block = offset.and_then(|offset| sources.at(stack, file == Some(UNTYPED_FILE), offset as usize));
+        let source = if let Some((block, source)) = block {
             address.get_or_insert_with(|| block.to_owned());
             Some(source.to_owned())
         } else if let Some(file) = file {
@@ -122,12 +123,15 @@ impl SourceMaps {
     pub fn of(&self, stack: &StackPath, address: &str) -> Option<&str> {
         let sources = self.stack(stack)?;
         let block = address.split('[').next()?;
-        Some(&sources.map.blocks[*sources.by_address.get(block)?].3)
+        sources.by_address.get(block).map(String::as_str)
     }
 
-    /// The address and source of the smallest block around a byte of the stack's generated configuration.
-    fn at(&self, stack: &StackPath, offset: usize) -> Option<(&str, &str)> {
-        let around = self.stack(stack)?.map.blocks.iter().filter(|(start, end, ..)| (*start..*end).contains(&offset));
+    /// The address and source of the smallest block around a byte of the stack's generated configuration, or of
+    /// its file of untyped blocks.
+    fn at(&self, stack: &StackPath, is_untyped: bool, offset: usize) -> Option<(&str, &str)> {
+        let map = &self.stack(stack)?.map;
+        let blocks = if is_untyped { &map.untyped_blocks } else { &map.blocks };
+        let around = blocks.iter().filter(|(start, end, ..)| (*start..*end).contains(&offset));
         around.min_by_key(|(start, end, ..)| end - start).map(|(.., address, source)| (&**address, &**source))
     }
 
@@ -137,7 +141,8 @@ impl SourceMaps {
             let text = fs::read_to_string(&self.file).unwrap_or_default();
             let maps = text.lines().filter_map(|line| serde_json::from_str::<SourceMap>(line).ok());
             maps.map(|map| {
-                let by_address = map.blocks.iter().map(|(_, _, address, _)| address.clone()).zip(0..).collect();
+                let blocks = map.blocks.iter().chain(&map.untyped_blocks);
+                let by_address = blocks.map(|(.., address, source)| (address.clone(), source.clone())).collect();
                 (map.stack.clone(), StackSources { map, by_address })
             })
             .collect()

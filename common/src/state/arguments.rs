@@ -159,10 +159,19 @@ pub fn check(kind: &str, name: &str, value: &Value) -> Result<(), Problem> {
 /// The problem of an argument that holds a credential.
 pub fn secret(name: &str) -> Problem {
     let message = format!(
-        "`{name}` holds a secret, and would be written into the JSON; give the secret to the backend through its \
+        "`{name}` holds a secret, and would be written into the configuration; give the secret to the backend through its \
          environment variable or its credentials file"
     );
     Problem::new(name, message)
+}
+
+/// Whether the argument `name` is a nested block and not an attribute, if a backend of this `kind` is known.
+pub fn is_block(kind: &str, name: &str) -> Option<bool> {
+    let is_block = matches!(
+        (kind, name),
+        ("cloud" | "remote", "workspaces") | ("kubernetes", "exec") | ("cos" | "oss", "assume_role")
+    );
+    known(kind).map(|_| is_block)
 }
 
 /// Whether a backend of this `kind` is known to lack the argument `name`.

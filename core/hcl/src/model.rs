@@ -140,3 +140,22 @@ pub(crate) enum Instances {
     Count,
     ForEach,
 }
+
+impl Module {
+    /// The address and line of each variable, output, module call, provider configuration and resource.
+    pub fn blocks(&self) -> impl Iterator<Item = (String, &Place)> {
+        let variables = self.variables.iter().map(|(name, own)| (format!("var.{name}"), &own.place));
+        let outputs = self.outputs.iter().map(|(name, own)| (format!("output.{name}"), &own.place));
+        let calls = self.calls.iter().map(|(name, own)| (format!("module.{name}"), &own.place));
+        let providers = self.configurations.iter().map(|((name, alias), own)| {
+            (format!("provider.{name}{}{alias}", if alias.is_empty() { "" } else { "." }), &own.place)
+        });
+        let resources = self.resources.iter().map(|(address, own)| (address.clone(), &own.place));
+        variables.chain(outputs).chain(calls).chain(providers).chain(resources)
+    }
+
+    /// The names of its locals.
+    pub fn local_names(&self) -> impl Iterator<Item = &str> {
+        self.locals.keys().map(String::as_str)
+    }
+}

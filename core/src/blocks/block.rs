@@ -1,56 +1,29 @@
-//! A block in a stack, as edits, transforms and policies see it.
+//! One top-level block, as edits, transforms and policies see it.
 
-use std::sync::Arc;
+use std::{collections::HashMap, fmt, sync::Arc};
 
-use super::{Resource, ResourceType, address, body::Body};
+use terrane_common::{SourceLocation, StackPath};
+
+use super::{body::Body, nested};
 use crate::{
     Any, Error, Expr, IntoExpr,
-    bindings::{ProviderInfo, Tags, flag},
     error::Caller,
-    expr::node::{Binding, Field, Kind, Name, Node},
+    expr::node::{Binding, BlockId, Field, Kind, Name, Node, Target, mark},
+    schema::{BlockKind, ModuleInfo, ProviderInfo, Tags, flag},
 };
-
-/// The kinds of top-level block, in the order they are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum BlockKind {
-    /// A provider's configuration.
-    Provider,
-    /// An input variable.
-    Variable,
-    /// One value of `locals`.
-    Local,
-    /// A data source.
-    Data,
-    /// An ephemeral resource.
-    Ephemeral,
-    /// A managed resource.
-    Resource,
-    /// A call of a module.
-    Module,
-    /// A provider's action.
-    Action,
-    /// A `check` block.
-    Check,
-    /// An output.
-    Output,
-    /// A `moved` block.
-    Moved,
-    /// An `import` block.
-    Import,
-    /// A `removed` block.
-    Removed,
-}
 
 /// One top-level block of a stack.
 #[derive(Clone)]
 pub struct Block {
+    pub(crate) block_id: BlockId,
     pub(crate) kind: BlockKind,
     pub(crate) type_name: Name,
+    pub(crate) name: String,
     /// The ids from the stack down to this block, joined with `/`.
     pub(crate) id: Arc<str>,
-    pub(crate) name: String,
+    pub(crate) scope: ScopeId,
     pub(crate) source: Source,
+    pub(crate) origin: Origin,
     pub(crate) provider: Option<&'static ProviderInfo>,
     pub(crate) tags: &'static Tags,
     /// Sorted by name.
@@ -58,7 +31,11 @@ pub struct Block {
     pub(crate) meta: Meta,
 }
 
-/// Where a block was added.
+/// Tells the scopes of one stack apart, since two may have the same ids. The default is the stack's own.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct ScopeId(pub usize);
+
+/// The Rust that added a block.
 #[derive(Clone, Copy)]
 pub(crate) struct Source {
     /// The innermost call in the user's own workspace, or the outermost if none is.
@@ -67,12 +44,23 @@ pub(crate) struct Source {
     pub outermost: Caller,
 }
 
-/// Everything of a block that is the engine's and not the provider's.
+/// How a block was made.
+#[derive(Clone)]
+pub(crate) enum Origin {
+    /// By a typed builder, or by Terrane.
+    Typed,
+    /// By [`Untyped`](crate::Untyped).
+    Untyped,
+    /// From one instance in a plan. This is its whole address, and its line if that is in HCL that synth has read.
+    Plan(Box<(String, Option<SourceLocation>)>),
+}
+
+/// What the user gave a block besides the provider's arguments.
 #[derive(Clone, Default)]
 pub(crate) struct Meta {
-    /// Single values that other steps read, such as `count`, `for_each` and `provider`.
+    /// Meta-arguments with one value, such as `count`, `for_each` and `provider`.
     pub fields: Vec<Field>,
-    /// What is only ever added to, such as `depends_on` and provisioners.
+    /// Meta-arguments that are only added to, such as `depends_on` and provisioners.
     pub body: Body,
     pub lifecycle: Body,
     pub bindings: Vec<(Binding, Role)>,
@@ -82,25 +70,27 @@ pub(crate) struct Meta {
     pub moved_from: Vec<(String, Caller)>,
     /// An attribute of the block whose provider configuration it shares.
     pub same_provider_as: Option<Node>,
-    /// Whether it was made by [`Untyped`](crate::Untyped).
-    pub is_untyped: bool,
     /// What `raw_argument` set outside the builder's own arguments, so that an edit can set just that.
     pub raw_arguments: Vec<(String, Node)>,
-    /// The check that a data source is written in.
-    pub within: Option<usize>,
-    /// Whether the block is left out, because its stack is retired.
-    pub dropped: bool,
-    /// Whether it is written to an override file, over a block of an HCL stack's own.
-    pub overrides: bool,
-    pub call: Option<Box<crate::adopt::module::ModuleCall>>,
-    pub planned: Option<Box<crate::adopt::plan::Planned>>,
+    /// The check that owns this data source.
+    pub check: Option<BlockId>,
+    pub module: Option<Box<ModuleCall>>,
 }
 
-/// What a block's own variables are called.
+/// What a `module` block has besides its arguments.
+#[derive(Clone)]
+pub(crate) struct ModuleCall {
+    pub info: &'static ModuleInfo,
+    /// By the module's name for it, each alias with its provider's source, or nothing for the default configuration.
+    pub passed: HashMap<String, Option<(&'static str, Node)>>,
+}
+
+/// What Terraform calls one of a block's own variables.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     Each,
     Count,
+    /// `self`, or the variable in its own validation.
     Own,
     /// A `count` index, in the `import` block that is repeated over its range.
     ImportIndex,
@@ -134,24 +124,12 @@ impl Block {
         let mut steps = path.split('.');
         let first = Field::find(&self.arguments, steps.next().unwrap_or_default());
         let start = first.map_or(Node::Null, |field| field.value.clone());
-        Expr::of(steps.fold(start, |value, step| member(&value, step)))
+        Expr::of(steps.fold(start, |value, step| nested::member(&value, step)))
     }
 
     /// Its `count`, `for_each` or `provider`, or null if that is not set.
     pub fn meta_argument(&self, name: &str) -> Expr<Any> {
         Expr::of(self.meta.field(name).cloned().unwrap_or(Node::Null))
-    }
-
-    /// Its arguments with the getters of `T`, if it is a `T`. What is not set reads as null.
-    pub fn arguments<T: ResourceType>(&self) -> Option<Expr<T>> {
-        self.is::<T>().then(|| Expr::of(Node::new(Kind::Object(self.arguments.clone()))))
-    }
-
-    /// Changes the block if it is a `T`. Each argument or nested block type that `change` sets replaces the old one.
-    pub fn edit<T: ResourceType>(&mut self, change: impl FnOnce(T::Builder) -> Resource<T>) {
-        if let Some(change) = self.is::<T>().then(|| change(T::editor()).block).filter(|change| self.takes(change)) {
-            self.merge(change);
-        }
     }
 
     /// Escape hatch: sets the argument at a dotted `path`, whether or not the bindings know it.
@@ -161,11 +139,14 @@ impl Block {
 
     pub(crate) fn new(kind: BlockKind, type_name: impl Into<Name>, arguments: Body, call: Caller) -> Self {
         Self {
+            block_id: BlockId::default(),
             kind,
             type_name: type_name.into(),
-            id: Arc::default(),
             name: String::new(),
+            id: Arc::default(),
+            scope: ScopeId::default(),
             source: Source { call, outermost: call },
+            origin: Origin::Typed,
             provider: None,
             tags: &Tags::None,
             arguments: arguments.into_fields(),
@@ -173,48 +154,68 @@ impl Block {
         }
     }
 
-    pub(crate) fn is<T: ResourceType>(&self) -> bool {
-        match T::INFO.type_name {
-            // What a plan shows of modules and HCL was made without bindings too.
-            "" => self.meta.is_untyped || (self.meta.planned.is_some() && self.kind != BlockKind::Provider),
-            name => self.kind == T::INFO.kind && self.type_name == name,
-        }
-    }
-
-    /// Whether `change` is for this type of block. An untyped one that names no type is for any.
-    pub(crate) fn takes(&self, change: &Block) -> bool {
-        change.type_name.is_empty() || (self.kind == change.kind && self.type_name == change.type_name)
+    /// A reference with `marks` to this block, which is in `stack`.
+    pub(crate) fn reference(&self, stack: &StackPath, marks: u8) -> Node {
+        let secrets = self.arguments.iter().filter(|field| field.value.has(mark::SECRET));
+        let local = self.arguments.first().filter(|_| self.kind == BlockKind::Local);
+        let target = Target {
+            stack: stack.clone(),
+            block: self.block_id,
+            kind: self.kind,
+            type_name: self.type_name.clone(),
+            id: self.id.clone(),
+            location: self.source.call,
+            sensitive: secrets.map(|field| field.name.clone()).collect(),
+            value: local.and_then(|field| field.value.evaluate_if_small()),
+        };
+        Node::marked(Kind::Reference(Arc::new(target)), |_| marks)
     }
 
     pub(crate) fn write_address(&self, out: &mut String) {
-        if let Some(planned) = &self.meta.planned {
-            return out.push_str(&planned.address);
+        match &self.origin {
+            Origin::Plan(planned) => out.push_str(&planned.0),
+            _ => self.kind.write_address(out, &self.type_name, &self.name),
         }
-        out.push_str(match self.kind {
-            BlockKind::Variable => "var.",
-            BlockKind::Local => "local.",
-            BlockKind::Data => "data.",
-            BlockKind::Ephemeral => "ephemeral.",
-            BlockKind::Module => "module.",
-            BlockKind::Action => "action.",
-            BlockKind::Check => "check.",
-            BlockKind::Output => "output.",
-            BlockKind::Provider => "provider.",
-            BlockKind::Resource | BlockKind::Moved | BlockKind::Import | BlockKind::Removed => "",
-        });
-        if self.kind.has_type() {
-            out.push_str(&self.type_name);
-            out.push_str(if self.name.is_empty() { "" } else { "." });
-        }
-        out.push_str(&self.name);
     }
 
     /// An error at the line that added the block.
     pub(crate) fn error(&self, message: impl Into<String>) -> Error {
-        match self.meta.planned.as_ref().and_then(|planned| planned.place.as_ref()) {
-            Some(place) => Error::at(place, message),
-            None => self.source.error(message),
+        if let Origin::Plan(planned) = &self.origin
+            && let Some(location) = &planned.1
+        {
+            return Error::at(location, message);
         }
+        self.source.error(message)
+    }
+
+    /// Whether the argument `name` is literally `true`.
+    pub(crate) fn is_true(&self, name: &str) -> bool {
+        Field::find(&self.arguments, name).is_some_and(|field| matches!(field.value, Node::Bool(true)))
+    }
+
+    /// The provider that Terraform takes the block to have if it names none.
+    pub(crate) fn implied_provider(&self) -> &str {
+        self.type_name.split('_').next().unwrap_or_default()
+    }
+
+    pub(crate) fn is_default_configuration(&self, provider: &ProviderInfo) -> bool {
+        self.kind == BlockKind::Provider
+            && self.name.is_empty()
+            && self.provider.is_some_and(|own| own.source == provider.source)
+    }
+
+    /// Whether it is a resource, data source or module call that needs a configuration of `provider`.
+    pub(crate) fn uses(&self, provider: &ProviderInfo) -> bool {
+        match (&self.meta.module, self.provider) {
+            (Some(call), _) => call.info.providers.iter().any(|(_, source)| *source == provider.source),
+            (None, Some(own)) => self.kind != BlockKind::Provider && own.source == provider.source,
+            (None, None) => matches!(self.origin, Origin::Untyped) && self.implied_provider() == provider.name(),
+        }
+    }
+
+    /// Whether `change` is for this type of block. An untyped one that names no type is for any.
+    pub(crate) fn accepts(&self, change: &Block) -> bool {
+        change.type_name.is_empty() || (self.kind == change.kind && self.type_name == change.type_name)
     }
 
     pub(crate) fn merge(&mut self, mut change: Block) {
@@ -234,13 +235,15 @@ impl Block {
         meta.moved_from.extend(new.moved_from);
         meta.same_provider_as = new.same_provider_as.or(meta.same_provider_as.take());
         meta.import = new.import.or(meta.import.take());
-        if let (Some(call), Some(new)) = (&mut meta.call, new.call) {
+        if let (Some(call), Some(new)) = (&mut meta.module, new.module) {
             call.passed.extend(new.passed);
         }
     }
 
+    /// Sets what is at a dotted `path` to a value that no schema describes.
     pub(crate) fn set(&mut self, path: &str, value: &Node) {
-        update(&mut self.arguments, path, true, &|_| value.clone());
+        let value = nested::untyped(value);
+        nested::update(&mut self.arguments, path, Some(flag::UNTYPED), &|_| value.clone());
     }
 
     /// Visits every part of the block's expressions, leaving out those that have none of `marks`.
@@ -254,44 +257,33 @@ impl Block {
         let meta = &self.meta;
         let bodies = [&meta.body, &meta.lifecycle].into_iter().filter(|body| !body.is_empty());
         bodies.for_each(|body| walk(&body.clone().seal(), marks, visit));
-        self.arguments
-            .iter()
-            .chain(&meta.fields)
-            .chain(&meta.import)
-            .for_each(|field| walk(&field.value, marks, visit));
+        let fields = self.arguments.iter().chain(&meta.fields).chain(&meta.import);
+        fields.for_each(|field| walk(&field.value, marks, visit));
     }
 
-    /// Every argument and meta-argument.
-    pub(crate) fn take_fields(&mut self) -> Vec<Field> {
-        let mut fields = std::mem::take(&mut self.arguments);
+    /// Moves the meta-arguments in among the arguments, as the block is written.
+    pub(crate) fn flatten(&mut self) {
+        const ONE_BLOCK: u16 = flag::BLOCK | flag::SINGLE;
+        let (fields, meta) = (&mut self.arguments, &mut self.meta);
         if self.kind == BlockKind::Action {
-            fields = vec![Field::new("config", flag::BLOCK | flag::SINGLE, Node::object(fields))];
+            *fields = vec![Field::new("config", ONE_BLOCK, Node::object(std::mem::take(fields)))];
         }
-        let meta = &mut self.meta;
         if meta.fields.is_empty() && meta.body.is_empty() && meta.lifecycle.is_empty() {
-            return fields;
+            return;
         }
         fields.extend(meta.fields.iter().cloned().chain(std::mem::take(&mut meta.body).into_fields()));
         if !meta.lifecycle.is_empty() {
-            fields.push(Field::new(
-                "lifecycle",
-                flag::BLOCK | flag::SINGLE,
-                std::mem::take(&mut meta.lifecycle).seal(),
-            ));
+            fields.push(Field::new("lifecycle", ONE_BLOCK, std::mem::take(&mut meta.lifecycle).seal()));
         }
-        Field::normalize(&mut fields);
-        fields
+        Field::normalize(fields);
     }
 }
 
-impl BlockKind {
-    pub(crate) fn has_type(self) -> bool {
-        matches!(self, Self::Provider | Self::Data | Self::Ephemeral | Self::Resource | Self::Action)
-    }
-
-    /// Whether blocks of this kind have no name, and are written as an array.
-    pub(crate) fn is_anonymous(self) -> bool {
-        matches!(self, Self::Moved | Self::Import | Self::Removed)
+impl fmt::Debug for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut block = self.clone();
+        block.flatten();
+        write!(f, "{} {:?}", self.address(), Expr::<Any>::of(Node::object(block.arguments)))
     }
 }
 
@@ -311,54 +303,29 @@ impl Meta {
     pub fn field(&self, name: &str) -> Option<&Node> {
         self.fields.iter().rev().find(|field| field.name == name).map(|field| &field.value)
     }
-}
 
-/// The field `name` of an object or of a list of one, or null.
-fn member(value: &Node, name: &str) -> Node {
-    match value.kind() {
-        None | Some(Kind::Object(_)) => value.attribute(name.to_owned().into(), Some(0)),
-        Some(Kind::List(members)) if members.len() < 2 => members.first().map_or(Node::Null, |only| member(only, name)),
-        _ => {
-            let only = Node::call("one", vec![value.clone()]);
-            let [direct, nested] = [value, &only].map(|object| object.attribute(name.to_owned().into(), None));
-            Node::call("try", vec![direct, nested, Node::Null])
-        }
+    pub fn depend_on(&mut self, reference: Node) {
+        self.body.push("depends_on", flag::BARE, reference);
+    }
+
+    /// What the block's conditions and provisioners call the block itself.
+    pub fn bind_own(&mut self) -> Expr<Any> {
+        let binding = Binding::new();
+        self.bindings.push((binding, Role::Own));
+        Expr::of(binding.value(&Node::Null))
     }
 }
 
-/// Replaces the value at a dotted `path` in every nested block on the way. `create` adds the blocks that are missing.
-pub(crate) fn update(fields: &mut Vec<Field>, path: &str, create: bool, change: &dyn Fn(&Node) -> Node) {
-    let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
-    let index = match fields.binary_search_by(|field| field.name.as_ref().cmp(name)) {
-        Ok(index) => index,
-        Err(_) if rest.is_some() && !create => return,
-        Err(index) => {
-            fields.insert(index, Field::new(name.to_owned(), flag::guess(name), Node::Null));
-            index
-        }
-    };
-    let field = &mut fields[index];
-    field.value = match (address::argument_problem(name), rest) {
-        (Some(problem), _) => Node::invalid(problem),
-        (None, None) => change(&field.value),
-        (None, Some(rest)) => update_within(&field.value, rest, create, change),
-    };
-}
+impl ModuleCall {
+    /// Passes `alias` as the module's default configuration of `provider`, whatever the module calls that.
+    pub fn use_alias(&mut self, provider: &ProviderInfo, alias: Node) {
+        let name = self.default_name(provider).unwrap_or(provider.name());
+        self.passed.insert(name.to_owned(), Some((provider.source, alias)));
+    }
 
-fn update_within(value: &Node, path: &str, create: bool, change: &dyn Fn(&Node) -> Node) -> Node {
-    let within = |value: &Node| update_within(value, path, create, change);
-    let mut fields = match value.kind() {
-        Some(Kind::Object(fields)) => fields.clone(),
-        Some(Kind::List(members)) => return Node::list(members.iter().map(within).collect()),
-        Some(Kind::Dynamic(items)) => {
-            let mut items = items.clone();
-            items.iter_mut().for_each(|item| item.body = within(&item.body));
-            return Node::new(Kind::Dynamic(items));
-        }
-        _ if !create => return value.clone(),
-        None if value.is_null() => Vec::new(),
-        _ => return Node::invalid(format!("`{path}` cannot be set inside a value that is not a block")),
-    };
-    update(&mut fields, path, create, change);
-    Node::new(Kind::Object(fields))
+    /// The module's name for its default configuration of `provider`.
+    pub fn default_name(&self, provider: &ProviderInfo) -> Option<&'static str> {
+        let found = self.info.providers.iter().find(|(name, source)| *source == provider.source && !name.contains('.'));
+        found.map(|(name, _)| *name)
+    }
 }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use crate::{
     Expr, IntoExpr, Repeat,
-    bindings::flag,
     expr::node::{Field, Item, Kind, Name, Node},
+    schema::flag,
 };
 
 /// Arguments and nested blocks in the order they were set.
@@ -79,6 +79,12 @@ impl Body {
     /// Adds a member to the list, or a block of the type, `name`.
     pub(crate) fn push(&mut self, name: impl Into<Name>, flags: u16, member: Node) {
         self.items(name.into(), flags).push(Item { key: None, body: member, each: None });
+    }
+
+    /// Adds a block of type `name` that holds a condition and its message.
+    pub(crate) fn assert(&mut self, name: &'static str, condition: Expr<bool>, message: Expr<String>) {
+        let fields = vec![Field::new("condition", 0, condition.0), Field::new("error_message", 0, message.0)];
+        self.push(name, flag::BLOCK | flag::TRANSIENT, Node::object(fields));
     }
 
     /// Takes over what `other` sets. Its lists are added to these.

@@ -1,16 +1,16 @@
 //! `count` and `for_each`.
 
-use std::marker::PhantomData;
+use std::{fmt, marker::PhantomData};
 
 use super::{Resource, ResourceType, block::Role};
 use crate::{
-    Collection, Component, Expr, IntoExpr, List, Map, Number, Scope, Set, Value,
+    Collection, Expr, IntoExpr, List, Map, Number, Set, Value,
     expr::node::{Binding, Field, Kind, Node},
 };
 
 /// A resource with an instance for each member of a collection. Its handle is an `Expr<C>`: a list or map of `T`.
 #[must_use = "a resource does nothing until it is given to `add`"]
-pub struct Instances<T, C>(Resource<T>, PhantomData<fn() -> C>);
+pub struct Instances<T, C>(pub(crate) Resource<T>, PhantomData<fn() -> C>);
 
 /// What [`for_each`] takes: a map, or strings, which are their own keys.
 #[diagnostic::on_unimplemented(message = "`for_each` takes a map or strings, not `{Self}`", label = "has no keys")]
@@ -60,11 +60,14 @@ impl<T, C> Instances<T, C> {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: ResourceType, C> Component for Instances<T, C> {
-    type Handle = Expr<C>;
+impl<T, C> Clone for Instances<T, C> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
 
-    fn add_to(self, scope: &Scope) -> Expr<C> {
-        self.0.place(scope).cast()
+impl<T, C> fmt::Debug for Instances<T, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }

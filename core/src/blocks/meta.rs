@@ -1,14 +1,10 @@
 //! Terraform's own arguments of a resource: dependencies, lifecycle, import and provisioners.
 
-use super::{
-    Connection, Managed, ProviderType, Provisioner, Resource, ResourceType, Untyped,
-    block::{Meta, Role},
-    body::Body,
-};
+use super::{Connection, Managed, ProviderType, Provisioner, Resource, ResourceType, Untyped, body::Body};
 use crate::{
     Any, Expr, IntoExpr, List, Map, Value,
-    bindings::flag::{BARE, BLOCK, LITERAL, SINGLE, TRANSIENT},
-    expr::node::{Binding, Field, Node},
+    expr::node::{Field, Node},
+    schema::flag::{BARE, BLOCK, LITERAL, SINGLE, TRANSIENT, UNQUOTED},
 };
 
 /// What `depends_on` takes: the handle of a resource, data source or module, or of all its instances.
@@ -57,7 +53,7 @@ impl<T: ResourceType> Resource<T> {
     where
         T::Provider: Serves<P>,
     {
-        if let Some(call) = &mut self.block.meta.call {
+        if let Some(call) = &mut self.block.meta.module {
             call.use_alias(P::INFO, alias.into_value().0);
             return self;
         }
@@ -141,7 +137,7 @@ impl<T: Managed> Resource<T> {
         let mut trigger = Body::new();
         for event in events {
             let name = ["before_create", "after_create", "before_update", "after_update"][event as usize];
-            trigger.push("events", LITERAL, Node::text(name));
+            trigger.push("events", LITERAL | UNQUOTED, Node::text(name));
         }
         trigger.push("actions", BARE, action.into_value().0);
         trigger.put("condition", 0, condition.into_expr().0);
@@ -173,26 +169,5 @@ impl<T: Managed> Resource<T> {
         let connection = connection(&self.own()).seal();
         self.block.meta.fields.push(Field::new("connection", BLOCK | SINGLE | TRANSIENT, connection));
         self
-    }
-}
-
-impl Meta {
-    pub(crate) fn depend_on(&mut self, reference: Node) {
-        self.body.push("depends_on", BARE, reference);
-    }
-
-    /// What the block's conditions and provisioners call the block itself.
-    pub(crate) fn bind_own(&mut self) -> Expr<Any> {
-        let binding = Binding::new();
-        self.bindings.push((binding, Role::Own));
-        Expr::of(binding.value(&Node::Null))
-    }
-}
-
-impl Body {
-    /// Adds a block of type `name` that holds a condition and its message.
-    pub(crate) fn assert(&mut self, name: &'static str, condition: Expr<bool>, message: Expr<String>) {
-        let fields = vec![Field::new("condition", 0, condition.0), Field::new("error_message", 0, message.0)];
-        self.push(name, BLOCK | TRANSIENT, Node::object(fields));
     }
 }

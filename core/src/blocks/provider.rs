@@ -1,9 +1,12 @@
 //! Provider configurations written in Rust.
 
-use std::{marker::PhantomData, panic::Location};
+use std::{fmt, marker::PhantomData, panic::Location};
 
-use super::{Block, BlockKind, body::Body};
-use crate::{Any, Component, Expr, IntoExpr, Scope, Value, bindings::ProviderInfo};
+use super::{Block, body::Body};
+use crate::{
+    Any, Expr, IntoExpr, Value,
+    schema::{BlockKind, ProviderInfo},
+};
 
 /// A generated provider type. A value of it is a handle on one alias.
 pub trait ProviderType: Value + Clone {
@@ -15,7 +18,8 @@ pub trait ProviderType: Value + Clone {
 
 /// A provider's configuration. What it leaves out comes from the live tree's `[terrane.providers.<name>]`.
 ///
-/// [`Scope::add`] makes it an alias, and [`Scope::configure`] makes it the stack's default.
+/// [`Scope::add`](crate::Scope::add) makes it an alias, and [`Scope::configure`](crate::Scope::configure) makes
+/// it the stack's default.
 #[must_use = "a configuration does nothing until it is given to `add` or `configure`"]
 pub struct ProviderConfig<P>(pub(crate) Block, PhantomData<fn() -> P>);
 
@@ -33,27 +37,14 @@ impl<P: ProviderType> ProviderConfig<P> {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<P: ProviderType> Component for ProviderConfig<P> {
-    type Handle = P;
-    const NAMESPACE: BlockKind = BlockKind::Provider;
-
-    fn add_to(self, scope: &Scope) -> P {
-        P::handle(Expr::of(scope.place(self.0, 0)))
+impl<P> Clone for ProviderConfig<P> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
     }
 }
 
-impl Block {
-    pub(crate) fn is_default_configuration(&self, provider: &ProviderInfo) -> bool {
-        self.kind == BlockKind::Provider
-            && self.name.is_empty()
-            && self.provider.is_some_and(|own| own.source == provider.source)
-    }
-}
-
-impl ProviderInfo {
-    /// The last part of its source address.
-    pub(crate) fn name(&self) -> &'static str {
-        self.source.rsplit('/').next().unwrap_or_default()
+impl<P> fmt::Debug for ProviderConfig<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }

@@ -3,15 +3,17 @@
 use super::body::Body;
 use crate::{
     IntoExpr, List, Map, Number,
-    bindings::flag::{BLOCK, LITERAL, MAP, SENSITIVE, SEQUENCE, SINGLE},
     expr::node::{Field, Node},
+    schema::flag::{BLOCK, LITERAL, MAP, SENSITIVE, SEQUENCE, SINGLE, UNQUOTED},
 };
 
 /// A step that runs when a resource is created or destroyed. See [`Resource::provisioner`](crate::Resource::provisioner).
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Provisioner(&'static str, Body);
 
 /// How provisioners reach a machine.
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Connection(Body);
 
@@ -65,12 +67,12 @@ impl Provisioner {
 
     /// Runs before the resource is destroyed, not after it is created.
     pub fn when_destroyed(self) -> Self {
-        Self(self.0, self.1.set::<String>("when", LITERAL, "destroy"))
+        Self(self.0, self.1.set::<String>("when", LITERAL | UNQUOTED, "destroy"))
     }
 
     /// Lets the apply go on if this step fails.
     pub fn continue_on_failure(self) -> Self {
-        Self(self.0, self.1.set::<String>("on_failure", LITERAL, "continue"))
+        Self(self.0, self.1.set::<String>("on_failure", LITERAL | UNQUOTED, "continue"))
     }
 
     /// Uses a connection of its own in place of the resource's.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Block, block::Role};
+use super::{Block, Blocks, block::Role};
 use crate::{
     Any, Expr, Number,
     expr::node::{Binding, Field, For, Function, Kind, Node, Part},
@@ -40,31 +40,6 @@ impl Block {
         Some(Repetition { is_count, over, binding: self.instance_binding().unwrap_or_else(Binding::new) })
     }
 
-    /// The list of what `value` is in each of its instances. `blocks` are all those of its stack.
-    pub(crate) fn across(&self, value: &Node, blocks: &[Block]) -> Node {
-        let Some(repetition) = self.repetition() else {
-            let (one, none) = (Node::list(vec![value.clone()]), Node::list(Vec::new()));
-            let Some(enabled) = self.meta.lifecycle.get("enabled") else { return one };
-            return match enabled.evaluate() {
-                Some(Value::Bool(is_enabled)) => {
-                    if is_enabled {
-                        one
-                    } else {
-                        none
-                    }
-                }
-                _ => Node::new(Kind::Select(enabled.clone(), one, none)),
-            };
-        };
-        if let Some(keys) = repetition.keys(blocks) {
-            return Node::list(keys.iter().map(|key| repetition.at(key, value, blocks)).collect());
-        }
-        let Repetition { binding, is_count, over } = repetition;
-        let is_direct = !is_count && same_keys(over, blocks, MAX_FOLLOWED).is_none();
-        let value = if is_direct { value.clone() } else { repetition.at(&binding.key(), value, blocks) };
-        For::new(&repetition.source(blocks, MAX_FOLLOWED), binding, None, value).into()
-    }
-
     fn instance_binding(&self) -> Option<Binding> {
         self.meta
             .bindings
@@ -74,9 +49,34 @@ impl Block {
     }
 }
 
+/// The list of what `value` is in each instance of `block`. `blocks` are all those of its stack.
+pub(crate) fn values_per_instance(block: &Block, value: &Node, blocks: &Blocks) -> Node {
+    let Some(repetition) = block.repetition() else {
+        let (one, none) = (Node::list(vec![value.clone()]), Node::list(Vec::new()));
+        let Some(enabled) = block.meta.lifecycle.get("enabled") else { return one };
+        return match enabled.evaluate() {
+            Some(Value::Bool(is_enabled)) => {
+                if is_enabled {
+                    one
+                } else {
+                    none
+                }
+            }
+            _ => Node::new(Kind::Select(enabled.clone(), one, none)),
+        };
+    };
+    if let Some(keys) = repetition.keys(blocks) {
+        return Node::list(keys.iter().map(|key| repetition.at(key, value, blocks)).collect());
+    }
+    let Repetition { binding, is_count, over } = repetition;
+    let is_direct = !is_count && same_keys(over, blocks, MAX_FOLLOWED).is_none();
+    let value = if is_direct { value.clone() } else { repetition.at(&binding.key(), value, blocks) };
+    For::new(&repetition.source(blocks, MAX_FOLLOWED), binding, None, value).into()
+}
+
 impl Repetition<'_> {
     /// The key of each instance, if synth can tell.
-    pub fn keys(&self, blocks: &[Block]) -> Option<Vec<Node>> {
+    pub fn keys(&self, blocks: &Blocks) -> Option<Vec<Node>> {
         let source = self.source(blocks, MAX_FOLLOWED);
         if let Some(Kind::Object(fields)) = source.kind() {
             return Some(fields.iter().map(|field| Node::text(&field.name)).collect());
@@ -88,16 +88,21 @@ impl Repetition<'_> {
         }
     }
 
+    /// Whether it is certain that no instance has the string `key`.
+    pub fn lacks_key(&self, key: &str, blocks: &Blocks) -> bool {
+        self.is_count || self.keys(blocks).is_some_and(|keys| keys.iter().all(|own| own.as_text() != Some(key)))
+    }
+
     /// What `value` is in the instance at `key`.
-    pub fn at(&self, key: &Node, value: &Node, blocks: &[Block]) -> Node {
+    pub fn at(&self, key: &Node, value: &Node, blocks: &Blocks) -> Node {
         let index = |collection: Node, key: Node| Node::new(Kind::Index(collection, key));
-        let is_repeated = |index: usize| blocks.get(index).is_some_and(|block| block.repetition().is_some());
+        let is_repeated = |id| blocks.get(id).is_some_and(|block| block.repetition().is_some());
         let member = match (self.over.kind(), key.as_text()) {
             _ if self.is_count => Node::Null,
             (Some(Kind::Object(_)), Some(key)) => self.over.attribute(key.to_owned().into(), None),
             (Some(Kind::Call(Function { name: "toset", .. }, _)), _) => key.clone(),
             (Some(Kind::Reference(target)), _) if target.value.as_ref().is_some_and(Value::is_array) => key.clone(),
-            (Some(Kind::Reference(target)), _) if target.value.is_some() || is_repeated(target.index) => {
+            (Some(Kind::Reference(target)), _) if target.value.is_some() || is_repeated(target.block) => {
                 index(self.over.clone(), key.clone())
             }
             // It may be a set, which has no index.
@@ -112,7 +117,7 @@ impl Repetition<'_> {
 
     /// A collection that has the instances' keys. Where it can, it avoids naming another repeated block, whose own
     /// conditions could not refer to that.
-    fn source(&self, blocks: &[Block], depth: u8) -> Node {
+    fn source(&self, blocks: &Blocks, depth: u8) -> Node {
         if !self.is_count {
             return same_keys(self.over, blocks, depth).unwrap_or_else(|| self.over.clone());
         }
@@ -129,10 +134,10 @@ impl Repetition<'_> {
 }
 
 /// The source of the repeated block that `collection` takes all its keys from, if there is one.
-fn same_keys(collection: &Node, blocks: &[Block], depth: u8) -> Option<Node> {
+fn same_keys(collection: &Node, blocks: &Blocks, depth: u8) -> Option<Node> {
     let depth = depth.checked_sub(1)?;
     match collection.unconverted().kind()? {
-        Kind::Reference(target) => Some(blocks.get(target.index)?.repetition()?.source(blocks, depth)),
+        Kind::Reference(target) => Some(blocks.get(target.block)?.repetition()?.source(blocks, depth)),
         Kind::Call(Function { name: "keys", .. }, of) => same_keys(&of[0], blocks, depth),
         Kind::For(each @ For { condition: None, .. }) => match each.key.as_ref().unwrap_or(&each.value).kind()? {
             Kind::Bound(binding, Part::Key, _) if *binding == each.binding => same_keys(&each.over, blocks, depth),

@@ -1,12 +1,15 @@
 //! A configured resource, on its way into a stack.
 
-use std::{marker::PhantomData, panic::Location};
+use std::{fmt, marker::PhantomData, panic::Location};
 
-use super::{Block, BlockKind, address, body::Body};
+use super::{Block, Body, Origin};
 use crate::{
-    Any, Component, Expr, IntoExpr, Scope,
-    bindings::{Object, ResourceInfo},
-    expr::node::{Field, mark},
+    Any, Expr, IntoExpr,
+    expr::{
+        Object,
+        node::{Field, Kind, Node},
+    },
+    schema::{BlockKind, ResourceInfo},
 };
 
 /// A generated type of resource, data source, ephemeral resource, action or module. A value of it is a handle on one.
@@ -29,18 +32,17 @@ pub trait Managed: ResourceType {}
 
 /// What a generated builder builds: the provider's arguments, and methods for Terraform's own.
 ///
-/// It does nothing until it is given to [`Scope::add`], which returns a `T` with a getter for each attribute.
+/// It does nothing until it is given to [`Scope::add`](crate::Scope::add), which returns a `T` with a getter for each attribute.
 #[must_use = "a resource does nothing until it is given to `add`"]
 pub struct Resource<T> {
     pub(crate) block: Block,
-    holds_sensitive: bool,
     handle: PhantomData<fn() -> T>,
 }
 
 impl<T: ResourceType> Resource<T> {
     #[doc(hidden)]
     pub fn new(arguments: Body) -> Self {
-        Self { block: typed_block(T::INFO, arguments), holds_sensitive: T::INFO.holds_sensitive, handle: PhantomData }
+        Self { block: typed_block(T::INFO, arguments), handle: PhantomData }
     }
 
     /// Uses `address`, such as `aws_s3_bucket.logs_A1B2C3D4`, in place of the one made from ids. This adopts a
@@ -52,7 +54,7 @@ impl<T: ResourceType> Resource<T> {
         self
     }
 
-    /// Keeps the state of the resource when its id changes. See [`Component::moved_from`].
+    /// Keeps the state of the resource when its id changes. See [`Component::moved_from`](crate::Component::moved_from).
     #[track_caller]
     pub fn moved_from(mut self, old: &str) -> Self {
         self.block.meta.moved_from.push((old.to_owned(), Location::caller()));
@@ -68,31 +70,46 @@ impl<T: ResourceType> Resource<T> {
         self.block.set(path, &value);
         self
     }
+}
 
-    pub(crate) fn place(self, scope: &Scope) -> Expr<Any> {
-        place(self.block, self.holds_sensitive, scope)
+impl<T> Clone for Resource<T> {
+    fn clone(&self) -> Self {
+        Self { block: self.block.clone(), handle: PhantomData }
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: ResourceType> Component for Resource<T> {
-    type Handle = T;
+impl<T> fmt::Debug for Resource<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.block.fmt(f)
+    }
+}
 
-    fn add_to(self, scope: &Scope) -> T {
-        T::handle(self.place(scope))
+impl Block {
+    /// Its arguments with the getters of `T`, if it is a `T`. What is not set reads as null.
+    pub fn arguments<T: ResourceType>(&self) -> Option<Expr<T>> {
+        self.is(T::INFO).then(|| Expr::of(Node::new(Kind::Object(self.arguments.clone()))))
+    }
+
+    /// Changes the block if it is a `T`. Each argument or nested block type that `change` sets replaces the old one.
+    pub fn edit<T: ResourceType>(&mut self, change: impl FnOnce(T::Builder) -> Resource<T>) {
+        let change = self.is(T::INFO).then(|| change(T::editor()).block);
+        if let Some(change) = change.filter(|change| self.accepts(change)) {
+            self.merge(change);
+        }
+    }
+
+    /// Whether it is of the type that `info` describes.
+    pub(crate) fn is(&self, info: &ResourceInfo) -> bool {
+        match (info.type_name, &self.origin) {
+            ("", Origin::Typed) => false,
+            // What a plan shows of modules and HCL was made without bindings too.
+            ("", _) => self.kind != BlockKind::Provider,
+            (name, _) => self.kind == info.kind && self.type_name == name,
+        }
     }
 }
 
 fn typed_block(info: &'static ResourceInfo, arguments: Body) -> Block {
     let block = Block::new(info.kind, info.type_name, arguments, Location::caller());
     Block { provider: info.provider, tags: &info.tags, ..block }
-}
-
-fn place(block: Block, holds_sensitive: bool, scope: &Scope) -> Expr<Any> {
-    if block.kind.has_type() && !address::is_name(&block.type_name) {
-        scope.fail(format!("`{}` cannot be the name of a type", block.type_name));
-    }
-    let holds_sensitive = holds_sensitive || block.arguments.iter().any(|field| field.value.has(mark::SECRET));
-    let ephemeral = if block.kind == BlockKind::Ephemeral { mark::EPHEMERAL } else { 0 };
-    Expr::of(scope.place(block, mark::OUTSIDE | ephemeral | if holds_sensitive { mark::HOLDS_SENSITIVE } else { 0 }))
 }

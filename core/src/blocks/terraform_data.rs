@@ -1,19 +1,23 @@
 //! The engine's built-in resource.
 
-use super::{BlockKind, Managed, Resource, ResourceType, body::Body};
+use super::{Managed, Resource, ResourceType, body::Body};
 use crate::{
     Any, Expr, IntoExpr, Value,
-    bindings::{Object, ResourceInfo, Tags, get},
-    expr::node::{Kind, Node},
+    expr::{
+        Object,
+        node::{Kind, Node},
+    },
+    schema::{BlockKind, ResourceInfo, Tags},
 };
 
 /// `terraform_data`: keeps a value in state, triggers replacements and holds provisioners, with no provider.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[repr(transparent)]
 #[doc(alias = "terraform_data")]
 pub struct TerraformData(Expr<Any>);
 
 /// Builds a [`TerraformData`].
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct TerraformDataBuilder(Body);
 
@@ -25,12 +29,12 @@ impl TerraformData {
 
     /// A string that changes whenever the resource is replaced.
     pub fn id(&self) -> Expr<String> {
-        get(&self.0, "id", 0)
+        Expr::of(self.0.0.attribute("id".into(), Some(0)))
     }
 
     /// The value that it was given.
     pub fn input(&self) -> Expr<Any> {
-        get(&self.0, "input", 0)
+        Expr::of(self.0.0.attribute("input".into(), Some(0)))
     }
 
     /// The input, known once it is applied.
@@ -40,7 +44,7 @@ impl TerraformData {
 
     /// The value whose change replaces it.
     pub fn triggers_replace(&self) -> Expr<Any> {
-        get(&self.0, "triggers_replace", 0)
+        Expr::of(self.0.0.attribute("triggers_replace".into(), Some(0)))
     }
 }
 

@@ -1,21 +1,22 @@
 //! Escape hatch: blocks that have no bindings.
 
-use super::{BlockKind, Managed, Resource, ResourceType, address, body::Body};
+use super::{Managed, Origin, Resource, ResourceType, body::Body, ids};
 use crate::{
     Any, Expr, IntoExpr, Repeat, Value,
-    bindings::{Object, ResourceInfo, Tags, flag},
-    expr::node::Node,
+    expr::{Object, node::Node},
+    schema::{BlockKind, ResourceInfo, Tags, flag},
 };
 
 /// Escape hatch: a resource or data source by its Terraform name, which only the engine checks.
 ///
 /// Its provider is the one that the name starts with. `[terrane.providers.<name>]` gives the source and version of
 /// one that has no bindings. As the type given to `find`, `edit` or `Review::all`, it matches the blocks made this way.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[repr(transparent)]
 pub struct Untyped(Expr<Any>);
 
 /// The arguments and nested blocks of an [`Untyped`] block.
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Arguments(Body);
 
@@ -52,20 +53,20 @@ impl Arguments {
     /// Finishes the change in an `edit::<Untyped>`. A new block comes from [`Untyped::resource`] and its like.
     pub fn build(self) -> Resource<Untyped> {
         let mut resource = Resource::new(self.0);
-        resource.block.meta.is_untyped = true;
+        resource.block.origin = Origin::Untyped;
         resource
     }
 
     /// Sets an argument. One whose name ends in `_wo` is taken to be write-only.
     pub fn set(mut self, name: &str, value: impl IntoExpr<Any>) -> Self {
-        let value = address::argument_problem(name).map_or(value.into_expr().0, Node::invalid);
+        let value = ids::argument_problem(name).map_or(value.into_expr().0, Node::invalid);
         self.0.put(name.to_owned(), flag::guess(name), value);
         self
     }
 
     /// Adds a nested block for each of `items`: a Rust iterator, or a collection that Terraform computes.
     pub fn block_each<C: Repeat>(self, name: &str, items: C, mut arguments: impl FnMut(Self, C::Item) -> Self) -> Self {
-        match address::argument_problem(name) {
+        match ids::argument_problem(name) {
             Some(_) => self.set(name, crate::Null),
             None => Self(
                 self.0.repeat(name.to_owned(), flag::BLOCK, items, |item| (None, arguments(Self(Body::new()), item).0)),

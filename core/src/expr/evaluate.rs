@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     node::{Function, Kind, Node},
-    sets::set_members,
+    sets::{is_normalized, set_members},
 };
 
 impl Node {
@@ -99,13 +99,6 @@ fn keeps_type(value: &Value, other: &Value) -> bool {
         }
         _ => true,
     }
-}
-
-/// Whether the text is surely in Unicode NFC, to which the engines normalise every string.
-pub(super) fn is_normalized(text: &str) -> bool {
-    // Latin, Greek, Cyrillic, kana, Han and Hangul letters, none of which joins the one before it.
-    let is_whole = |c: char| matches!(c as u32, ..0x300 | 0x388..0x483 | 0x3041..0x3097 | 0x30a1..0x3100 | 0x4e00..0xa000 | 0xac00..0xd7a4);
-    text.is_ascii() || text.chars().all(is_whole)
 }
 
 /// What `jsonencode` gives, unless the engine might spell a fraction or a character differently.

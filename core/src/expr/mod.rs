@@ -10,6 +10,8 @@ pub mod expansion;
 pub(crate) mod iterators;
 pub(crate) mod node;
 mod operators;
+pub(crate) mod print;
+pub(crate) mod raw;
 mod record;
 mod secret;
 mod sets;

@@ -11,7 +11,7 @@ use std::{
 
 use terrane_common::StackPath;
 
-use crate::bindings::{ProviderInfo, flag};
+use crate::schema::{BlockKind, ProviderInfo, flag};
 
 pub(crate) type Name = Cow<'static, str>;
 
@@ -30,6 +30,8 @@ pub(crate) mod mark {
     pub const OUTSIDE: u8 = 8;
     /// A provider's function is called, so the stack needs that provider.
     pub const PROVIDER_CALL: u8 = 16;
+    /// HCL source text is part of it.
+    pub const RAW: u8 = 32;
     pub const SECRET: u8 = SENSITIVE | HOLDS_SENSITIVE;
 }
 
@@ -130,16 +132,30 @@ pub(crate) enum Part {
     Value,
 }
 
+/// Tells the blocks of one stack apart, whatever their addresses become.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct BlockId(pub usize);
+
 /// The block that a reference points at. Its address is looked up when it is written, since an edit may pin another.
 pub(crate) struct Target {
     pub stack: StackPath,
-    pub index: usize,
+    pub block: BlockId,
+    pub kind: BlockKind,
+    pub type_name: Name,
+    /// The ids that lead to the block, joined with `/`.
     pub id: Arc<str>,
     pub location: &'static Location<'static>,
     /// Arguments that were given sensitive values, which makes the attributes of those names sensitive too.
     pub sensitive: Vec<Name>,
     /// The value, if the block is a local and synth can tell.
     pub value: Option<serde_json::Value>,
+}
+
+impl For {
+    /// The parts that can use the loop's variables.
+    pub fn body(&self) -> impl Iterator<Item = &Node> {
+        [&self.value].into_iter().chain(&self.key).chain(&self.condition)
+    }
 }
 
 impl Binding {
@@ -257,7 +273,7 @@ impl Node {
     }
 
     pub fn raw(parts: Vec<Node>) -> Self {
-        Self::marked(Kind::Raw(parts), |marks| marks | mark::OUTSIDE)
+        Self::marked(Kind::Raw(parts), |marks| marks | mark::OUTSIDE | mark::RAW)
     }
 
     /// A list as a set. Literal strings are sorted, so that the order of a Rust `HashSet` does not reach the output.
@@ -367,6 +383,14 @@ impl Node {
         }
     }
 
+    /// How many terms it has once shared parts are written out.
+    pub fn terms(&self) -> u32 {
+        match self {
+            Self::Branch(branch) => branch.terms,
+            _ => 1,
+        }
+    }
+
     pub fn has(&self, mark: u8) -> bool {
         self.marks() & mark != 0
     }
@@ -402,8 +426,7 @@ impl Branch {
         });
         if let Kind::For(each) = &kind {
             // What the members hold matters only where the loop's body reads it.
-            let body = [&each.value].into_iter().chain(&each.key).chain(&each.condition);
-            marks = body.fold(each.over.marks() & !mark::HOLDS_SENSITIVE, |marks, node| marks | node.marks());
+            marks = each.body().fold(each.over.marks() & !mark::HOLDS_SENSITIVE, |marks, node| marks | node.marks());
         }
         let refused = |kind| Self { kind, marks, depth: 0, terms: 1 };
         if depth >= MAX_DEPTH {

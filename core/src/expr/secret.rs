@@ -4,10 +4,10 @@ use std::{borrow::Cow, sync::Arc};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer};
+use terrane_common::address;
 
 use crate::{
     Expr, Value,
-    blocks::address,
     expr::node::{Kind, Node, mark},
 };
 

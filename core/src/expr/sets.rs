@@ -2,10 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{
-    evaluate::is_normalized,
-    node::{Field, Function, Kind, Node},
-};
+use super::node::{Field, Function, Kind, Node};
 
 impl Node {
     /// The collection beneath any conversions between list and set, for a reader that minds neither order nor repeats.
@@ -70,4 +67,11 @@ fn order(a: &Node, b: &Node) -> Option<Ordering> {
         (Node::Bool(a), Node::Bool(b)) => Some(a.cmp(b)),
         _ => None,
     }
+}
+
+/// Whether the text is surely in Unicode NFC, to which the engines normalise every string.
+pub(super) fn is_normalized(text: &str) -> bool {
+    // Latin, Greek, Cyrillic, kana, Han and Hangul letters, none of which joins the one before it.
+    let is_whole = |c: char| matches!(c as u32, ..0x300 | 0x388..0x483 | 0x3041..0x3097 | 0x30a1..0x3100 | 0x4e00..0xa000 | 0xac00..0xd7a4);
+    text.is_ascii() || text.chars().all(is_whole)
 }

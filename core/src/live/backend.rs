@@ -17,8 +17,9 @@ use terrane_common::{
 
 use crate::{
     expr::node::{Field, Node},
+    files::Paths,
     manifest::STATE_FOLDER,
-    synth::paths::Paths,
+    schema::flag::{BLOCK, LITERAL, MAP, UNTYPED},
 };
 
 /// A state backend. Keys other than these are the backend's own arguments.
@@ -152,26 +153,32 @@ impl Backend {
 }
 
 impl State {
-    /// The name and body of its block in `terraform`.
-    pub fn declaration(&self) -> (&'static str, Node) {
-        let arguments = self.node(&|_| true);
-        match self.backend.kind.as_str() {
-            "cloud" => ("cloud", arguments),
-            kind => ("backend", Node::object(vec![Field::new(kind.to_owned(), 0, arguments)])),
+    /// Its `backend` or `cloud` block in `terraform`.
+    pub fn declaration(&self) -> Field {
+        let kind = self.backend.kind.as_str();
+        let fields = self.arguments().map(|(name, value)| {
+            let flags = arguments::is_block(kind, name).map_or(UNTYPED, |is_block| if is_block { BLOCK } else { 0 });
+            Field::new(name.clone(), flags, Node::from_json(value))
+        });
+        let body = Node::object(fields.collect());
+        match kind {
+            "cloud" => Field::new("cloud", LITERAL | BLOCK, body),
+            _ => Field::new("backend", LITERAL | BLOCK | MAP, Node::object(vec![Field::new(kind.to_owned(), 0, body)])),
         }
     }
 
     /// The `backend` and `config` of a `terraform_remote_state` that reads it.
     pub fn reader(&self) -> (&str, Node) {
-        (id::family(&self.backend.kind), self.node(&|name| !id::ONLY_FOR_WRITING.contains(&name)))
+        let wanted = self.arguments().filter(|(name, _)| !id::ONLY_FOR_WRITING.contains(&name.as_str()));
+        let fields = wanted.map(|(name, value)| Field::new(name.clone(), 0, Node::from_json(value)));
+        (id::family(&self.backend.kind), Node::object(fields.collect()))
     }
 
     pub fn uses_lock_file(&self) -> bool {
         self.backend.arguments.get("use_lockfile") == Some(&Value::Bool(true))
     }
 
-    fn node(&self, is_wanted: &dyn Fn(&str) -> bool) -> Node {
-        let wanted = self.backend.arguments.as_object().into_iter().flatten().filter(|(name, _)| is_wanted(name));
-        Node::object(wanted.map(|(name, value)| Field::new(name.clone(), 0, Node::from_json(value))).collect())
+    fn arguments(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.backend.arguments.as_object().into_iter().flatten()
     }
 }

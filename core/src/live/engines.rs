@@ -82,12 +82,9 @@ impl Engines {
         self.terraform.as_ref().or(self.opentofu.as_ref()).map_or(DEFAULT, |constraint| &constraint.text)
     }
 
-    /// Each engine checks `required_version` against its own number. Where the two differ, OpenTofu gets its own from
-    /// a file that Terraform does not read.
-    pub fn opentofu_override(&self) -> Option<(&'static str, String)> {
-        let own = self.opentofu.as_ref().filter(|own| own.text != self.required_version())?;
-        let settings = serde_json::json!({ "terraform": { "required_version": own.text } });
-        Some(("version_override.tofu.json", format!("{settings:#}\n")))
+    /// Each engine checks `required_version` against its own number. This is OpenTofu's constraint, if it differs.
+    pub fn opentofu_version(&self) -> Option<&str> {
+        self.opentofu.as_ref().map(|own| own.text.as_str()).filter(|own| *own != self.required_version())
     }
 }
 

@@ -13,7 +13,7 @@ pub(crate) const TERRANE: &str = "terrane";
 #[derive(Clone)]
 pub(crate) struct Setting {
     pub shape: Shape,
-    pub place: SourceLocation,
+    pub location: SourceLocation,
 }
 
 #[derive(Clone)]
@@ -47,21 +47,21 @@ pub(crate) struct Layer {
 impl Layer {
     pub fn new(level: Level, mut settings: Setting) -> Result<Self, Error> {
         let listed = settings.remove(&[TERRANE, "unset"]);
-        let not_keys = |place: &SourceLocation| {
-            Error::at(place, "`terrane.unset` must be a list of keys, such as `[\"db.size\"]`")
+        let not_keys = |location: &SourceLocation| {
+            Error::at(location, "`terrane.unset` must be a list of keys, such as `[\"db.size\"]`")
         };
         let key = |member: Setting| match member.shape {
-            Shape::Scalar(Value::String(key)) => Ok((key, member.place)),
-            _ => Err(not_keys(&member.place)),
+            Shape::Scalar(Value::String(key)) => Ok((key, member.location)),
+            _ => Err(not_keys(&member.location)),
         };
         let unset = match listed {
             None => Vec::new(),
             Some(Setting { shape: Shape::List(members), .. }) => {
                 members.into_iter().map(key).collect::<Result<_, _>>()?
             }
-            Some(other) => return Err(not_keys(&other.place)),
+            Some(other) => return Err(not_keys(&other.location)),
         };
-        let mut config = Setting::empty(settings.place.clone());
+        let mut config = Setting::empty(settings.location.clone());
         if let (Shape::Table(table), Some(own)) = (&mut config.shape, settings.get(TERRANE)) {
             table.insert(TERRANE.to_owned(), own.clone());
         }
@@ -112,31 +112,33 @@ impl Layer {
 /// Tables merge key by key. Anything else, a list too, is replaced whole.
 fn merge_key(table: &mut BTreeMap<String, Setting>, key: &str, over: &Setting) {
     match (table.get_mut(key), &over.shape) {
-        (Some(Setting { shape: Shape::Table(under), place }), Shape::Table(entries)) => {
+        (Some(Setting { shape: Shape::Table(under), location }), Shape::Table(entries)) => {
             entries.iter().for_each(|(key, over)| merge_key(under, key, over));
-            *place = over.place.clone();
+            *location = over.location.clone();
         }
         _ => drop(table.insert(key.to_owned(), over.clone())),
     }
 }
 
 impl Setting {
-    pub fn empty(place: SourceLocation) -> Self {
-        Self { shape: Shape::Table(BTreeMap::new()), place }
+    pub fn empty(location: SourceLocation) -> Self {
+        Self { shape: Shape::Table(BTreeMap::new()), location }
     }
 
     /// `value`, with every part of it at `place`.
-    pub fn from_json(value: &Value, place: &SourceLocation) -> Self {
+    pub fn from_json(value: &Value, location: &SourceLocation) -> Self {
         let shape = match value {
-            Value::Array(members) => Shape::List(members.iter().map(|member| Self::from_json(member, place)).collect()),
+            Value::Array(members) => {
+                Shape::List(members.iter().map(|member| Self::from_json(member, location)).collect())
+            }
             Value::Object(entries) => {
                 let mut table = BTreeMap::new();
-                table.extend(entries.iter().map(|(key, value)| (key.clone(), Self::from_json(value, place))));
+                table.extend(entries.iter().map(|(key, value)| (key.clone(), Self::from_json(value, location))));
                 Shape::Table(table)
             }
             scalar => Shape::Scalar(scalar.clone()),
         };
-        Self { shape, place: place.clone() }
+        Self { shape, location: location.clone() }
     }
 
     pub fn to_json(&self) -> Value {
@@ -210,11 +212,11 @@ mod tests {
     }
 
     fn merged(layers: &[(Value, Vec<String>)]) -> Value {
-        let place = SourceLocation { file: "test".into(), line: 1 };
-        let mut merged = Setting::empty(place.clone());
+        let location = SourceLocation { file: "test".into(), line: 1 };
+        let mut merged = Setting::empty(location.clone());
         for (settings, unset) in layers {
-            let unset = unset.iter().map(|key| (key.clone(), place.clone())).collect();
-            Layer { level: Level::Stack, settings: Setting::from_json(settings, &place), config: None, unset }
+            let unset = unset.iter().map(|key| (key.clone(), location.clone())).collect();
+            Layer { level: Level::Stack, settings: Setting::from_json(settings, &location), config: None, unset }
                 .apply(&mut merged, &|_| true);
         }
         merged.to_json()

@@ -17,15 +17,15 @@ const MAX_DEPTH: usize = 32;
 
 /// The text of a file of at most `limit` mebibytes. `shown` is what errors call it.
 pub(crate) fn read_text(path: &Path, shown: &Arc<str>, limit: u64) -> Result<String, Error> {
-    let place = |line| SourceLocation { file: shown.clone(), line };
+    let location = |line| SourceLocation { file: shown.clone(), line };
     let mut bytes = Vec::with_capacity(1 << 10);
     let read = fs::File::open(path).and_then(|file| file.take((limit << 20) + 1).read_to_end(&mut bytes));
     if read.map_err(|error| Error::io("read", Path::new(&**shown), &error))? as u64 > limit << 20 {
-        return Err(Error::at(place(1), format!("the file is larger than the limit of {limit} MiB")));
+        return Err(Error::at(location(1), format!("the file is larger than the limit of {limit} MiB")));
     }
     String::from_utf8(bytes).map_err(|error| {
         let lines = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-        Error::at(place(lines as u32), "the file is not UTF-8 text").help("save it as UTF-8")
+        Error::at(location(lines as u32), "the file is not UTF-8 text").help("save it as UTF-8")
     })
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn parse_toml(text: &str, file: &Arc<str>) -> Result<Setting, Error> 
     let parser = Parser { file, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
     let table = DeTable::parse(&text).map_err(|error| {
         let span = error.span().unwrap_or_default();
-        let error = Error::at(parser.place(span.start), format!("the file is not valid TOML: {}", error.message()));
+        let error = Error::at(parser.location(span.start), format!("the file is not valid TOML: {}", error.message()));
         // A character that editors do not show makes the line look right.
         let mut near = text.get(span.start..).unwrap_or_default().chars().take(span.len() + 1);
         match near.find(|c| matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}') || (c.is_whitespace() && !c.is_ascii())) {
@@ -45,7 +45,7 @@ pub(crate) fn parse_toml(text: &str, file: &Arc<str>) -> Result<Setting, Error> 
             None => error,
         }
     })?;
-    Ok(Setting { shape: parser.table(table.into_inner(), 0)?, place: parser.place(0) })
+    Ok(Setting { shape: parser.table(table.into_inner(), 0)?, location: parser.location(0) })
 }
 
 struct Parser<'a> {
@@ -54,7 +54,7 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn place(&self, offset: usize) -> SourceLocation {
+    fn location(&self, offset: usize) -> SourceLocation {
         SourceLocation { file: self.file.clone(), line: self.line_ends.partition_point(|&end| end < offset) as u32 + 1 }
     }
 
@@ -67,12 +67,12 @@ impl Parser<'_> {
     }
 
     fn setting(&self, value: Spanned<DeValue<'_>>, depth: usize) -> Result<Setting, Error> {
-        let place = self.place(value.span().start);
+        let location = self.location(value.span().start);
         let scalar =
-            |value: Option<Value>, problem: &str| value.map(Shape::Scalar).ok_or_else(|| Error::at(&place, problem));
+            |value: Option<Value>, problem: &str| value.map(Shape::Scalar).ok_or_else(|| Error::at(&location, problem));
         let shape = match value.into_inner() {
             _ if depth > MAX_DEPTH => {
-                return Err(Error::at(place, format!("settings are nested more than {MAX_DEPTH} deep")));
+                return Err(Error::at(location, format!("settings are nested more than {MAX_DEPTH} deep")));
             }
             DeValue::String(text) => Shape::Scalar(text.into()),
             DeValue::Boolean(value) => Shape::Scalar(value.into()),
@@ -91,6 +91,6 @@ impl Parser<'_> {
             ),
             DeValue::Table(table) => self.table(table, depth)?,
         };
-        Ok(Setting { shape, place })
+        Ok(Setting { shape, location })
     }
 }

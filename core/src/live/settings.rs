@@ -46,7 +46,7 @@ pub(crate) fn load<T>(
             let key = if key.is_empty() { name.to_owned() } else { format!("{key}.{name}") };
             if !checker.refused.contains(&key) {
                 let error =
-                    Error::at(&found.place, format!("the setting `{key}` has no default, and no layer gives it"));
+                    Error::at(&found.location, format!("the setting `{key}` has no default, and no layer gives it"));
                 checker.errors.push(error.help("set it in this file, or in a layer above"));
             }
         } else {
@@ -54,7 +54,7 @@ pub(crate) fn load<T>(
             // serde quotes the value, which may be a connection string that is under the wrong key.
             let is_secret = |text: &str| credentials::is_in_text(text) && message.contains(['"', '`']);
             let message = if found.as_text().is_some_and(is_secret) { "it seems to hold a secret" } else { &message };
-            let error = Error::at(&found.place, format!("{subject} not valid: {message}"));
+            let error = Error::at(&found.location, format!("{subject} not valid: {message}"));
             let at = path[..steps].iter().try_fold(schema.view(), |view, key| view.entry(key));
             checker.errors.push(match (&found.shape, at) {
                 (Shape::Scalar(Value::String(given)), Some(view)) if view.choices().next().is_some() => {
@@ -100,10 +100,10 @@ impl Checker {
             if !matches!(setting.shape, Shape::Scalar(Value::Bool(_))) {
                 let (key, variable) = (self.path.join("."), self.path.join("_"));
                 let error =
-                    Error::at(&setting.place, format!("`{key}` is a secret, and cannot be written in this file"));
+                    Error::at(&setting.location, format!("`{key}` is a secret, and cannot be written in this file"));
                 self.errors.push(error.help(format!("put `{variable}` in a secrets file, or set `TF_VAR_{variable}`")));
             }
-            *setting = Setting::from_json(&json!({ SECRET_KEYWORD: self.path.join("_") }), &setting.place);
+            *setting = Setting::from_json(&json!({ SECRET_KEYWORD: self.path.join("_") }), &setting.location);
             return;
         }
         let view = view.matching(setting);
@@ -120,7 +120,7 @@ impl Checker {
         };
         if let Some(Value::Object(defaults)) = view.keyword("default").filter(|_| !view.is_enum()) {
             for (key, default) in defaults.iter().filter(|(_, default)| !default.is_null()) {
-                table.entry(key.clone()).or_insert_with(|| Setting::from_json(default, &setting.place));
+                table.entry(key.clone()).or_insert_with(|| Setting::from_json(default, &setting.location));
             }
         }
         table.retain(|key, given| {
@@ -129,7 +129,7 @@ impl Checker {
         });
         for key in view.required() {
             if !table.contains_key(key) && !view.is_enum() && view.entry(key).is_some_and(|entry| entry.is_secret()) {
-                table.insert(key.to_owned(), Setting::from_json(&true.into(), &setting.place));
+                table.insert(key.to_owned(), Setting::from_json(&true.into(), &setting.location));
             }
         }
         table.retain(|key, given| {
@@ -140,8 +140,9 @@ impl Checker {
                     let dotted = |key: &str| [&self.path[..], &[key.to_owned()]].concat().join(".");
                     let keys: Vec<_> = view.keys().collect();
                     self.refused.extend(nearest(key, &keys).map(dotted));
-                    self.errors
-                        .push(Error::at(&given.place, format!("unknown setting `{}`", dotted(key))).suggest(key, keys));
+                    self.errors.push(
+                        Error::at(&given.location, format!("unknown setting `{}`", dotted(key))).suggest(key, keys),
+                    );
                 }
             }
             entry.is_some()

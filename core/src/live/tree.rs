@@ -35,10 +35,10 @@ impl Tree {
                 let names: Vec<_> = target.split('/').collect();
                 let level = [Level::Org, Level::Env, Level::Stack].get(names.len() - 1).copied();
                 let message = || format!("`{target}` is not `org`, `org/env`, `*/*/stack` or `org/env/stack`");
-                (level.ok_or_else(|| Error::at(&settings.place, message()))?, names)
+                (level.ok_or_else(|| Error::at(&settings.location, message()))?, names)
             }
         };
-        names.into_iter().try_for_each(check_name).map_err(|problem| Error::at(&settings.place, problem))?;
+        names.into_iter().try_for_each(check_name).map_err(|problem| Error::at(&settings.location, problem))?;
         let layer = Layer::new(level, settings)?;
         self.0.entry(target.to_owned()).or_default().push(Arc::new(layer));
         Ok(())

@@ -1,35 +1,15 @@
 //! `synth --keep-going`: leaves out the stacks that have errors and those that read from them, and writes the rest.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use terrane_common::StackPath;
 
-use super::{Fleet, lock::Lock, workers::Built};
-use crate::{Error, Errors, manifest::Broken};
-
-/// The errors that stop only the stacks that one layer of the live tree applies to, by `org`, `org/env`, `*/*/stack` or
-/// `org/env/stack`.
-pub(crate) type Confined = HashMap<String, Vec<Error>>;
-
-impl Fleet {
-    /// Notes `found`, which stop the stacks at `target`. They go to `errors` unless synth can go on without those.
-    pub(super) fn report(&mut self, target: &str, found: Vec<Error>, errors: &mut Vec<Error>) {
-        match &mut self.confined {
-            Some(confined) if !target.is_empty() => confined.entry(target.to_owned()).or_default().extend(found),
-            _ => errors.extend(found),
-        }
-    }
-
-    /// Whether the stack at `path`, if there is one, is left out because its settings have errors.
-    pub fn is_unread(&self, path: &StackPath) -> bool {
-        self.confined.as_ref().is_some_and(|all| !all.is_empty() && targets(path).any(|one| all.contains_key(&one)))
-    }
-}
-
-/// Those of the layers that apply to the stack at `path`.
-fn targets(path: &StackPath) -> impl Iterator<Item = String> {
-    path.folders().map(str::to_owned).into_iter().chain([format!("*/*/{}", path.name())])
-}
+use super::{
+    fleet::{Fleet, targets},
+    lock::Lock,
+    workers::Built,
+};
+use crate::{Errors, manifest::Broken};
 
 /// Takes the stacks with `errors`, and those that read from them, out of `built`. Fails on an error that is no stack's.
 pub(super) fn take_out(
@@ -39,11 +19,12 @@ pub(super) fn take_out(
     errors: Errors,
 ) -> Result<BTreeMap<StackPath, Broken>, Errors> {
     let mut by_stack = errors.by_stack()?;
-    let confined = fleet.confined.clone().unwrap_or_default();
-    let mut unowned = confined.clone();
-    for path in lock.stacks.iter().map(|old| &old.path).chain(&fleet.unread).filter(|path| fleet.is_unread(path)) {
+    let layer_errors = fleet.layer_errors.clone().unwrap_or_default();
+    let mut unowned = layer_errors.clone();
+    for path in lock.stacks.iter().map(|old| &old.path).chain(&fleet.left_out).filter(|path| fleet.is_left_out(path)) {
         targets(path).for_each(|target| drop(unowned.remove(&target)));
-        let mut found: Vec<_> = targets(path).filter_map(|target| confined.get(&target)).flatten().cloned().collect();
+        let mut found: Vec<_> =
+            targets(path).filter_map(|target| layer_errors.get(&target)).flatten().cloned().collect();
         found.sort();
         found.dedup();
         by_stack.insert(path.clone(), found);
@@ -51,9 +32,9 @@ pub(super) fn take_out(
     Errors::of(None, unowned.into_values().flatten().collect()).into_result()?;
 
     let describe = |path: &str| {
-        let (slot, old) = (fleet.find(path).map(|index| &fleet.slots[index]), lock.find(path));
+        let (spec, old) = (fleet.find(path).map(|index| &fleet.stacks[index]), lock.find(path));
         Broken {
-            promote: slot.and_then(|slot| slot.site.config.promote.clone()),
+            promote: spec.and_then(|spec| spec.site.config.promote.clone()),
             earlier_imports: old.map(|old| old.entry.reads.clone()).unwrap_or_default(),
             ..Broken::default()
         }
@@ -65,8 +46,8 @@ pub(super) fn take_out(
     }
     loop {
         let before = broken.len();
-        for (slot, stack) in fleet.slots.iter().zip(&mut *built) {
-            let path = &slot.site.path;
+        for (spec, stack) in fleet.stacks.iter().zip(&mut *built) {
+            let path = &spec.site.path;
             let mut producers = stack.iter().flat_map(|stack| &stack.entry.imports).map(|import| &import.stack);
             let blocked_by = producers.find(|producer| broken.contains_key(*producer)).cloned();
             if blocked_by.is_some() || broken.contains_key(path) {

@@ -3,9 +3,9 @@
 use serde_json::Value;
 use terrane_common::text::is_within;
 
-use super::{Slot, command::Options};
+use super::{build, fleet::StackSpec, load::load, options::Options, program::Program};
 use crate::{
-    App, Error, Errors,
+    Error, Errors,
     live::{
         Setting, Shape, TERRANE,
         schema::{ORIGIN, View},
@@ -13,18 +13,15 @@ use crate::{
     manifest::{Explained, Given},
 };
 
-pub(super) fn explain(app: App, options: &Options, path: &str) -> Result<String, Errors> {
-    let fleet = std::sync::Arc::new(super::load(app, options)?);
-    let index = fleet.index_of(path)?;
+pub(super) fn explain(program: Program, options: &Options, path: &str) -> Result<String, Errors> {
+    let fleet = load(program, options)?;
     // Building refuses a secret that was written in a file, before it could be shown.
-    super::build::build(&fleet, index).map_err(|found| Errors::of(Some(&fleet.slots[index].site.path), found))?;
-    let slot = &fleet.slots[index];
-    let view = slot.recipe.as_ref().and_then(|recipe| recipe.schema()).map(|schema| schema.view());
-
+    let (spec, _) = build::alone(&fleet, path, false)?;
+    let view = spec.schema().map(|schema| schema.view());
     let mut keys = Vec::new();
     keys.extend(view.iter().flat_map(|view| defaulted(view, &[])));
     let is_known = |key: &str| key == TERRANE || view.as_ref().is_some_and(|view| view.entry(key).is_some());
-    for layer in &slot.layers {
+    for layer in &spec.layers {
         layer
             .settings
             .entries()
@@ -33,7 +30,7 @@ pub(super) fn explain(app: App, options: &Options, path: &str) -> Result<String,
     }
     keys.sort();
     keys.dedup();
-    let explained: Vec<_> = keys.iter().map(|key| history(slot, view.as_ref(), key)).collect();
+    let explained: Vec<_> = keys.iter().map(|key| history(spec, view.as_ref(), key)).collect();
     Ok(serde_json::to_string_pretty(&explained).map_err(Error::from)? + "\n")
 }
 
@@ -60,7 +57,7 @@ fn leaves(setting: &Setting, key: Vec<String>, found: &mut Vec<Vec<String>>) {
     }
 }
 
-fn history(slot: &Slot, view: Option<&View<'_>>, key: &[String]) -> Explained {
+fn history(spec: &StackSpec, view: Option<&View<'_>>, key: &[String]) -> Explained {
     // A table's default goes before the defaults of its fields.
     let (mut default, mut is_secret) = (None, false);
     let mut entry = view.and_then(|view| view.entry(&key[0]));
@@ -75,15 +72,15 @@ fn history(slot: &Slot, view: Option<&View<'_>>, key: &[String]) -> Explained {
     }
     let mut values = Vec::from_iter(default);
     let dotted = key.join(".");
-    for layer in &slot.layers {
+    for layer in &spec.layers {
         let (given, steps) = layer.settings.nearest(key);
-        let unset = layer.unset.iter().find(|(unset, _)| is_within(&dotted, unset)).map(|(_, place)| place);
+        let unset = layer.unset.iter().find(|(unset, _)| is_within(&dotted, unset)).map(|(_, location)| location);
         // Something that is no table replaces the table that this key was in.
-        let replaced = (steps < key.len() && !matches!(given.shape, Shape::Table(_))).then_some(&given.place);
+        let replaced = (steps < key.len() && !matches!(given.shape, Shape::Table(_))).then_some(&given.location);
         if steps == key.len() {
-            values.push((if is_secret { "(sensitive)".into() } else { given.to_json() }, given.place.to_string()));
-        } else if let Some(place) = unset.or(replaced).filter(|_| !values.is_empty()) {
-            values.push((Value::Null, place.to_string()));
+            values.push((if is_secret { "(sensitive)".into() } else { given.to_json() }, given.location.to_string()));
+        } else if let Some(location) = unset.or(replaced).filter(|_| !values.is_empty()) {
+            values.push((Value::Null, location.to_string()));
         }
     }
     Explained { key: dotted, values: values.into_iter().rev().map(|(value, origin)| Given { value, origin }).collect() }

@@ -2,24 +2,24 @@
 
 use terrane_common::SourceLocation;
 
-use super::Fleet;
+use super::fleet::Fleet;
 use crate::{
     Error, Errors,
     manifest::{Import, Manifest, StackEntry},
 };
 
 /// One stack's contracts, and the calls behind them in the same order. A stack that was not built has no calls.
-pub(super) struct Ends<'a> {
+pub(super) struct Contracts<'a> {
     pub entry: &'a StackEntry,
     pub imports: &'a [SourceLocation],
     pub exports: &'a [(String, SourceLocation)],
 }
 
-/// `stacks` are by their slots' indices. One that is missing has an error of its own.
-pub(super) fn check(fleet: &Fleet, stacks: &[Option<Ends<'_>>], previous: &Manifest, errors: &mut Errors) {
-    let path = |index: usize| &fleet.slots[index].site.path;
+/// `stacks` are by their indices in the fleet. One that is missing has an error of its own.
+pub(super) fn check(fleet: &Fleet, stacks: &[Option<Contracts<'_>>], previous: &Manifest, errors: &mut Errors) {
+    let path = |index: usize| &fleet.stacks[index].site.path;
     let imported = |index: usize, at: usize| {
-        stacks[index].as_ref().and_then(|reader| reader.imports.get(at)).unwrap_or(&fleet.slots[index].place)
+        stacks[index].as_ref().and_then(|reader| reader.imports.get(at)).unwrap_or(&fleet.stacks[index].location)
     };
     let mut producers = vec![Vec::new(); stacks.len()];
     for (index, reader) in stacks.iter().enumerate() {
@@ -32,11 +32,11 @@ pub(super) fn check(fleet: &Fleet, stacks: &[Option<Ends<'_>>], previous: &Manif
             let error = Error::at(imported(index, at), message).help(help);
             let error = match producer.exports.iter().find(|(name, _)| *name == import.export) {
                 Some((_, call)) => error.see(call, "exported here"),
-                None => error.see(&fleet.slots[from].place, "that stack is declared here"),
+                None => error.see(&fleet.stacks[from].location, "that stack is declared here"),
             };
             // Synth does not go on with the producer either, unless that is known never to have offered this.
             let may_have_offered = previous.stacks.get(&import.stack).is_none_or(|old| mismatch(import, old).is_none());
-            if fleet.confined.is_some() && may_have_offered {
+            if fleet.layer_errors.is_some() && may_have_offered {
                 errors.add(Some(path(from)), vec![error.clone()]);
             }
             errors.add(Some(path(index)), vec![error]);

@@ -2,10 +2,10 @@
 
 use terrane_common::paths::{portable, relative};
 
-use super::{Fleet, output::Output, workers::Built};
+use super::{fleet::Fleet, output::Output, workers::Built};
 use crate::{
     Error,
-    content::Content,
+    files::Content,
     live::{Editors, reference},
     manifest::{self, MANIFEST_FILE, Manifest, SOURCE_MAP_FILE},
 };
@@ -32,15 +32,15 @@ pub(super) fn stage(
     };
     let previous =
         if written.iter().any(Option::is_none) { output.previous_text(SOURCE_MAP_FILE) } else { String::new() };
-    let mut earlier = vec![""; fleet.slots.len()];
+    let mut earlier = vec![""; fleet.stacks.len()];
     for line in previous.split_inclusive('\n') {
         if let Some(index) = line.split('"').nth(3).and_then(|path| fleet.find(path)) {
             earlier[index] = line;
         }
     }
     let mut source_map = String::new();
-    for ((slot, stack), earlier) in fleet.slots.iter().zip(written).zip(earlier) {
-        let path = &slot.site.path;
+    for ((spec, stack), earlier) in fleet.stacks.iter().zip(written).zip(earlier) {
+        let path = &spec.site.path;
         source_map.push_str(stack.as_ref().map_or(earlier, |stack| &stack.source_map));
         if let Some(entry) = stack.map(|stack| stack.entry).or_else(|| output.previous.stacks.get(path).cloned()) {
             manifest.stacks.insert(path.clone(), entry);
@@ -60,7 +60,7 @@ pub(super) fn stage(
 /// A schema and a reference page for each blueprint, and one schema for the files that all of them share.
 fn schemas(fleet: &Fleet) -> Vec<(String, String)> {
     let blueprints: Vec<_> =
-        fleet.app.blueprints.iter().filter_map(|(name, recipe)| Some((name, recipe.schema()?))).collect();
+        fleet.program.blueprints.iter().filter_map(|(name, blueprint)| Some((name, blueprint.schema()?))).collect();
     let editors = Editors::new(&fleet.config_schema);
     let all: Vec<_> = blueprints.iter().map(|(_, schema)| *schema).collect();
     let mut files = vec![("_shared.json".to_owned(), editors.schema(&all))];

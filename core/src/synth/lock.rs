@@ -9,9 +9,13 @@ use terrane_common::{
     text::sorted,
 };
 
-use super::{Fleet, Slot, paths::Paths, workers::Built};
+use super::{
+    fleet::{Fleet, StackSpec},
+    workers::Built,
+};
 use crate::{
     Error,
+    files::Paths,
     live::{Setting, Shape, parse_toml, read_text},
 };
 
@@ -27,13 +31,13 @@ pub(super) struct Lock {
     /// None if there is no file.
     version: Option<u64>,
     /// The line of `policies`, or else the first.
-    pub place: SourceLocation,
+    pub location: SourceLocation,
 }
 
 pub(super) struct Recorded {
     pub path: StackPath,
     pub entry: Entry,
-    pub place: SourceLocation,
+    pub location: SourceLocation,
     /// Whether the file has a credential in this entry, and so must be written again.
     pub has_credential: bool,
 }
@@ -42,8 +46,13 @@ impl Lock {
     pub fn read(paths: &Paths) -> Result<Self, Error> {
         let file: Arc<str> = paths.shown(&paths.lock).to_string_lossy().into();
         let (stacks, forgotten, policies) = Default::default();
-        let mut lock =
-            Self { stacks, forgotten, policies, version: None, place: SourceLocation { file: file.clone(), line: 1 } };
+        let mut lock = Self {
+            stacks,
+            forgotten,
+            policies,
+            version: None,
+            location: SourceLocation { file: file.clone(), line: 1 },
+        };
         if !paths.lock.exists() {
             return Ok(lock);
         }
@@ -54,17 +63,17 @@ impl Lock {
         lock.version = settings.get("version").and_then(|version| version.to_json().as_u64());
         if lock.version.is_none_or(|version| !(1..=VERSION).contains(&version)) {
             let error =
-                Error::at(&settings.place, format!("this release reads lock files of `version` 1 to {VERSION}"));
+                Error::at(&settings.location, format!("this release reads lock files of `version` 1 to {VERSION}"));
             return Err(error.help("upgrade Terrane, or restore the file from version control"));
         }
-        let wrong = |given: &Setting, problem: String| restore(Error::at(&given.place, problem));
+        let wrong = |given: &Setting, problem: String| restore(Error::at(&given.location, problem));
         for (key, section) in settings.entries() {
             match (key.as_str(), &section.shape) {
                 ("version", _) => {}
                 ("policies", _) => {
                     let names = Vec::deserialize(section.to_json());
-                    (lock.policies, lock.place) =
-                        (names.map_err(|error| wrong(section, error.to_string()))?, section.place.clone());
+                    (lock.policies, lock.location) =
+                        (names.map_err(|error| wrong(section, error.to_string()))?, section.location.clone());
                 }
                 ("stacks", Shape::Table(lines)) => {
                     for (path, line) in lines {
@@ -74,7 +83,7 @@ impl Lock {
                         lock.stacks.push(Recorded {
                             path: path.parse().map_err(|problem| wrong(line, problem))?,
                             entry,
-                            place: line.place.clone(),
+                            location: line.location.clone(),
                             has_credential,
                         });
                     }
@@ -103,9 +112,10 @@ impl Lock {
     /// The error for policies that the file has and the program no longer does. A crate's own policies go without a
     /// word when its last use is removed.
     pub fn lost_policies(&self, fleet: &Fleet) -> Option<Error> {
-        let is_lost = |name: &&String| fleet.app.policies.iter().all(|policy| policy.name() != *name);
+        let is_lost = |name: &&String| fleet.program.conventions.policies.iter().all(|policy| policy.name() != *name);
         let lost: Vec<_> = self.policies.iter().filter(is_lost).map(String::as_str).collect();
-        let error = Error::at(&self.place, format!("the program no longer has the policies `{}`", lost.join("`, `")));
+        let error =
+            Error::at(&self.location, format!("the program no longer has the policies `{}`", lost.join("`, `")));
         (!lost.is_empty()).then(|| {
             error.help(
                 "a crate's policies are on while the program uses the crate, and `use terrane_blueprints as _;` is \
@@ -122,12 +132,16 @@ impl Lock {
         forgotten: &[Forgotten],
         locked: bool,
     ) -> Result<Option<String>, Error> {
-        let mut entries: Vec<_> =
-            fleet.slots.iter().zip(written).map(|(slot, stack)| (&slot.site.path, entry(fleet, slot, stack))).collect();
-        let unread = self.stacks.iter().filter(|recorded| fleet.is_unread(&recorded.path));
+        let mut entries: Vec<_> = fleet
+            .stacks
+            .iter()
+            .zip(written)
+            .map(|(spec, stack)| (&spec.site.path, entry(fleet, spec, stack)))
+            .collect();
+        let unread = self.stacks.iter().filter(|recorded| fleet.is_left_out(&recorded.path));
         entries.extend(unread.map(|recorded| (&recorded.path, recorded.entry.clone())));
         entries.sort_by(|a, b| a.0.cmp(b.0));
-        let policies = sorted(&mut fleet.app.policies.iter().map(|policy| policy.name()));
+        let policies = sorted(&mut fleet.program.conventions.policies.iter().map(|policy| policy.name()));
 
         // What format 1 cannot hold does not put such a file out of date.
         let is_whole = !locked || self.version != Some(1);
@@ -139,31 +153,31 @@ impl Lock {
             .find(|(path, new)| self.find(path).is_none_or(|old| old.has_credential || !is_same(&old.entry, new)));
         let is_gone = |path: &&StackPath| entries.binary_search_by(|(other, _)| other.cmp(path)).is_err();
         let stack = changed.map(|(path, _)| *path).or_else(|| self.stacks.iter().map(|old| &old.path).find(is_gone));
-        let (subject, place) = match stack {
-            Some(path) => (format!("`{path}`"), self.find(path).map_or(&self.place, |old| &old.place)),
-            None if is_whole && policies != self.policies => ("the policies".to_owned(), &self.place),
-            None if forgotten != self.forgotten => ("a forgotten stack".to_owned(), &self.place),
+        let (subject, location) = match stack {
+            Some(path) => (format!("`{path}`"), self.find(path).map_or(&self.location, |old| &old.location)),
+            None if is_whole && policies != self.policies => ("the policies".to_owned(), &self.location),
+            None if forgotten != self.forgotten => ("a forgotten stack".to_owned(), &self.location),
             None => return Ok(None),
         };
         if locked {
             let error =
-                Error::at(place, format!("the lock file is out of date for {subject}, and `--locked` is given"));
+                Error::at(location, format!("the lock file is out of date for {subject}, and `--locked` is given"));
             return Err(error.help("run synth without `--locked`, and commit the file"));
         }
         Ok(Some(stacks_lock::text(&policies, &entries, forgotten)))
     }
 }
 
-fn entry(fleet: &Fleet, slot: &Slot, stack: &Option<Built>) -> Entry {
+fn entry(fleet: &Fleet, spec: &StackSpec, stack: &Option<Built>) -> Entry {
     let imports = stack.iter().flat_map(|stack| &stack.entry.imports).map(|import| &import.stack);
-    let imports = imports.filter(|path| path.environment() != slot.site.path.environment());
-    let earlier = slot.earlier_reads.iter().filter(|path| fleet.find(path).is_some() || fleet.is_unread(path));
+    let imports = imports.filter(|path| path.environment() != spec.site.path.environment());
+    let earlier = spec.earlier_reads.iter().filter(|path| fleet.find(path).is_some() || fleet.is_left_out(path));
     let mut reads: Vec<_> = imports.chain(earlier).cloned().collect();
     reads.sort();
     reads.dedup();
     Entry {
-        state: slot.state.location.clone(),
-        providers: stack.as_ref().map_or(&slot.earlier_providers, |stack| &stack.configured_providers).clone(),
+        state: spec.state.location.clone(),
+        providers: stack.as_ref().map_or(&spec.earlier_providers, |stack| &stack.configured_providers).clone(),
         reads,
     }
 }

@@ -6,11 +6,12 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use super::paths::Paths;
+use terrane_common::{StackPath, paths::with_folders};
+
 use crate::{
     Error,
-    content::Content,
-    manifest::{self, JOURNAL_FILE, LOCK_FILE, MANIFEST_FILE, Manifest, SOURCE_MAP_FILE},
+    files::{Content, Paths},
+    manifest::{self, JOURNAL_FILE, LOCK_FILE, MANIFEST_FILE, Manifest, SOURCE_MAP_FILE, StackEntry},
     write,
 };
 
@@ -150,18 +151,22 @@ impl<'a> Output<'a> {
         apply().map_err(|error| Error::io("update", shown, &error).help("run synth again"))
     }
 
-    /// A stack's JSON says itself that it is synth's. Anything else must have been listed.
+    /// A stack's generated configuration says itself that it is synth's. Anything else must have been listed.
     fn owns(&self, file: &str, existing: Option<&Content>) -> bool {
-        if file.split('/').nth(3) == Some("main.tf.json") {
-            return matches!(existing, Some(Content::File { bytes, .. }) if write::is_generated(bytes));
+        let is_generated = matches!(existing, Some(Content::File { bytes, .. }) if write::is_generated(bytes));
+        if let Some((stack, name)) = file.rsplit_once('/').filter(|(stack, _)| stack.parse::<StackPath>().is_ok()) {
+            let was_config = self.previous.stacks.get(stack).is_some_and(|entry| entry.config_file() == name);
+            if is_generated || was_config || name == StackEntry::default().config_file() {
+                return is_generated;
+            }
         }
-        let mut folders = crate::blocks::address::scopes_of(file).skip(1).filter(|folder| !folder.is_empty());
+        let mut folders = with_folders(file).skip(1);
         if folders.any(|folder| !self.owned.contains(folder) && self.paths.out.join(folder).is_symlink()) {
             return false;
         }
         // An asset's file may have become a folder, or its folder a file.
         let folder = format!("{file}/");
-        crate::blocks::address::scopes_of(file).any(|outer| self.owned.contains(outer))
+        with_folders(file).any(|outer| self.owned.contains(outer))
             || self.owned.range(folder.clone()..).next().is_some_and(|inner| inner.starts_with(&folder))
     }
 

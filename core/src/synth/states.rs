@@ -10,9 +10,9 @@ use terrane_common::{
 };
 
 use super::{
-    Fleet, Slot,
-    command::Options,
+    fleet::{Fleet, StackSpec},
     lock::{Lock, Recorded},
+    options::Options,
 };
 use crate::{
     Error, Selector,
@@ -38,22 +38,22 @@ pub(super) fn check(
 ) -> Released {
     let mut forgotten = take_out_retired(lock, fleet, options, errors);
     let by_state: HashMap<_, _> = lock.stacks.iter().map(|old| (&old.entry.state, &old.entry)).collect();
-    for slot in &mut fleet.slots {
+    for spec in &mut fleet.stacks {
         // A state that has changed place holds what it held.
-        let old = by_state.get(&slot.state.location).copied().or_else(|| Some(&lock.find(slot.site.path())?.entry));
+        let old = by_state.get(&spec.state.location).copied().or_else(|| Some(&lock.find(spec.site.path())?.entry));
         let Some(Entry { providers, reads, .. }) = old.cloned() else { continue };
-        (slot.earlier_providers, slot.earlier_reads) = (providers, reads);
+        (spec.earlier_providers, spec.earlier_reads) = (providers, reads);
     }
     refuse_shared_states(fleet, errors);
-    let owned: HashSet<_> = fleet.slots.iter().map(|slot| &slot.state.location).collect();
+    let owned: HashSet<_> = fleet.stacks.iter().map(|spec| &spec.state.location).collect();
 
     let remembered = if lock.is_missing() { remembered(lock, previous, fleet) } else { Vec::new() };
     let recorded = || lock.stacks.iter().chain(&remembered);
     let is_retired = |state: &StateLocation| forgotten.iter().any(|one| one.retired && one.state == *state);
     let unowned = recorded().filter(|old| !owned.contains(&old.entry.state) && !is_retired(&old.entry.state));
-    let unowned: Vec<_> = unowned.filter(|old| !fleet.is_unread(&old.path)).collect();
+    let unowned: Vec<_> = unowned.filter(|old| !fleet.is_left_out(&old.path)).collect();
     for selector in options.forget.iter().chain(&options.abandon) {
-        let paths = || recorded().map(|old| &*old.path).chain(fleet.slots.iter().map(|slot| slot.site.path()));
+        let paths = || recorded().map(|old| &*old.path).chain(fleet.stacks.iter().map(|spec| spec.site.path()));
         errors.extend(useless(selector, &unowned, &paths));
     }
 
@@ -74,7 +74,7 @@ pub(super) fn check(
     forgotten.sort_by(|a, b| a.state.cmp(&b.state));
     for (path, error) in unsettled {
         if options.partial && !lock.is_missing() {
-            fleet.slots.retain(|slot| slot.site.path != *path);
+            fleet.stacks.retain(|spec| spec.site.path != *path);
             fleet.report(path, vec![error], errors);
         } else {
             errors.push(error);
@@ -88,26 +88,30 @@ fn take_out_retired(lock: &Lock, fleet: &mut Fleet, options: &Options, errors: &
     let mut forgotten = lock.forgotten.clone();
     for one in forgotten.iter_mut().filter(|one| one.retired) {
         let Some(index) = fleet.find(&one.stack) else {
-            one.retired = fleet.is_unread(&one.stack);
+            one.retired = fleet.is_left_out(&one.stack);
             continue;
         };
-        let slot = fleet.slots.remove(index);
+        let spec = fleet.stacks.remove(index);
         let help = format!(
             "{}; or, to make it again, delete its line from `[forgotten]` in {}",
-            leftovers(&slot, fleet).join("; "),
-            lock.place.file
+            leftovers(&spec, fleet).join("; "),
+            lock.location.file
         );
-        let error = Error::at(&slot.place, format!("`{}` has been retired, and is still declared", one.stack));
-        fleet.unread.push(one.stack.clone());
+        let error = Error::at(&spec.location, format!("`{}` has been retired, and is still declared", one.stack));
+        fleet.left_out.push(one.stack.clone());
         fleet.report(&one.stack, vec![error.help(help)], errors);
     }
     for path in &options.retired {
         match fleet.index_of(path) {
             Err(error) => errors.push(error),
             Ok(index) => {
-                let slot = fleet.slots.remove(index);
-                fleet.leftovers.extend(leftovers(&slot, fleet));
-                forgotten.push(Forgotten { state: slot.state.location, stack: slot.site.path, retired: true });
+                let spec = fleet.stacks.remove(index);
+                fleet.leftovers.extend(leftovers(&spec, fleet));
+                forgotten.push(Forgotten {
+                    state: spec.state.location.clone(),
+                    stack: spec.site.path.clone(),
+                    retired: true,
+                });
             }
         }
     }
@@ -115,40 +119,44 @@ fn take_out_retired(lock: &Lock, fleet: &mut Fleet, options: &Options, errors: &
 }
 
 /// What is left to do by hand for a stack that has been taken out of `fleet`.
-fn leftovers(slot: &Slot, fleet: &Fleet) -> Vec<String> {
-    let (path, name) = (slot.site.path(), slot.site.service());
-    let is_last = fleet.slots.iter().all(|other| other.site.service() != name);
+fn leftovers(spec: &StackSpec, fleet: &Fleet) -> Vec<String> {
+    let (path, name) = (spec.site.path(), spec.site.service());
+    let is_last = fleet.stacks.iter().all(|other| other.site.service() != name);
     let own =
-        slot.layers.iter().filter(|layer| layer.level == Level::Stack || (layer.level == Level::Service && is_last));
+        spec.layers.iter().filter(|layer| layer.level == Level::Stack || (layer.level == Level::Service && is_last));
     let mut steps: Vec<_> = own
-        .map(|layer| match &layer.settings.place {
-            place if place.file.ends_with(".rs") => format!("remove the settings at {place}"),
-            place => format!("delete {}", shell_word(&place.file)),
+        .map(|layer| match &layer.settings.location {
+            location if location.file.ends_with(".rs") => format!("remove the settings at {location}"),
+            location => format!("delete {}", shell_word(&location.file)),
         })
         .collect();
     let secrets = fleet.paths.live.join(format!("{path}.secrets.toml"));
     let shown = fleet.paths.shown(&secrets).to_string_lossy();
     steps.extend(secrets.exists().then(|| format!("delete {}", shell_word(&shown))));
-    let listed = Layer::own_key(&slot.layers, "stacks");
+    let listed = Layer::own_key(&spec.layers, "stacks");
     if let Some(list) = listed.filter(|list| list.to_json().as_array().is_some_and(|all| all.contains(&name.into()))) {
-        steps.push(format!("take `{name}` out of this environment's `terrane.stacks`, which is set at {}", list.place));
+        steps.push(format!(
+            "take `{name}` out of this environment's `terrane.stacks`, which is set at {}",
+            list.location
+        ));
     }
-    let declared = fleet.app.stacks.iter().filter(|(declared, _)| declared == path);
+    let declared = fleet.program.stacks.iter().filter(|(declared, _)| declared == path);
     steps.extend(
-        declared.map(|(_, recipe)| format!("remove the call at {}:{}", recipe.call.file(), recipe.call.line())),
+        declared
+            .map(|(_, blueprint)| format!("remove the call at {}:{}", blueprint.call.file(), blueprint.call.line())),
     );
     steps
 }
 
 fn refuse_shared_states(fleet: &Fleet, errors: &mut Vec<Error>) {
     let mut owners = HashMap::new();
-    for slot in &fleet.slots {
-        if let Some(other) = owners.insert(slot.state.backend.id(), slot) {
-            let (first, second) = (other.site.path(), slot.site.path());
-            let message = format!("`{first}` and `{second}` have one state, {}", slot.state.location);
-            let error = Error::at(slot.place_of("terrane.backend.key"), message);
+    for spec in &fleet.stacks {
+        if let Some(other) = owners.insert(spec.state.backend.id(), spec) {
+            let (first, second) = (other.site.path(), spec.site.path());
+            let message = format!("`{first}` and `{second}` have one state, {}", spec.state.location);
+            let error = Error::at(spec.location_of("terrane.backend.key"), message);
             let help = "pin a `key` only in one stack's own file, and give an untyped backend a `key_argument`";
-            errors.push(error.see(&other.place, "the other is declared here").help(help));
+            errors.push(error.see(&other.location, "the other is declared here").help(help));
         }
     }
 }
@@ -171,7 +179,7 @@ fn remembered(lock: &Lock, previous: &Manifest, fleet: &Fleet) -> Vec<Recorded> 
     let recorded = |(path, state)| Recorded {
         path,
         entry: Entry { state, ..Entry::default() },
-        place: lock.place.clone(),
+        location: lock.location.clone(),
         has_credential: false,
     };
     states.into_iter().map(recorded).collect()
@@ -200,29 +208,29 @@ fn useless<'a, I: Iterator<Item = &'a str>>(
 }
 
 /// `is_seen` says that synth has looked at the state, and found resources.
-fn would_lose(lock: &Lock, Recorded { path, entry, place, .. }: &Recorded, fleet: &Fleet, is_seen: bool) -> Error {
+fn would_lose(lock: &Lock, Recorded { path, entry, location, .. }: &Recorded, fleet: &Fleet, is_seen: bool) -> Error {
     let (state, holds) = (&entry.state, if is_seen { "holds" } else { "may hold" });
     let forget = format!(
         "if the state is empty or has been copied, run `terrane forget {path}`, which checks that; to leave its \
          resources unmanaged, add `--abandon`"
     );
-    match fleet.find(path).map(|index| &fleet.slots[index]) {
+    match fleet.find(path).map(|index| &fleet.stacks[index]) {
         _ if lock.is_missing() => {
             let message = format!("the lock file is missing, and no stack has {state}, the state of `{path}`");
-            Error::at(place, message).help(format!(
+            Error::at(location, message).help(format!(
                 "restore the file from version control; or, to leave whatever that state holds unmanaged, run \
                  `cargo run --bin synth -- --abandon {path}`"
             ))
         }
-        Some(slot) => {
-            let to = &slot.state.location;
+        Some(spec) => {
+            let to = &spec.state.location;
             let message = format!("the state of `{path}` would move from {state} to {to}, and it {holds} resources");
-            Error::at(slot.place_of("terrane.backend"), message).see(place, "recorded here").help(format!(
+            Error::at(spec.location_of("terrane.backend"), message).see(location, "recorded here").help(format!(
                 "to copy it there, run `terrane migrate {path}`; to keep it where it is, pin that under \
                  `[terrane.backend]` in the stack's file; {forget}"
             ))
         }
-        None => Error::at(place, format!("the stack `{path}` is gone, but its state, {state}, {holds} resources"))
+        None => Error::at(location, format!("the stack `{path}` is gone, but its state, {state}, {holds} resources"))
             .help(format!(
                 "if it was renamed, pin `terrane.backend.key` in the new stack's file; to destroy its resources, bring \
                  it back and run `terrane retire {path}`; {forget}"

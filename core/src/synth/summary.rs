@@ -4,7 +4,7 @@ use std::{fmt, path::PathBuf};
 
 use terrane_common::text::{counted, shell_word};
 
-use super::{Fleet, workers::Built};
+use super::{fleet::Fleet, workers::Built};
 use crate::manifest::{Manifest, Waived};
 
 /// What a synth did. Its text ends with the next command to run.
@@ -34,7 +34,7 @@ pub struct Summary {
 impl Summary {
     pub(super) fn new(fleet: &Fleet, written: &[Option<Built>], previous: &Manifest) -> Self {
         let written =
-            || fleet.slots.iter().zip(written).filter_map(|(slot, stack)| Some((slot.site.path(), stack.as_ref()?)));
+            || fleet.stacks.iter().zip(written).filter_map(|(spec, stack)| Some((spec.site.path(), stack.as_ref()?)));
         let first =
             written().min_by_key(|(_, stack)| (!stack.entry.imports.is_empty(), !stack.entry.has_local_state()));
         let mut summary = Self {

@@ -2,8 +2,7 @@
 
 use std::{collections::HashMap, fs, path::Path};
 
-use super::Fleet;
-use crate::app::Recipe;
+use super::{fleet::Fleet, program::Registration};
 
 /// Versions by the name of a blueprint's type.
 pub(super) struct Versions(HashMap<&'static str, Option<String>>);
@@ -13,18 +12,18 @@ impl Versions {
         let root = &fleet.paths.root;
         let lock = fs::read_to_string(root.join("Cargo.lock")).unwrap_or_default();
         let mut versions = HashMap::new();
-        for recipe in fleet
-            .slots
+        for blueprint in fleet
+            .stacks
             .iter()
-            .filter_map(|slot| slot.recipe.as_deref())
-            .filter(|recipe| recipe.version.is_empty() && !recipe.type_name.is_empty())
+            .filter_map(|spec| spec.blueprint.as_deref())
+            .filter(|blueprint| blueprint.version.is_empty() && !blueprint.type_name.is_empty())
         {
-            versions.entry(recipe.type_name).or_insert_with(|| {
-                let name = recipe.type_name.split("::").next().unwrap_or_default();
+            versions.entry(blueprint.type_name).or_insert_with(|| {
+                let name = blueprint.type_name.split("::").next().unwrap_or_default();
                 // The crate of a binary is named after the binary, so its package is found from its file.
                 let mut found = locked(&lock, name);
                 if found.is_empty() {
-                    found = locked(&lock, &package_of(&root.join(recipe.call.file()))?);
+                    found = locked(&lock, &package_of(&root.join(blueprint.call.file()))?);
                 }
                 (found.len() == 1).then(|| found[0].to_owned())
             });
@@ -32,8 +31,10 @@ impl Versions {
         Self(versions)
     }
 
-    pub fn of<'a>(&'a self, recipe: &'a Recipe) -> Option<&'a str> {
-        Some(recipe.version).filter(|version| !version.is_empty()).or_else(|| self.0.get(recipe.type_name)?.as_deref())
+    pub fn of<'a>(&'a self, blueprint: &'a Registration) -> Option<&'a str> {
+        Some(blueprint.version)
+            .filter(|version| !version.is_empty())
+            .or_else(|| self.0.get(blueprint.type_name)?.as_deref())
     }
 }
 

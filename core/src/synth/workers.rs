@@ -11,8 +11,21 @@ use std::{
 
 use terrane_common::{SourceLocation, text::sorted};
 
-use super::{Fleet, build, graph::Ends, output::Output, versions::Versions};
-use crate::{Error, Errors, manifest::StackEntry};
+use super::{
+    build::{BuiltStack, build},
+    entry::{Described, describe},
+    fleet::Fleet,
+    graph::Contracts,
+    output::Output,
+    versions::Versions,
+};
+use crate::{
+    Error, Errors,
+    authoring::Context,
+    files::engine_may_write,
+    manifest::{Format, StackEntry},
+    schema::BlockKind,
+};
 
 /// Room for the deepest expression in a debug build.
 const THREAD_STACK: usize = 32 << 20;
@@ -31,20 +44,23 @@ pub(super) struct Built {
 }
 
 pub(super) struct Workers<'a> {
-    fleet: &'a Arc<Fleet>,
+    fleet: &'a Fleet,
+    context: Arc<Context>,
+    /// The format for all stacks, if the options give one.
+    format: Option<Format>,
     output: &'a Output<'a>,
     versions: Versions,
 }
 
 impl<'a> Workers<'a> {
-    pub fn new(fleet: &'a Arc<Fleet>, output: &'a Output<'a>) -> Self {
-        Self { fleet, output, versions: Versions::new(fleet) }
+    pub fn new(fleet: &'a Fleet, context: Arc<Context>, output: &'a Output<'a>, format: Option<Format>) -> Self {
+        Self { fleet, context, format, output, versions: Versions::new(fleet) }
     }
 
-    /// Builds and stages the `chosen` stacks, then builds whichever others they import from. Each is at its slot's index.
+    /// Builds and stages the `chosen` stacks, then builds whichever others they import from. Each is at its index in the fleet.
     pub fn build(&self, chosen: Vec<usize>, errors: &mut Errors) -> Vec<Option<Built>> {
-        let slots = &self.fleet.slots;
-        let (mut built, mut started): (Vec<_>, _) = (slots.iter().map(|_| None).collect(), vec![false; slots.len()]);
+        let specs = &self.fleet.stacks;
+        let (mut built, mut started): (Vec<_>, _) = (specs.iter().map(|_| None).collect(), vec![false; specs.len()]);
         chosen.iter().for_each(|&index| started[index] = true);
         let (mut wave, mut write) = (chosen, true);
         while !wave.is_empty() {
@@ -55,7 +71,7 @@ impl<'a> Workers<'a> {
                         wave.extend(producers.filter(|&producer| !mem::replace(&mut started[producer], true)));
                         built[index] = Some(stack);
                     }
-                    Err(found) => errors.add(Some(&slots[index].site.path), found),
+                    Err(found) => errors.add(Some(&specs[index].site.path), found),
                 }
             }
             write = false;
@@ -87,38 +103,39 @@ impl<'a> Workers<'a> {
     }
 
     fn one(&self, index: usize, write: bool) -> Result<Built, Vec<Error>> {
-        let slot = &self.fleet.slots[index];
-        let path = slot.site.path();
-        let stack = build::build(self.fleet, index)?;
-        let entry = stack.entry(slot, slot.recipe.as_deref().and_then(|recipe| self.versions.of(recipe)));
+        let spec = &self.fleet.stacks[index];
+        let path = spec.site.path();
+        let mut built = build(self.fleet, &self.context, spec)?;
+        let version = spec.blueprint.as_deref().and_then(|blueprint| self.versions.of(blueprint));
+        let format = self.format.unwrap_or(spec.site.config.format);
+        let Described { files, entry, source_map } = describe(spec, &mut built, format, version);
         let is_same = self.output.previous.stacks.get(path).map(|previous| previous.hash == entry.hash);
         let mut has_changed = is_same == Some(false);
-        for (name, content) in stack.files.iter().filter(|_| write) {
+        for (name, content) in files.iter().filter(|_| write) {
             let file = [path, name].join("/");
             // A plan may have rebuilt a copied file, such as an archive. The old one must not be back for the apply.
-            if !(is_same == Some(true) && crate::adopt::engine_may_write(name) && self.output.has(&file)) {
+            if !(is_same == Some(true) && engine_may_write(name) && self.output.has(&file)) {
                 has_changed |= self.output.stage(&file, content).map_err(|error| vec![error])?;
             }
         }
-        let configured = stack.providers.iter().filter(|provider| provider.configured_as.is_some());
-        let configured = sorted(&mut configured.map(|provider| provider.source.as_str()));
+        let BuiltStack { stack, existing, .. } = built;
+        let configured = sorted(&mut stack.providers().filter(|provider| provider.2).map(|(source, ..)| source));
         Ok(Built {
             entry,
-            source_map: stack.source_map(path),
-            resources: stack.resources()
-                + slot.folder().filter(|_| !slot.site.config.retired).map_or(0, |folder| folder.resources()),
+            source_map,
+            resources: stack.blocks_of(BlockKind::Resource).count() + existing.resources,
             configured_providers: configured.into_iter().map(str::to_owned).collect(),
             is_written: write,
             has_changed,
-            imports: stack.imports.iter().map(|import| import.call.clone()).collect(),
-            exports: stack.exports.into_iter().map(|export| (export.name, export.call)).collect(),
+            imports: stack.imports().iter().map(|import| import.location.clone()).collect(),
+            exports: stack.exports().iter().map(|export| (export.name.clone(), export.location.clone())).collect(),
         })
     }
 }
 
 impl Built {
-    pub fn ends(&self) -> Ends<'_> {
-        Ends { entry: &self.entry, imports: &self.imports, exports: &self.exports }
+    pub fn contracts(&self) -> Contracts<'_> {
+        Contracts { entry: &self.entry, imports: &self.imports, exports: &self.exports }
     }
 }
 

@@ -69,7 +69,7 @@ fn a_literal_secret_is_refused_and_never_shown() {
         stack.configure(aws::Provider::builder().secret_key("hunter2").build());
         Ok(())
     });
-    assert_eq!(errors.matches("its text would be written into the JSON").count(), 8, "{errors}");
+    assert_eq!(errors.matches("its text would be written into the configuration").count(), 8, "{errors}");
     assert_says(&errors, &["`Secret` setting", "not_secret"]);
     assert!(!errors.contains("hunter2"));
 
@@ -168,7 +168,7 @@ fn a_literal_credential_is_found_beside_references_and_without_a_schema() {
         stack.configure(aws::Provider::builder().https_proxy(format_expr!("http://me:hunter2@{}", &host)).build());
         Ok(())
     });
-    assert_eq!(errors.matches("its text would be written into the JSON").count(), 5, "{errors}");
+    assert_eq!(errors.matches("its text would be written into the configuration").count(), 5, "{errors}");
     assert!(!errors.contains("hunter2"));
 
     let json = json_of(|stack| {

@@ -5,16 +5,33 @@ use std::fmt::Write;
 use super::{Emitter, docs, flags};
 use crate::{
     conventions,
-    model::{Block, Kind, Shape},
+    model::{Block, Field, Kind, Leaf, Shape},
     names,
 };
 
 impl Emitter<'_> {
+    /// The name and flags of each argument in `shape`, and in the blocks nested in it. The live tree's tables need them.
+    fn provider_arguments(&self, prefix: &str, shape: &Shape) -> String {
+        let mut arguments = String::new();
+        // Below the top level, only what may be a table matters, and one provider has hundreds of endpoints.
+        let can_be_table = |field: &Field| {
+            !field.r#type.collections.is_empty() || field.nested().is_some() || field.r#type.leaf == Leaf::Any
+        };
+        for field in
+            shape.fields.iter().filter(|field| field.is_settable() && (prefix.is_empty() || can_be_table(field)))
+        {
+            let path = format!("{prefix}{}", field.name);
+            _ = writeln!(arguments, "({path:?}, {}),", self.setter_flags(field));
+            if let Some(index) = field.nested().filter(|_| field.block) {
+                arguments += &self.provider_arguments(&format!("{path}."), &self.schema.shapes[index].shape);
+            }
+        }
+        arguments
+    }
+
     pub(super) fn provider_handle(&mut self) {
         let provider = self.schema;
-        let arguments = provider.configuration.fields.iter().filter(|field| field.is_settable());
-        let arguments: String =
-            arguments.map(|field| format!("({:?}, {}),\n", field.name, self.setter_flags(field))).collect();
+        let arguments = self.provider_arguments("", &provider.configuration);
         let (source, version, tags) = (&provider.source, &provider.version, conventions::tag_rules(provider));
         _ = writeln!(
             self.out,

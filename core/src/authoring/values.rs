@@ -1,0 +1,203 @@
+//! Variables, locals and outputs.
+
+use std::{fmt, marker::PhantomData, panic::Location};
+
+use super::{
+    rules::Namespace,
+    scope::{Component, Scope},
+};
+use crate::{
+    Any, Expr, IntoExpr, Type, Value,
+    blocks::{Block, Body, Dependency, Meta},
+    expr::node::{Node, mark},
+    schema::{
+        BlockKind,
+        flag::{BARE, LITERAL, SENSITIVE, TRANSIENT, UNQUOTED},
+    },
+};
+
+/// An input variable, given when Terraform runs. What is known at synth is better a setting or plain Rust.
+#[must_use = "a variable does nothing until it is given to `add`"]
+pub struct Variable<T> {
+    arguments: Body,
+    meta: Meta,
+    marks: u8,
+    value: PhantomData<fn() -> T>,
+}
+
+/// A named value, computed once however many blocks use it.
+#[must_use = "a local does nothing until it is given to `add`"]
+pub struct Local<T>(Expr<T>);
+
+/// An output with more than a value. [`Scope::output`] is short for a plain one.
+#[derive(Clone, Debug)]
+#[must_use = "an output does nothing until it is given to `add`"]
+pub struct Output(Body);
+
+impl<T: Type> Variable<T> {
+    /// A variable of type `T`.
+    #[allow(clippy::new_without_default, reason = "`default` sets the variable's default value")]
+    pub fn new() -> Self {
+        let arguments = Body::new().set::<String>("type", LITERAL | UNQUOTED, T::constraint());
+        Self { arguments, meta: Meta::default(), marks: mark::OUTSIDE, value: PhantomData }
+    }
+
+    /// The value when none is given. It must be a literal.
+    pub fn default(self, value: impl IntoExpr<T>) -> Self {
+        self.with("default", value.into_expr().0.for_literal())
+    }
+
+    /// What the variable is for.
+    pub fn description(self, text: &str) -> Self {
+        self.with("description", Node::text(text))
+    }
+
+    /// Whether null is a value. If not, null means the default.
+    pub fn nullable(self, nullable: bool) -> Self {
+        self.with("nullable", Node::Bool(nullable))
+    }
+
+    /// Hides the value, and everything computed from it, in the engine's output.
+    pub fn sensitive(self) -> Self {
+        Self { marks: self.marks | mark::SENSITIVE, ..self }.with("sensitive", Node::Bool(true))
+    }
+
+    /// Keeps the value out of plans and state, so that only providers and write-only arguments can take it.
+    pub fn ephemeral(self) -> Self {
+        Self { marks: self.marks | mark::EPHEMERAL, ..self }.with("ephemeral", Node::Bool(true))
+    }
+
+    /// Refuses a value, with `message`, unless `condition` holds for it.
+    pub fn validation(mut self, condition: impl FnOnce(Expr<T>) -> Expr<bool>, message: impl IntoExpr<String>) -> Self {
+        self.arguments.assert("validation", condition(self.meta.bind_own().cast()), message.into_expr());
+        self
+    }
+
+    fn with(mut self, name: &'static str, value: Node) -> Self {
+        self.arguments.put(name, LITERAL, value);
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Component for Variable<T> {
+    type Handle = Expr<T>;
+
+    fn namespace(&self) -> Namespace {
+        Namespace::of(BlockKind::Variable)
+    }
+
+    fn add_to(self, scope: &Scope) -> Expr<T> {
+        Expr::of(scope.add_block(variable_block(self.arguments, self.meta, self.marks), self.marks))
+    }
+}
+
+fn variable_block(arguments: Body, meta: Meta, marks: u8) -> Block {
+    let mut block = Block { meta, ..Block::new(BlockKind::Variable, "", arguments, Location::caller()) };
+    if marks & mark::SENSITIVE != 0 {
+        block.arguments.iter_mut().filter(|field| field.name == "default").for_each(|field| field.flags |= SENSITIVE);
+    }
+    block
+}
+
+impl<T> Clone for Variable<T> {
+    fn clone(&self) -> Self {
+        Self { arguments: self.arguments.clone(), meta: self.meta.clone(), ..*self }
+    }
+}
+
+impl<T> fmt::Debug for Variable<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        variable_block(self.arguments.clone(), Meta::default(), self.marks).fmt(f)
+    }
+}
+
+impl<T> Clone for Local<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> fmt::Debug for Local<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Local").field(&self.0).finish()
+    }
+}
+
+impl<T> Local<T> {
+    /// A local that holds `value`.
+    pub fn new(value: impl Value<Type = T>) -> Self {
+        Self(value.into_value())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Component for Local<T> {
+    type Handle = Expr<T>;
+
+    fn namespace(&self) -> Namespace {
+        Namespace::of(BlockKind::Local)
+    }
+
+    fn add_to(self, scope: &Scope) -> Expr<T> {
+        let marks = self.0.0.marks();
+        let arguments = Body::new().with("value".into(), TRANSIENT, self.0.0);
+        Expr::of(scope.add_block(Block::new(BlockKind::Local, "", arguments, Location::caller()), marks))
+    }
+}
+
+impl Output {
+    /// An output of `value`. It is marked sensitive if the value is.
+    pub fn new(value: impl IntoExpr<Any>) -> Self {
+        Self::of(value.into_expr())
+    }
+
+    /// What the output is for.
+    pub fn description(self, text: &str) -> Self {
+        Self(self.0.set::<String>("description", LITERAL, text))
+    }
+
+    /// Hides a value that Terrane does not know to be sensitive.
+    pub fn sensitive(self) -> Self {
+        Self(self.0.set::<bool>("sensitive", LITERAL, true))
+    }
+
+    /// Waits for `other`, although the value does not refer to it.
+    pub fn depends_on(mut self, other: &(impl Dependency + Value + Clone)) -> Self {
+        self.0.push("depends_on", BARE, other.into_value().0);
+        self
+    }
+
+    /// Stops with `message`, and keeps the old value, unless `condition` holds.
+    pub fn precondition(mut self, condition: impl IntoExpr<bool>, message: impl IntoExpr<String>) -> Self {
+        self.0.assert("precondition", condition.into_expr(), message.into_expr());
+        self
+    }
+
+    pub(crate) fn of(value: Expr<Any>) -> Self {
+        let sensitive = value.is_sensitive();
+        let output = Self(Body::new().with("value".into(), 0, value.0));
+        if sensitive { output.sensitive() } else { output }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Component for Output {
+    type Handle = ();
+
+    fn namespace(&self) -> Namespace {
+        Namespace::of(BlockKind::Output)
+    }
+
+    fn add_to(self, scope: &Scope) {
+        scope.add_block(Block::new(BlockKind::Output, "", self.0, Location::caller()), 0);
+    }
+}
+
+impl Scope {
+    /// Adds an output. It is marked sensitive if its value is.
+    #[track_caller]
+    pub fn output(&self, id: &str, value: impl IntoExpr<Any>) {
+        self.add(id, Output::of(value.into_expr()));
+    }
+}

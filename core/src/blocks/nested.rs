@@ -1,0 +1,71 @@
+//! Reads and changes what is at a dotted path in a block's arguments.
+
+use super::ids;
+use crate::{
+    expr::node::{Field, Kind, Node},
+    schema::flag,
+};
+
+/// The field `name` of an object or of a list of one, or null.
+pub(super) fn member(value: &Node, name: &str) -> Node {
+    match value.kind() {
+        None | Some(Kind::Object(_)) => value.attribute(name.to_owned().into(), Some(0)),
+        Some(Kind::List(members)) if members.len() < 2 => members.first().map_or(Node::Null, |only| member(only, name)),
+        _ => {
+            let only = Node::call("one", vec![value.clone()]);
+            let [direct, nested] = [value, &only].map(|object| object.attribute(name.to_owned().into(), None));
+            Node::call("try", vec![direct, nested, Node::Null])
+        }
+    }
+}
+
+/// Replaces the value at a dotted `path` in every nested block on the way. Given `create`, it adds the blocks
+/// that are missing, with those flags. If they are `UNTYPED`, a new last step has them too.
+pub(crate) fn update(fields: &mut Vec<Field>, path: &str, create: Option<u16>, change: &dyn Fn(&Node) -> Node) {
+    let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
+    let index = match fields.binary_search_by(|field| field.name.as_ref().cmp(name)) {
+        Ok(index) => index,
+        Err(_) if rest.is_some() && create.is_none() => return,
+        Err(index) => {
+            let flags = create.filter(|&flags| rest.is_some() || flags == flag::UNTYPED).unwrap_or(0);
+            fields.insert(index, Field::new(name.to_owned(), flag::guess(name) | flags, Node::Null));
+            index
+        }
+    };
+    let field = &mut fields[index];
+    field.value = match (ids::argument_problem(name), rest) {
+        (Some(problem), _) => Node::invalid(problem),
+        (None, None) => change(&field.value),
+        (None, Some(rest)) => update_within(&field.value, rest, create, change),
+    };
+}
+
+fn update_within(value: &Node, path: &str, create: Option<u16>, change: &dyn Fn(&Node) -> Node) -> Node {
+    let within = |value: &Node| update_within(value, path, create, change);
+    let mut fields = match value.kind() {
+        Some(Kind::Object(fields)) => fields.clone(),
+        Some(Kind::List(members)) => return Node::list(members.iter().map(within).collect()),
+        Some(Kind::Dynamic(items)) => {
+            let mut items = items.clone();
+            items.iter_mut().for_each(|item| item.body = within(&item.body));
+            return Node::new(Kind::Dynamic(items));
+        }
+        _ if create.is_none() => return value.clone(),
+        None if value.is_null() => Vec::new(),
+        _ => return Node::invalid(format!("`{path}` cannot be set inside a value that is not a block")),
+    };
+    update(&mut fields, path, create, change);
+    Node::new(Kind::Object(fields))
+}
+
+/// `value`, noting of each of its own fields that it may be a nested block or an attribute.
+pub(crate) fn untyped(value: &Node) -> Node {
+    match value.kind() {
+        Some(Kind::List(members)) => Node::list(members.iter().map(untyped).collect()),
+        Some(Kind::Object(fields)) => {
+            let field = |field: &Field| Field { flags: field.flags | flag::UNTYPED, ..field.clone() };
+            Node::new(Kind::Object(fields.iter().map(field).collect()))
+        }
+        _ => value.clone(),
+    }
+}

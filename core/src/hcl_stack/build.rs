@@ -1,0 +1,55 @@
+//! The steps from a folder to a stack.
+
+use super::{
+    contracts, files,
+    folder::HclFolder,
+    providers,
+    root::{OtherStacks, Root},
+    state, variables, workspace,
+};
+use crate::{Error, Result, authoring::Stack, files::engine_may_write, passes::ExistingHcl};
+
+/// Adds the folder's files, variables and contracts to `stack`, and returns what the folder declares itself.
+pub(crate) fn add_to(folder: &HclFolder, stack: &Stack, others: &OtherStacks<'_>) -> Result<ExistingHcl> {
+    let read = folder.read().map_err(|error| folder.error(error, stack.settings()))?;
+    let mut edits = vec![Vec::new(); read.tree.modules.len()];
+    edits[0].clone_from(&read.tree.root().without_settings);
+    let mut root = Root { folder, read, stack, others, edits };
+    state::abandoned_state(&root).into_iter().for_each(|error| stack.report(error));
+    let requirements = providers::requirements(read, &stack.config);
+    if stack.config.retired {
+        retire(&mut root)?;
+        return Ok(ExistingHcl { requirements, ..ExistingHcl::default() });
+    }
+    variables::write(&root);
+    contracts::import(&mut root);
+    workspace::replace(&mut root);
+    files::copy(&mut root)?.into_iter().for_each(|(name, content)| stack.add_file(name, content));
+    let mut locals = contracts::export(&root);
+
+    let module = read.tree.root();
+    locals.extend(module.local_names().map(|name| format!("local.{name}")));
+    let sensitive = module.outputs.iter().filter(|(_, output)| output.sensitive);
+    Ok(ExistingHcl {
+        requirements,
+        configurations: providers::configurations(module),
+        declared: module.blocks().map(|(address, place)| (address, folder.location(place))).collect(),
+        locals,
+        sensitive_outputs: sensitive.map(|(name, _)| format!("output.{name}")).collect(),
+        variables: variables::given_at_plan(&root),
+        resources: module.resources.values().filter(|own| own.kind == "resource").count(),
+    })
+}
+
+/// Copies no configuration, but still the files that a provider may read while it destroys what was made from them.
+fn retire(root: &mut Root<'_>) -> Result<()> {
+    let copies = files::copy(root)?.into_iter().filter(|(name, _)| name.contains('/') || engine_may_write(name));
+    copies.for_each(|(name, content)| root.stack.add_file(name, content));
+    let mut configurations = root.read.tree.modules.iter().flat_map(|module| module.configurations.values());
+    if let Some(own) = configurations.find(|own| !own.arguments.is_empty()) {
+        let message = "the stack cannot be retired, since its resources need this provider block";
+        let help = "take out `terrane.retired`, and run `terrane retire` on it";
+        root.stack.report(Error::at(root.folder.location(&own.place), message).help(help));
+    }
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! The passes that turn what a blueprint added into a finished stack. `run.rs` has their order. None touches a file of
+//! the output.
+
+mod existing;
+mod finished;
+mod inherit;
+mod moves;
+mod policy;
+mod providers;
+mod raw;
+mod retire;
+mod run;
+mod secrets;
+mod settings;
+mod tags;
+mod verify;
+
+pub(crate) use existing::ExistingHcl;
+#[cfg(feature = "hcl")]
+pub(crate) use existing::{HclConfiguration, HclRequirement};
+pub(crate) use finished::FinishedStack;
+pub use policy::{DefaultPolicies, Policy, Reference, Review};
+pub(crate) use policy::{enforce, waiver_problem};
+pub(crate) use run::{Conventions, Inputs, run};

@@ -1,0 +1,78 @@
+//! Arguments that put text together from references.
+//!
+//! A plan lists only what an expression mentions, so an unknown `"${bucket.id}-logs"` would pass for the bucket.
+
+use std::{collections::HashMap, fs, io, path::Path};
+
+use serde_json::Value;
+
+use super::{facts::SourceFacts, outline, read::members};
+use crate::Error;
+
+/// The key that marks such an expression.
+pub(super) const JOINED: &str = "is_joined";
+
+/// Marks them in the configuration of `plan`, and among the locals of `facts`. An engine that ran in the folder
+/// `stack` has listed its modules in `data`.
+pub(super) fn mark(plan: &mut Value, facts: &mut SourceFacts, stack: &Path, data: &Path) -> Result<(), Error> {
+    let list = data.join("modules/modules.json");
+    let installed: Value = match fs::read(&list) {
+        // There is none where no module is called.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Value::Null),
+        read => read.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
+    }
+    .map_err(|error| Error::io("read", &list, &error).help("run `init` and `plan` again"))?;
+    let folders = members(&installed["Modules"]).filter_map(|own| Some((own["Key"].as_str()?, own["Dir"].as_str()?)));
+    let mut marker = Marker { stack, folders: folders.chain([("", ".")]).collect(), facts };
+    plan.pointer_mut("/configuration/root_module").map_or(Ok(()), |root| marker.module(root, "", ""))
+}
+
+struct Marker<'a> {
+    stack: &'a Path,
+    /// By the names of the calls that lead to each, joined with dots.
+    folders: HashMap<&'a str, &'a str>,
+    facts: &'a mut SourceFacts,
+}
+
+impl Marker<'_> {
+    fn module(&mut self, module: &mut Value, key: &str, source: &str) -> Result<(), Error> {
+        let Some(folder) = self.folders.get(key).map(|folder| self.stack.join(folder)) else { return Ok(()) };
+        let resources = members(&module["resources"]).map(|own| own["address"].as_str().unwrap_or_default().to_owned());
+        let indices: HashMap<_, usize> = resources.zip(0..).collect();
+        for (block, name) in joined_in(&folder).map_err(|error| Error::io("read", &folder, &error))? {
+            let expression = match (block.split_once('.'), indices.get(&block)) {
+                (_, Some(index)) => module.pointer_mut(&format!("/resources/{index}/expressions/{name}")),
+                (Some(("module", call)), _) => module.pointer_mut(&format!("/module_calls/{call}/expressions/{name}")),
+                (Some(("output", own)), _) if name == "value" => {
+                    module.pointer_mut(&format!("/outputs/{own}/expression"))
+                }
+                (None, _) if block == "locals" => self.facts.locals.get_mut(&format!("{name} {source}")),
+                _ => None,
+            };
+            if let Some(Value::Object(expression)) = expression {
+                expression.insert(JOINED.to_owned(), true.into());
+            }
+        }
+        for (name, call) in module.get_mut("module_calls").and_then(Value::as_object_mut).into_iter().flatten() {
+            let key = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
+            let source = call["source"].as_str().unwrap_or_default().to_owned();
+            call.get_mut("module").map_or(Ok(()), |inner| self.module(inner, &key, &source))?;
+        }
+        Ok(())
+    }
+}
+
+fn joined_in(folder: &Path) -> io::Result<Vec<(String, String)>> {
+    let mut found = Vec::new();
+    // A plan can be checked where its stack has not been written.
+    if !folder.try_exists()? {
+        return Ok(found);
+    }
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "tf" || extension == "tofu") && path.is_file() {
+            found.extend(outline::joined_texts(&String::from_utf8_lossy(&fs::read(path)?)));
+        }
+    }
+    Ok(found)
+}

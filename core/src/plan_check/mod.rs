@@ -1,0 +1,12 @@
+//! Checks what modules and HCL plan against the policies that Rust is checked against at synth.
+
+mod check;
+mod facts;
+mod joined;
+mod outline;
+mod read;
+mod references;
+mod values;
+
+pub(crate) use check::PlanCheck;
+pub(crate) use facts::SourceFacts;
