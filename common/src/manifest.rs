@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use crate::state::{Backend, StateLocation};
-use crate::{Diagnostic, StackPath};
+use crate::{Diagnostic, StackPath, paths};
 
-/// The manifest format that this release writes. It reads format 1 too, whose stacks have no `backend`.
+/// The manifest format that this release writes. It reads format 1 too, whose stacks have no `backend` or `workdir`.
 pub const VERSION: u32 = 2;
 /// The output folder's name in the project's root, unless `--out` gives another.
 pub const DEFAULT_OUT: &str = "terrane.out";
@@ -22,6 +22,9 @@ pub const MANIFEST_FILE: &str = "manifest.json";
 pub const SOURCE_MAP_FILE: &str = "_sources.jsonl";
 /// In a stack that is written as HCL, the file with the blocks that only JSON can hold.
 pub const UNTYPED_FILE: &str = "untyped.tf.json";
+
+/// The files in which version managers look for the engine's version, in the working folder and those around it.
+pub const VERSION_FILES: [&str; 3] = [".terraform-version", ".opentofu-version", ".tool-versions"];
 
 /// Every stack in an output folder.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -86,6 +89,9 @@ pub struct StackEntry {
     /// The syntax of the generated configuration.
     #[serde(skip_serializing_if = "Format::is_json")]
     pub format: Format,
+    /// The folder that the engine runs in, relative to the stack's. It is empty except in an HCL stack.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub workdir: String,
     /// Where the state is, as `stacks.lock` records it.
     pub state: StateLocation,
     /// The backend block.
@@ -125,7 +131,7 @@ pub struct StackEntry {
     /// The stack's place in the promotion order.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub promote: Option<Promote>,
-    /// Files that synth wrote beside the [generated configuration](Self::config_file), relative to the stack's folder.
+    /// Files that synth wrote besides the [generated configuration](Self::config_file), relative to [`workdir`](Self::workdir).
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
 }
@@ -269,13 +275,21 @@ impl Format {
 }
 
 impl StackEntry {
-    /// The name of the generated configuration in the stack's folder.
+    /// The name of the generated configuration in [`workdir`](Self::workdir).
     pub fn config_file(&self) -> &'static str {
         match self.format {
             Format::Json => "main.tf.json",
             // A folder of HCL most likely has a `main.tf` of its own.
             Format::Hcl if self.is_hcl_stack() => "terrane.tf",
             Format::Hcl => "main.tf",
+        }
+    }
+
+    /// The path from the output folder to `name` in the [`workdir`](Self::workdir) of this entry's `stack`.
+    pub fn path_of(&self, stack: &str, name: &str) -> String {
+        match self.workdir.is_empty() && !name.is_empty() {
+            true => [stack, name].join("/"),
+            false => paths::portable(&paths::clean(Path::new(stack).join(&self.workdir).join(name))),
         }
     }
 

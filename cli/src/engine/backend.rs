@@ -79,10 +79,13 @@ pub fn check_state_was_saved(workdir: &Workdir) -> Result<()> {
 /// Moves `errored.tfstate` to the private folder. The engine writes that file when it cannot reach its backend. It is
 /// the only up-to-date state, and users delete the output folder.
 pub fn keep_unsaved_state(workdir: &Workdir) -> Result<()> {
-    let unsaved = workdir.dir.join("errored.tfstate");
-    if let Some(state) = files::read_optional(&unsaved)? {
-        files::write_private(&workdir.unsaved_state_file(), state)?;
-        files::remove(&unsaved)?;
+    // An earlier release ran the engine of an HCL stack in the stack's own folder.
+    for folder in [&workdir.engine.fleet.out.join(&workdir.stack), &workdir.dir] {
+        let unsaved = folder.join("errored.tfstate");
+        if let Some(state) = files::read_optional(&unsaved)? {
+            files::write_private(&workdir.unsaved_state_file(), state)?;
+            files::remove(&unsaved)?;
+        }
     }
     Ok(())
 }

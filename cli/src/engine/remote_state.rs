@@ -29,7 +29,7 @@ type Cached<T> = Arc<Mutex<Option<T>>>;
 /// Reads each state once, however many stacks import from it. Drop it when any of them may have changed.
 #[derive(Default)]
 pub struct RemoteStates {
-    by_block: Mutex<BTreeMap<String, Cached<Outputs>>>,
+    by_block: Mutex<BTreeMap<(StateId, String), Cached<Outputs>>>,
 }
 
 /// What one stack reads.
@@ -50,7 +50,7 @@ impl RemoteStates {
         let mut upstream = RemoteValues::default();
         for (name, block) in workdir.entry.remote_states.iter().filter(|(_, b)| is_constant(b)) {
             let outputs = self.outputs(workdir, block)?;
-            let Some(imports) = imports.get(&StateId::read_by(block)) else {
+            let Some(imports) = imports.get(&workdir.engine.fleet.state_read(&workdir.stack, block)) else {
                 let digest = files::digest(serde_json::to_string(&*outputs)?);
                 upstream.digests.insert(format!("the remote state `{name}`"), digest);
                 continue;
@@ -83,7 +83,9 @@ impl RemoteStates {
     fn outputs(&self, workdir: &Workdir, block: &Value) -> Result<Outputs> {
         let block =
             Value::from_iter(["backend", "config", "defaults", "workspace"].map(|name| (name, block[name].clone())));
-        let slot = self.by_block.lock().unwrap().entry(block.to_string()).or_default().clone();
+        // One relative path can lead to different states from different stacks.
+        let key = (workdir.engine.fleet.state_read(&workdir.stack, &block), block.to_string());
+        let slot = self.by_block.lock().unwrap().entry(key).or_default().clone();
         let mut slot = slot.lock().unwrap();
         match &*slot {
             Some(outputs) => Ok(outputs.clone()),

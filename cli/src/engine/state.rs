@@ -5,10 +5,16 @@ use std::{collections::HashSet, path::Path};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
-use terrane_common::state::{StateId, local};
+use terrane_common::{
+    StackPath,
+    state::{StateId, local},
+};
 
 use super::{metadata, remote_state::REMOTE_STATE};
-use crate::support::{exit::refuse, files};
+use crate::{
+    project::Fleet,
+    support::{exit::refuse, files},
+};
 
 /// A state file. It holds secrets, so it has no `Debug`.
 #[derive(Default, Deserialize)]
@@ -83,9 +89,11 @@ impl State {
     }
 
     /// The states that the stack read when it was last applied.
-    pub fn locations_read(&self) -> impl Iterator<Item = StateId> {
+    pub fn locations_read(&self, fleet: &Fleet, stack: &StackPath) -> impl Iterator<Item = StateId> {
         let reads = self.resources.iter().filter(|resource| resource.r#type == REMOTE_STATE);
-        reads.flat_map(|read| &read.instances).map(|instance| StateId::read_by(&instance["attributes"]))
+        reads
+            .flat_map(|read| &read.instances)
+            .map(|instance| fleet.state_read_earlier(stack, &StateId::read_by(&instance["attributes"])))
     }
 }
 

@@ -11,7 +11,12 @@ use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tempfile::TempDir;
-use terrane_common::{StackPath, manifest::StackEntry, paths, state::Backend};
+use terrane_common::{
+    StackPath,
+    manifest::{StackEntry, VERSION_FILES},
+    paths,
+    state::Backend,
+};
 
 use super::{
     context::{Engine, SCRATCH_PREFIX},
@@ -45,6 +50,24 @@ pub struct Workdir<'a> {
     pub secrets: Secrets,
     log: fs::File,
     task: Option<Task>,
+}
+
+/// A temporary folder beside a stack's. It is removed when this is dropped.
+pub struct Scratch {
+    top: TempDir,
+    dir: PathBuf,
+}
+
+impl Scratch {
+    /// What stands for the stack's working folder.
+    pub fn path(&self) -> &Path {
+        &self.dir
+    }
+
+    /// What stands for the stack's whole folder.
+    pub fn top(&self) -> &Path {
+        self.top.path()
+    }
 }
 
 /// A command that has ended.
@@ -115,14 +138,25 @@ impl<'a> Workdir<'a> {
         self.secrets.redact(text)
     }
 
-    /// An empty private folder beside the stack's, so that relative paths resolve the same way.
-    pub fn scratch(&self) -> Result<TempDir> {
-        let parent = self.dir.parent().expect("a stack's folder is in an environment's");
-        fs::create_dir_all(parent)?;
-        let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(parent)?;
-        files::restrict(scratch.path())?;
-        fs::write(scratch.path().join(".gitignore"), "*\n")?;
-        Ok(scratch)
+    /// A private folder that is as deep as the stack's working folder, so that paths to states resolve the same way.
+    pub fn scratch(&self) -> Result<Scratch> {
+        let (fleet, stack) = (self.engine.fleet, &self.stack);
+        let parent = fleet.out.join(stack.environment());
+        fs::create_dir_all(&parent)?;
+        let top = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(parent)?;
+        files::restrict(top.path())?;
+        fs::write(top.path().join(".gitignore"), "*\n")?;
+        let dir = paths::clean(top.path().join(&self.entry.workdir));
+        fs::create_dir_all(&dir)?;
+        // A version manager must choose the same engine there.
+        let chooses_version = |name: &&String| VERSION_FILES.iter().any(|file| Path::new(name).ends_with(file));
+        for name in self.entry.files.iter().filter(chooses_version) {
+            let copy = paths::clean(dir.join(name));
+            if copy.parent().is_some_and(|folder| dir.starts_with(folder)) {
+                files::write(&copy, files::read(&fleet.dir(stack).join(name))?)?;
+            }
+        }
+        Ok(Scratch { top, dir })
     }
 
     /// Runs the commands that follow in `dir`, which starts with no backend or providers.

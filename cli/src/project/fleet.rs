@@ -177,7 +177,8 @@ impl Fleet {
 
     /// The folder that has the stack's configuration, and that the engine runs in.
     pub fn dir(&self, stack: &StackPath) -> PathBuf {
-        self.out.join(stack)
+        self.out
+            .join(self.manifest.stacks.get(stack).map_or_else(|| stack.to_string(), |entry| entry.path_of(stack, "")))
     }
 
     /// Fails if an earlier release wrote the manifest. It did not record the backends, which an engine run needs.
@@ -198,9 +199,28 @@ impl Fleet {
         Ok(local.unwrap_or_else(|| backend.clone()))
     }
 
-    /// Identifies the stack's state, in the form that other stacks' `terraform_remote_state` blocks use.
+    /// Identifies the stack's state. A local state goes by its absolute path.
     pub fn state_id(&self, stack: &StackPath) -> Result<StateId> {
-        self.backend_block(stack).map(Backend::id)
+        Ok(self.backend(stack)?.id())
+    }
+
+    /// The state that `reader` reads with a `terraform_remote_state`, whose `block` is from its code or its plan.
+    pub fn state_read(&self, reader: &StackPath, block: &serde_json::Value) -> StateId {
+        StateId::read_by(block).in_folder(&self.dir(reader))
+    }
+
+    /// The state that `reader` read as `recorded` when it was last applied.
+    ///
+    /// The engine may then have run at another depth in the stack's folder, so a local state is looked for from each.
+    pub fn state_read_earlier(&self, reader: &StackPath, recorded: &StateId) -> StateId {
+        let now = recorded.in_folder(&self.dir(reader));
+        let from_each_depth = std::iter::successors(recorded.local_path(), |path| path.strip_prefix("..").ok());
+        let earlier = from_each_depth.map(|path| StateId::local(&self.out.join(reader).join(path)));
+        [now.clone()]
+            .into_iter()
+            .chain(earlier)
+            .find(|state| state.local_path().is_some_and(Path::is_file))
+            .unwrap_or(now)
     }
 
     fn backend_block(&self, stack: &StackPath) -> Result<&Backend> {

@@ -50,9 +50,91 @@ fn the_archive_that_a_plan_built_is_the_one_applied() {
 
         project.run("plan");
         project.run("apply --yes");
-        assert!(fs::read(project.path("terrane.out/acme/dev/old/deployed.zip")).unwrap().starts_with(b"PK"));
+        assert!(fs::read(project.path("terrane.out/acme/dev/old/hcl/deployed.zip")).unwrap().starts_with(b"PK"));
         project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'\nterrane.retired = true");
         project.run("apply --yes --allow-destroy-stack acme/dev/old");
         assert_eq!(project.resources("old"), [""; 0]);
+    });
+}
+
+const READER: &str = r#"
+variable "vpc" {}
+module "shared" { source = "../../modules/shared" }
+resource "terraform_data" "a" { input = [var.vpc, module.shared.file] }
+"#;
+
+fn write_reader(project: &Project) {
+    project.stack("network", "items.vpc.input = 'vpc-1'\nexports = 'vpc'");
+    project.write("envs/app/main.tf", READER);
+    project.write("modules/shared/main.tf", "output \"file\" { value = \"${path.module}/a.zip\" }");
+    project.write("live/acme/dev/app.toml", "[terrane.hcl]\nfolder = 'envs/app'\nimports.vpc = 'network#network.id'");
+}
+
+/// Changes a stack's state to what it was when the engine ran in the stack's own folder, with the rest in `_outside/`.
+fn as_the_first_release_left(project: &Project, stack: &str) {
+    let file = format!("terrane.state/acme/dev/{stack}.tfstate");
+    let state = project.read(&file);
+    assert_has(&state, &["\"../../../../../../terrane.state/", "../../modules/shared/a.zip"]);
+    let state = state.replace("../../../../../../terrane.state/", "../../../../terrane.state/");
+    project.write(&file, &state.replace("../../modules/", "_outside/modules/"));
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_state_is_the_same_from_a_folder_of_any_depth() {
+    on_each_engine(|project| {
+        write_reader(project);
+        assert_eq!(project.statuses(0, "plan"), "app=waiting network=planned");
+        project.run("apply --yes");
+        project.write("envs/app/more.tf", "resource \"terraform_data\" \"b\" {}");
+        project.run("plan acme/dev/app");
+        let network = project.read("terrane.state/acme/dev/network.tfstate");
+        project.write("terrane.state/acme/dev/network.tfstate", &network.replace("vpc-1", "vpc-2"));
+        assert_has(&project.exits(REFUSED, "apply --yes acme/dev/app"), &["`network` of acme/dev/network changed"]);
+        project.write("terrane.state/acme/dev/network.tfstate", &network);
+
+        // Only the state now tells that the app reads the network.
+        let is_refused = || {
+            let destroy = "destroy --yes acme/dev/network --allow-destroy-stack acme/dev/network";
+            assert_has(&project.exits(REFUSED, destroy), &["acme/dev/app reads it"]);
+        };
+        project.write("live/acme/dev/app.toml", "vpc = 'a'\nterrane.hcl.folder = 'envs/app'");
+        is_refused();
+        project.stack("app", "");
+        is_refused();
+        project.write("live/acme/dev/app.toml", "vpc = 'a'\nterrane.hcl.folder = 'envs/app'");
+        as_the_first_release_left(project, "app");
+        is_refused();
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_path_that_the_first_release_stored_changes_back_once() {
+    on_each_engine(|project| {
+        write_reader(project);
+        project.run("apply --yes");
+        as_the_first_release_left(project, "app");
+        assert_eq!(project.statuses(0, "plan"), "app=planned network=unchanged");
+        assert_has(&project.run("show acme/dev/app"), &["_outside/modules/shared/a.zip", "../../modules/shared/a.zip"]);
+        project.run("apply --yes");
+        assert_eq!(project.statuses(0, "plan"), "app=unchanged network=unchanged");
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_move_is_rehearsed_with_what_the_folder_reaches() {
+    on_each_engine(|project| {
+        write_reader(project);
+        project.write("envs/.terraform-version", "1");
+        project.write("envs/app/more.tf", "resource \"terraform_data\" \"b\" {}");
+        project.run("apply --yes");
+        fs::create_dir(project.path("other")).unwrap();
+        fs::rename(project.path("envs/app/more.tf"), project.path("other/main.tf")).unwrap();
+        project.write("live/acme/dev/other.toml", "terrane.hcl.folder = 'other'");
+        project.wrap_engine("[[ $PWD != */envs/app || -f ../.terraform-version ]] || exit 9");
+        project.run("move acme/dev/app:terraform_data.b acme/dev/other --yes");
+        assert_eq!([project.names("app"), project.names("other")], ["a", "b"]);
     });
 }

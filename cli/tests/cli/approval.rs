@@ -132,7 +132,7 @@ fn an_action_is_shown_recorded_and_compared() {
 action "local_command" "notify" {
   config {
     command   = "touch"
-    arguments = ["../../../../${trimspace(file("/ROOT/target.out"))}"]
+    arguments = ["/ROOT/${trimspace(file("/ROOT/target.out"))}"]
   }
 }
 resource "terraform_data" "a" {

@@ -1,19 +1,21 @@
 //! What identifies a state: the one rule behind `stacks.lock`, a folder's own backend and the states that a stack reads.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use serde_json::{Map, Value};
 
 use crate::paths::{clean, portable};
 
 const DEFAULT_WORKSPACE: &str = "default";
+/// How the id of a local state starts.
+const LOCAL: &str = "local\0path\0";
 const DEFAULT_FILE: &str = "terraform.tfstate";
 /// Arguments that synth gives a stack's backend and not a reader of its state.
 pub const ONLY_FOR_WRITING: [&str; 2] = ["encrypt", "use_lockfile"];
 
 /// Tells whether two backends or `terraform_remote_state` blocks mean the same state.
 ///
-/// All stacks' folders are equally deep, so equal relative paths mean the same file.
+/// A local state's path may be relative. To compare those of different folders, use [`in_folder`](Self::in_folder).
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StateId(String);
 
@@ -71,6 +73,21 @@ impl StateId {
     pub fn read_by(block: &Value) -> Self {
         let workspace = block["workspace"].as_str().unwrap_or(DEFAULT_WORKSPACE);
         Self::in_workspace(block["backend"].as_str().unwrap_or_default(), &block["config"], workspace)
+    }
+
+    /// The path of a local state.
+    pub fn local_path(&self) -> Option<&Path> {
+        self.0.strip_prefix(LOCAL).map(Path::new)
+    }
+
+    /// The state that this one is to an engine that runs in `folder`.
+    pub fn in_folder(&self, folder: &Path) -> Self {
+        self.local_path().map_or_else(|| self.clone(), |path| Self::local(&folder.join(path)))
+    }
+
+    /// The local state in `file`.
+    pub fn local(file: &Path) -> Self {
+        Self([LOCAL, &portable(&clean(file))].concat())
     }
 
     fn in_workspace(kind: &str, arguments: &Value, workspace: &str) -> Self {

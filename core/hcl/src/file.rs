@@ -8,7 +8,7 @@ use hcl_edit::{
     structure::{Body, Structure},
 };
 
-use crate::{Place, Result, json, uses::Uses, value};
+use crate::{Place, Result, json, paths::Paths, uses::Uses, value};
 
 /// The most mebibytes in one file.
 const MAX_SIZE: u64 = 8;
@@ -21,6 +21,7 @@ pub struct File {
     pub text: String,
     line_ends: Vec<usize>,
     pub(crate) uses: Uses,
+    pub(crate) paths: Paths,
 }
 
 /// A change to the text of one of a module's files.
@@ -98,16 +99,22 @@ impl File {
 
     pub(crate) fn parse(path: &Path, text: &str) -> Result<(Self, Block)> {
         let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
-        let mut file = Self { path: path.into(), text: text.to_owned(), line_ends, uses: Uses::default() };
+        let mut file = Self {
+            path: path.into(),
+            text: text.to_owned(),
+            line_ends,
+            uses: Uses::default(),
+            paths: Paths::default(),
+        };
         if file.is_json() {
             let body = json::read(&file)?;
-            file.uses = Uses::of_json(&body, text);
+            (file.uses, file.paths) = (Uses::of_json(text), Paths::of_json(&body));
             return Ok((file, body));
         }
         let body = parse_leniently(text, !crate::is_variables_file(&path.to_string_lossy())).map_err(|error| {
             file.place(error.location().offset()).error(format!("the file cannot be read as HCL: {}", error.message()))
         })?;
-        file.uses = Uses::of(&body, text);
+        (file.uses, file.paths) = (Uses::of(&body), Paths::of(&body));
         Ok((file, Block::default().holding(body)))
     }
 }

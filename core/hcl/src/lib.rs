@@ -12,6 +12,8 @@ mod json;
 mod lock;
 mod model;
 mod module;
+mod paths;
+mod reach;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -29,7 +31,8 @@ pub use file::{Edit, File};
 pub use given::{Given, given_variables, is_variables_file};
 pub use lock::{locked_versions, without_default_host};
 pub use model::{Backend, Call, Configuration, Module, Output, Requirement, Resource, Variable};
-pub use tree::{Installed, Reach, Tree};
+pub use reach::Reach;
+pub use tree::{Installed, Tree};
 pub use types::{Member, Type};
 
 /// A line of a file.

@@ -112,7 +112,7 @@ pub struct Call {
     pub(crate) source: String,
     /// The index of the module in its [`Tree`](crate::Tree), if that has been read.
     pub module: Option<usize>,
-    /// The index of the file that holds its source, and the first byte of the source's text.
+    /// The index of the file that holds its source, and the first byte of the source.
     pub(crate) source_at: (usize, usize),
     pub(crate) instances: Instances,
 }

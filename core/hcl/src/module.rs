@@ -176,7 +176,7 @@ impl Reader<'_> {
                 place: self.file.place(source.bytes.start),
                 source: value::text(&source.value).unwrap_or_default(),
                 module: None,
-                source_at: (self.index, source.bytes.start + 1),
+                source_at: (self.index, source.bytes.start),
                 instances,
             };
             self.module.calls.insert(name.to_owned(), call);

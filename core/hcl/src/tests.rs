@@ -88,8 +88,11 @@ locals {
     let tree = tree.unwrap();
     let found: Vec<_> = tree.root().files[0].references("var.x").into_iter().map(|bytes| &text[bytes]).collect();
     assert_eq!(found, ["var.x"; 9]);
-    let paths: Vec<_> = tree.reaches().unwrap().into_iter().map(|reach| &text[reach.bytes]).collect();
-    assert_eq!(paths, ["../common", "../run.sh", "../missing.txt", "../run.sh", "../t"]);
+    let (reaches, around) = (tree.reaches(), tree.root().folder.parent().unwrap());
+    let paths =
+        reaches.iter().map(|reach| (reach.target.strip_prefix(around).unwrap().to_str().unwrap(), reach.is_doubtful));
+    let expected = [("", true), ("common", false), ("missing.txt", false), ("run.sh", false), ("t", false)];
+    assert_eq!(std::collections::BTreeSet::from_iter(paths), expected.into());
 }
 
 #[test]
@@ -199,8 +202,8 @@ proptest! {
             for bytes in file.references("var.x") {
                 prop_assert_eq!(&text[bytes], "var.x");
             }
-            for path in &file.uses.paths {
-                prop_assert!(text[path.start..].starts_with(&path.text));
+            for path in &file.paths.found {
+                prop_assert!(path.at < text.len());
             }
             prop_assert!(Module::default().add(file, body).is_ok());
         }

@@ -2,17 +2,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    ops::Range,
     path::{Path, PathBuf},
 };
 
 use path_clean::PathClean;
 use serde::Deserialize;
 
-use crate::{
-    Module, Place, Result,
-    uses::{self, PathText, Role},
-};
+use crate::{Module, Result, uses};
 
 const MAX_MODULES: usize = 1000;
 
@@ -20,22 +16,6 @@ const MAX_MODULES: usize = 1000;
 pub struct Tree {
     /// The root module first. A folder that is called twice is here once.
     pub modules: Vec<Module>,
-}
-
-/// The literal start of a relative path that may lead out of the folder of the module that holds it.
-pub struct Reach {
-    /// The index of that module.
-    pub module: usize,
-    /// The index of the file in it.
-    pub file: usize,
-    /// The path's bytes there.
-    pub bytes: Range<usize>,
-    /// Its line.
-    pub place: Place,
-    /// Whether it starts from that module's folder. If not, it starts from the root module's.
-    pub is_from_module: bool,
-    /// The file or folder that it names, which need not exist.
-    pub target: PathBuf,
 }
 
 /// A module that an engine has installed.
@@ -75,6 +55,9 @@ impl Tree {
                 for (name, call) in &mut calls {
                     let key = if next == 0 { name.clone() } else { format!("{}.{name}", keys[next]) };
                     let local = is_local(&call.source).then(|| modules[next].folder.join(&call.source).clean());
+                    // The engines follow links to a local module, so `../` in it starts from its real folder.
+                    let local = local
+                        .map(|folder| if has_link(&folder) { folder.canonicalize().unwrap_or(folder) } else { folder });
                     let Some(folder) = local.or_else(|| downloaded.get(&key).cloned()) else { continue };
                     if !indices.contains_key(&folder) {
                         if modules.len() == MAX_MODULES {
@@ -147,52 +130,6 @@ impl Tree {
         }
         all
     }
-
-    /// The source of each local module, and each other path with `..` in it.
-    pub fn reaches(&self) -> Result<Vec<Reach>> {
-        let mut reaches = Vec::new();
-        for (index, module) in self.modules.iter().enumerate() {
-            let mut add = |file: usize, start: usize, text: &str, is_from_module| {
-                let base = if is_from_module { module } else { self.root() };
-                let (bytes, place) = (start..start + text.len(), module.files[file].place(start));
-                let target = base.folder.join(text).clean();
-                reaches.push(Reach { module: index, file, bytes, place, is_from_module, target });
-            };
-            for call in module.calls.values().filter(|call| is_local(&call.source)) {
-                let (file, start) = call.source_at;
-                if !module.files[file].text[start..].starts_with(&call.source) {
-                    return Err(call.place.error("write the source as a plain string, with no escapes"));
-                }
-                add(file, start, &call.source, true);
-            }
-            let sources: BTreeSet<_> = module.calls.values().map(|call| call.source_at).collect();
-            for (position, file) in module.files.iter().enumerate() {
-                for path in file.uses.paths.iter().filter(|path| !sources.contains(&(position, path.start))) {
-                    if path.role == Role::Pattern {
-                        let problem = "a `fileset` pattern cannot hold `..` here; put that in its first argument";
-                        return Err(file.place(path.start).error(problem));
-                    }
-                    let base = if path.is_from_module { module } else { self.root() };
-                    if let Some(text) = fixed_part(path, &base.folder) {
-                        add(position, path.start, text, path.is_from_module);
-                    }
-                }
-            }
-        }
-        Ok(reaches)
-    }
-}
-
-/// The whole steps of `path` that are not computed, unless it seems to be no path at all.
-fn fixed_part<'a>(path: &'a PathText, base: &Path) -> Option<&'a str> {
-    let whole_steps = |text: &'a str| text.rsplit_once('/').map_or("", |(steps, _)| steps);
-    let whole = if path.is_partial { whole_steps(&path.text) } else { &path.text };
-    // A command has more words after its path.
-    let word = path.text.split_once([' ', '\t', '\r', '\n', '"', '\'', ';']).map(|(word, _)| word);
-    let text = word.filter(|_| !base.join(whole).exists()).unwrap_or(whole).trim_end_matches('/');
-    let target = base.join(text).clean();
-    let is_path = path.role == Role::Path || (target.exists() && !base.starts_with(&target));
-    (is_path && !text.is_empty()).then_some(text)
 }
 
 /// Whether the text of a module shows that it has only variables, locals and outputs, and reads no workspace. The
@@ -211,6 +148,10 @@ fn only_computes(folder: &Path) -> bool {
     })
 }
 
-fn is_local(source: &str) -> bool {
+pub(crate) fn is_local(source: &str) -> bool {
     source.starts_with("./") || source.starts_with("../")
+}
+
+fn has_link(path: &Path) -> bool {
+    path.ancestors().any(Path::is_symlink)
 }

@@ -120,6 +120,7 @@ impl Scope {
         let states = &mut self.shared.contracts.borrow_mut().states;
         let known = states.iter().find(|(location, _)| *location == state.location).map(|(_, known)| known.clone());
         let reference = known.unwrap_or_else(|| {
+            let state = state.seen_from(self.settings().workdir());
             let (backend, config) = state.reader();
             let body = Body::new().set::<String>("backend", 0, backend).with("config".into(), 0, config);
             let name = if address::is_name(label) { label.to_owned() } else { format!("_{label}") };

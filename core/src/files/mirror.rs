@@ -1,4 +1,4 @@
-//! Where the copies of existing Terraform go in a stack's folder.
+//! Where the copies of local modules go in a stack's folder.
 
 use std::path::{Path, PathBuf};
 

@@ -52,7 +52,7 @@ impl Private {
         match &*name {
             _ if ends_in(&["secrets.toml"]) => Some("a secrets file"),
             _ if name == STATE_FOLDER || ends_in(&[".tfstate"]) || name.contains(".tfstate.") => Some(STATE),
-            _ if matches!(&*name, "tfplan" | "plan.out") || ends_in(&[".plan", ".tfplan"]) => Some(PLAN),
+            _ if name == "tfplan" || ends_in(&[".tfplan"]) => Some(PLAN),
             ".terraformrc" | ".tofurc" | "terraform.rc" | "credentials.tfrc.json" => Some("an engine's credentials"),
             ".terrane" => Some("part of Terrane's private folder"),
             DEFAULT_OUT => Some(OUT),

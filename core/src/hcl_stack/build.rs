@@ -17,14 +17,16 @@ pub(crate) fn add_to(folder: &HclFolder, stack: &Stack, others: &OtherStacks<'_>
     let mut root = Root { folder, read, stack, others, edits };
     state::abandoned_state(&root).into_iter().for_each(|error| stack.report(error));
     let requirements = providers::requirements(read, &stack.config);
+    let copied = files::copy(&root)?;
+    stack.settings().workdir.get_or_init(|| copied.workdir.clone());
     if stack.config.retired {
-        retire(&mut root)?;
+        retire(&root, copied);
         return Ok(ExistingHcl { requirements, ..ExistingHcl::default() });
     }
     variables::write(&root);
     contracts::import(&mut root);
     workspace::replace(&mut root);
-    files::copy(&mut root)?.into_iter().for_each(|(name, content)| stack.add_file(name, content));
+    copied.edited(&root).into_iter().for_each(|(name, content)| stack.add_file(name, content));
     let mut locals = contracts::export(&root);
 
     let module = read.tree.root();
@@ -42,8 +44,8 @@ pub(crate) fn add_to(folder: &HclFolder, stack: &Stack, others: &OtherStacks<'_>
 }
 
 /// Copies no configuration, but still the files that a provider may read while it destroys what was made from them.
-fn retire(root: &mut Root<'_>) -> Result<()> {
-    let copies = files::copy(root)?.into_iter().filter(|(name, _)| name.contains('/') || engine_may_write(name));
+fn retire(root: &Root<'_>, copied: files::Copied) {
+    let copies = copied.edited(root).into_iter().filter(|(name, _)| name.contains('/') || engine_may_write(name));
     copies.for_each(|(name, content)| root.stack.add_file(name, content));
     let mut configurations = root.read.tree.modules.iter().flat_map(|module| module.configurations.values());
     if let Some(own) = configurations.find(|own| !own.arguments.is_empty()) {
@@ -51,5 +53,4 @@ fn retire(root: &mut Root<'_>) -> Result<()> {
         let help = "take out `terrane.retired`, and run `terrane retire` on it";
         root.stack.report(Error::at(root.folder.location(&own.place), message).help(help));
     }
-    Ok(())
 }

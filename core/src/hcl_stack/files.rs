@@ -1,31 +1,38 @@
-//! The copy of a folder, and of what it reaches outside itself.
+//! The copy of a folder and of what it reaches, each at its own place among the others.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
-use terrane_common::paths::{clean, portable, relative};
-use terrane_hcl::{Edit, Reach};
+use terrane_common::{
+    manifest::VERSION_FILES,
+    paths::{portable, relative},
+};
+use terrane_hcl::{Place, Reach};
 
 use super::root::Root;
 use crate::{
     Error, Result,
-    files::{Content, Files, Mirror, Purpose},
+    files::{Content, Copies, Files, Purpose},
+    live::{Setting, Shape},
     manifest::UNTYPED_FILE,
 };
 
-/// Holds what is outside the folder, as it is laid out in the project.
-const OUTSIDE: &str = "_outside";
+/// The names that the generated configuration can have.
+const GENERATED: [&str; 3] = ["main.tf.json", "terrane.tf", UNTYPED_FILE];
 
-pub(super) fn copy(root: &mut Root<'_>) -> Result<Files> {
-    let (tree, settings, paths) = (&root.read.tree, &root.folder.settings, &root.folder.paths);
+/// The files, by their paths from the folder. Their configuration is not edited yet.
+pub(super) struct Copied {
+    files: HashMap<String, Content>,
+    /// The folder's path from the highest folder that the copy needs.
+    pub workdir: String,
+}
+
+pub(super) fn copy(root: &Root<'_>) -> Result<Copied> {
+    let (tree, settings, project) = (&root.read.tree, &root.folder.settings, &root.folder.paths.root);
+    let folder = &tree.root().folder;
     refuse_twins(root)?;
-    let reaches = tree.reaches().map_err(|error| root.folder.error(&error, root.stack.settings()))?;
-    let targets = reaches.iter().map(|reach| &reach.target).chain(&settings.include);
-    let outside = targets.filter(|target| !target.starts_with(&settings.folder));
-    let mirror = Mirror::new(&paths.root, outside.map(PathBuf::as_path), OUTSIDE);
-    let place = |path: &Path| path.strip_prefix(&settings.folder).map_or_else(|_| mirror.place(path), Path::to_owned);
 
     // What is added first stays, so extra files go before the folder.
     let mut copies = root.stack.context().copies(Purpose::Terraform);
@@ -41,37 +48,120 @@ pub(super) fn copy(root: &mut Root<'_>) -> Result<Files> {
         }
         copies.add(file, name.as_ref()).map_err(error)?;
     }
-    copies.add(&settings.folder, Path::new("")).map_err(|problem| root.error("folder", problem))?;
+    copies.keep_places(folder);
+    copies.add_in_place(folder).map_err(|problem| root.error("folder", problem))?;
     for path in &settings.include {
-        copies.add(path, &place(path)).map_err(|problem| root.error("include", problem))?;
+        copies.add_in_place(path).map_err(|problem| root.error("include", problem))?;
     }
-    let mut copied = HashSet::new();
-    for Reach { module, file, bytes, place: line, is_from_module, target } in &reaches {
-        let error = |message| Error::at(root.folder.location(line), message);
-        if paths.root.starts_with(target) && tree.modules.iter().all(|module| module.folder != *target) {
-            if settings.include.is_empty() {
-                let message = "this path is computed from the whole project, so synth cannot tell what to copy";
-                return Err(error(message.to_owned()).help("list the files or folders in `terrane.hcl.include`"));
-            }
-        } else if target.exists() && copied.insert(target) {
-            copies.add(target, &place(target)).map_err(error)?;
-        }
-        let base = &tree.modules[if *is_from_module { *module } else { 0 }].folder;
-        let way = relative(&Path::new("/").join(place(target)), &Path::new("/").join(place(base)));
-        if way != clean(&tree.modules[*module].files[*file].text[bytes.clone()]) {
-            root.edits[*module].push(Edit { file: *file, bytes: bytes.clone(), text: format!("./{}", portable(&way)) });
-        }
+    let between = folder.ancestors().skip(1).take_while(|outer| !project.starts_with(outer));
+    for file in between.flat_map(|outer| VERSION_FILES.map(|name| outer.join(name))).filter(|file| file.is_file()) {
+        copies.add_in_place(&file).map_err(|problem| root.error("folder", problem))?;
+    }
+    let mut reaches = tree.reaches();
+    reaches.extend(reaches_of_variables(root));
+    for reach in &reaches {
+        copy_target(root, reach, &mut copies)?;
+    }
+    if let Some(name) = copies.files.keys().filter(|name| is_replaced(name)).min() {
+        let message = format!("`{name}` cannot be copied, since the engine would take its values over the live tree's");
+        let error = match reaches.iter().find(|reach| reach.target == folder.join(name)) {
+            Some(reach) => Error::at(root.folder.location(&reach.place), message),
+            None => root.error("include", message),
+        };
+        return Err(error.help("move what is read from it to a file of another name"));
+    }
+    for reach in reaches.iter().filter(|reach| reach.is_listing()) {
+        check_listing(root, reach, &copies)?;
     }
 
-    for (module, edits) in tree.modules.iter().zip(&root.edits) {
-        for (index, file) in module.files.iter().enumerate() {
-            let text = file.edited(0..file.text.len(), edits.iter().filter(|edit| edit.file == index));
-            let name = portable(&place(&module.folder).join(file.path.file_name().unwrap_or_default()));
-            copies.files.remove(&name);
-            copies.files.insert(free_name(name), Content::file(text));
+    // The folder keeps its name, even if it is the project's root.
+    let mut top = folder.parent().unwrap_or(folder).to_owned();
+    for path in reaches.iter().map(|reach| &*reach.top).chain([project, copies.top()]) {
+        while !path.starts_with(&top) && top.pop() {}
+    }
+    Ok(Copied { files: copies.files, workdir: portable(folder.strip_prefix(&top).unwrap_or(folder)) })
+}
+
+impl Copied {
+    /// The files, with the edits of `root` made. A configuration file is never a link, since each module edits its own.
+    pub fn edited(mut self, root: &Root<'_>) -> Files {
+        let tree = &root.read.tree;
+        for (module, edits) in tree.modules.iter().zip(&root.edits) {
+            for (index, file) in module.files.iter().enumerate() {
+                let text = file.edited(0..file.text.len(), edits.iter().filter(|edit| edit.file == index));
+                let path = module.folder.join(file.path.file_name().unwrap_or_default());
+                let name = portable(&relative(&path, &tree.root().folder));
+                self.files.remove(&name);
+                self.files.insert(free_name(name), Content::file(text));
+            }
+        }
+        self.files.into_iter().collect()
+    }
+}
+
+fn copy_target(root: &Root<'_>, reach: &Reach, copies: &mut Copies<'_>) -> Result<()> {
+    let (tree, target) = (&root.read.tree, &reach.target);
+    let error = |message: &str| Error::at(root.folder.location(&reach.place), message);
+    let is_module = tree.modules.iter().any(|module| module.folder == *target);
+    if !is_module && (reach.is_doubtful || root.folder.paths.root.starts_with(target)) {
+        let error = match (reach.is_doubtful, tree.computed_lookup()) {
+            _ if !root.folder.settings.include.is_empty() => return Ok(()),
+            (true, None) => return Ok(()),
+            (true, Some(lookup)) => error("a path may be computed from this, so synth cannot tell what to copy")
+                .see(root.folder.location(&lookup), "this would not find a file that is left out"),
+            (false, _) => error("this path is computed from the whole project, so synth cannot tell what to copy"),
+        };
+        return Err(error.help("list the files or folders in `terrane.hcl.include`"));
+    }
+    // Each copy has a data folder of its own.
+    if target.exists() && !target.iter().any(|step| step == ".terraform") {
+        copies.add_in_place(target).map_err(|problem| error(&problem))?;
+    }
+    Ok(())
+}
+
+/// Fails if a `fileset` or an archive would have other files in the copy than in the folder.
+fn check_listing(root: &Root<'_>, reach: &Reach, copies: &Copies<'_>) -> Result<()> {
+    let error = |message: String| Error::at(root.folder.location(&reach.place), message);
+    let folder = &root.read.tree.root().folder;
+    let mut generated = GENERATED.into_iter().chain(["terraform.tfvars.json"]);
+    if let Some(name) = generated.find(|name| reach.lists(&folder.join(name))) {
+        let message = format!("this would also list `{name}`, which synth can write in the copy of the folder");
+        return Err(error(message).help("narrow the pattern, or move the files that it is for to a subfolder"));
+    }
+    // The files that were left out go by their real paths.
+    let real = terrane_common::paths::resolve(&reach.target);
+    let is_listed = |file: &Path| file.strip_prefix(&real).is_ok_and(|name| reach.lists(&reach.target.join(name)));
+    match copies.left_out_of(&real).into_iter().find(|file| is_listed(file)) {
+        Some(file) => Err(error(format!("this lists `{}`, which is not copied", root.folder.shown(&file))).help(
+            "move that file or narrow the pattern; if the file holds no secret, list it in `terrane.hcl.include`",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// What the values of the variables name, from any module's folder.
+fn reaches_of_variables(root: &Root<'_>) -> Vec<Reach> {
+    fn texts<'a>(setting: &'a Setting, found: &mut Vec<(&'a str, Place)>) {
+        match &setting.shape {
+            Shape::List(members) => members.iter().for_each(|member| texts(member, found)),
+            Shape::Table(entries) => entries.values().for_each(|entry| texts(entry, found)),
+            Shape::Scalar(value) => found.extend(value.as_str().map(|text| {
+                (text, Place { file: PathBuf::from(&*setting.location.file).into(), line: setting.location.line })
+            })),
         }
     }
-    Ok(copies.files.into_iter().collect())
+    let (settings, mut found) = (root.stack.settings().merged(Some(&root.read.schema)), Vec::new());
+    texts(&settings, &mut found);
+    for (_, given) in root.read.given.iter().filter(|(name, _)| settings.get(name).is_none()) {
+        // Every other piece is a string.
+        found.extend(given.text.split('"').map(|text| (text, given.place.clone())));
+    }
+    found.retain(|(text, _)| text.contains(".."));
+    let from = |module: &terrane_hcl::Module| {
+        Vec::from_iter(found.iter().filter_map(|(text, place)| Reach::of_value(text, &module.folder, place.clone())))
+    };
+    root.read.tree.modules.iter().flat_map(from).collect()
 }
 
 /// Each engine reads only one of `x.tf` and `x.tofu`, but the generated JSON must serve both.
@@ -88,8 +178,13 @@ fn refuse_twins(root: &Root<'_>) -> Result<()> {
     Ok(())
 }
 
+/// Whether the engine reads a file of this name unasked, and synth gives it the values in force instead.
+fn is_replaced(name: &str) -> bool {
+    let name = name.strip_suffix(".json").unwrap_or(name);
+    name == "terraform.tfvars" || (name.ends_with(".auto.tfvars") && !name.contains('/'))
+}
+
 /// Another name for a file that has that of a generated one, or that OpenTofu would read in its place.
 fn free_name(name: String) -> String {
-    const GENERATED: [&str; 3] = ["main.tf.json", "terrane.tf", UNTYPED_FILE];
     if GENERATED.contains(&name.replace(".tofu", ".tf").as_str()) { name.replacen('.', ".own.", 1) } else { name }
 }

@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, path::Path, sync::OnceLock};
 
 use serde_json::{Map, json};
-use terrane_common::{SourceLocation, paths::clean};
+use terrane_common::{
+    SourceLocation,
+    paths::{clean, resolve},
+};
 use terrane_hcl::{Given, Module, Tree, Variable};
 
 use crate::{
@@ -40,6 +43,8 @@ impl HclFolder {
         for path in [&mut settings.folder].into_iter().chain(&mut settings.files).chain(&mut settings.include) {
             *path = clean(paths.root.join(&*path));
         }
+        // `../` starts from the real folder.
+        settings.folder = resolve(&settings.folder);
         Self { settings, paths: paths.clone(), read: OnceLock::new(), is_state_used: OnceLock::new() }
     }
 

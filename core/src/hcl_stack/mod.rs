@@ -1,7 +1,7 @@
 //! Stacks that are folders of existing `.tf` files.
 //!
-//! The folder stays the root module, so every address stays as it is. Synth writes a copy of it beside the generated
-//! JSON, changed only where the two would clash or a path would break.
+//! The folder stays the root module, so every address stays as it is. Synth writes the generated configuration
+//! into a copy of it, which keeps its name and its place among what it reaches. No path is changed.
 
 mod build;
 mod contracts;

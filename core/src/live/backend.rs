@@ -1,6 +1,6 @@
 //! Where each stack's state is kept. Keys and locations made here are stored data, and must not change.
 
-use std::path::Path;
+use std::{borrow::Cow, path::Path};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -153,6 +153,14 @@ impl Backend {
 }
 
 impl State {
+    /// The same state, for an engine that runs in `workdir` of a stack's folder.
+    pub fn seen_from(&self, workdir: &str) -> Cow<'_, Self> {
+        let Some(path) = self.backend.local_path().filter(|_| !workdir.is_empty()) else { return Cow::Borrowed(self) };
+        let path = Path::new(&"../".repeat(workdir.split('/').count())).join(path);
+        let backend = state::Backend::local(paths::portable(&path).as_ref());
+        Cow::Owned(Self { location: self.location.clone(), backend })
+    }
+
     /// Its `backend` or `cloud` block in `terraform`.
     pub fn declaration(&self) -> Field {
         let kind = self.backend.kind.as_str();

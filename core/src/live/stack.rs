@@ -1,6 +1,6 @@
 //! What the live tree says of one stack.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use terrane_common::SourceLocation;
 
@@ -15,10 +15,18 @@ pub(crate) struct StackSettings {
     /// The Rust line for errors about blocks that Terrane adds by itself.
     pub call: Caller,
     pub layers: Vec<Arc<Layer>>,
+    /// A local state's path is relative to the stack's folder.
     pub state: State,
+    /// Set for an HCL stack once its folder is copied, before any block is added. See [`workdir`](Self::workdir).
+    pub workdir: OnceLock<String>,
 }
 
 impl StackSettings {
+    /// The folder that the engine runs in, relative to the stack's.
+    pub fn workdir(&self) -> &str {
+        self.workdir.get().map_or("", String::as_str)
+    }
+
     /// The line that last set the dotted `key`, or else the nearest table around it, or else the stack's own line.
     pub fn location_of(&self, key: &str) -> SourceLocation {
         location_in(&self.layers, key, &self.location)

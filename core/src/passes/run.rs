@@ -89,7 +89,7 @@ pub(crate) fn run(mut draft: Draft, inputs: &Inputs<'_>) -> Result<(FinishedStac
     }
     let (overrides, order) = order.into_iter().partition(|id| overrides.contains(id));
     let version = |constraint| Field::new("required_version", LITERAL, Node::text(constraint));
-    let mut terraform = vec![settings.state.declaration()];
+    let mut terraform = vec![settings.state.seen_from(settings.workdir()).declaration()];
     terraform.extend(providers.declaration().map(|all| Field::new("required_providers", LITERAL | BLOCK, all)));
     terraform.push(version(config.engines.required_version()));
     let opentofu_terraform = Vec::from_iter(config.engines.opentofu_version().map(version));

@@ -1,6 +1,6 @@
 //! `synth --check-plan`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{build, load::load, options::Options, program::Program};
 use crate::{
@@ -12,7 +12,8 @@ use crate::{
 pub(crate) fn check_plan(program: Program, options: &Options, path: &str, file: &Path) -> Result<(), Errors> {
     let fleet = load(program, options)?;
     let (spec, built) = build::alone(&fleet, path, false)?;
-    let folder = &fleet.paths.out.join(path);
+    let folder =
+        &fleet.paths.out.join(path).components().chain(Path::new(spec.workdir()).components()).collect::<PathBuf>();
     let data = &options.data_dir.clone().unwrap_or_else(|| folder.join(".terraform"));
     let check =
         PlanCheck { settings: spec, stack: &built.stack, files: &built.files, folder, data, locate: &|_, _| None };

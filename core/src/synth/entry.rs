@@ -33,6 +33,11 @@ pub(super) fn describe(spec: &StackSpec, built: &mut BuiltStack, format: Format,
     files.append(&mut built.files);
     files[1..].sort_by(|a, b| a.0.cmp(&b.0));
     entry.hash = content_hash(&files);
+    if entry.is_hcl_stack() {
+        // The folder's place can change its values. The name of the checkout, which `workdir` may hold, does not count.
+        let place = format!("{} {}", entry.blueprint, entry.workdir.split('/').count());
+        entry.hash = content_hash(&[(place, Content::file(entry.hash))]);
+    }
     entry.files = files[1..].iter().map(|(name, _)| name.clone()).collect();
     Described { files, entry, source_map }
 }
@@ -50,7 +55,8 @@ fn entry(spec: &StackSpec, BuiltStack { stack, existing, .. }: &BuiltStack) -> S
         tier: config.tier,
         retired: config.retired,
         state: spec.state.location.clone(),
-        backend: Some(spec.state.backend.clone()),
+        backend: Some(spec.state.seen_from(spec.workdir()).backend.clone()),
+        workdir: spec.workdir().to_owned(),
         imports: stack.imports().iter().map(|import| import.entry.clone()).collect(),
         earlier_imports: spec.earlier_reads.clone(),
         protected: stack.protected().to_vec(),

@@ -327,7 +327,7 @@ impl Fleet {
         }
         let call = registration.as_ref().map_or(self.program.call, |blueprint| blueprint.call);
         let site = Site { path: path.clone(), config, has_live_tree: self.has_live_tree };
-        let settings = Arc::new(StackSettings { site, location, call, layers, state });
+        let settings = Arc::new(StackSettings { site, location, call, layers, state, workdir: Default::default() });
         Ok(StackSpec { settings, blueprint: registration, earlier_providers: Vec::new(), earlier_reads: Vec::new() })
     }
 }

@@ -88,6 +88,8 @@ impl<'a> Output<'a> {
         let path = self.paths.out.join(file);
         if self.created.is_none() {
             match Content::read(&path) {
+                // What is found through a link of the last synth goes when that link does.
+                Ok(_) if with_folders(file).skip(1).any(|folder| self.owned.contains(folder)) => {}
                 Ok(existing) if existing.serves_as(content) => return Ok(false),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 existing if self.owns(file, existing.as_ref().ok()) => {}
@@ -154,7 +156,11 @@ impl<'a> Output<'a> {
     /// A stack's generated configuration says itself that it is synth's. Anything else must have been listed.
     fn owns(&self, file: &str, existing: Option<&Content>) -> bool {
         let is_generated = matches!(existing, Some(Content::File { bytes, .. }) if write::is_generated(bytes));
-        if let Some((stack, name)) = file.rsplit_once('/').filter(|(stack, _)| stack.parse::<StackPath>().is_ok()) {
+        let is_workdir = |stack: &str| {
+            stack.parse::<StackPath>().is_ok()
+                && self.previous.stacks.get(stack).is_none_or(|entry| entry.workdir.is_empty())
+        };
+        if let Some((stack, name)) = file.rsplit_once('/').filter(|(stack, _)| is_workdir(stack)) {
             let was_config = self.previous.stacks.get(stack).is_some_and(|entry| entry.config_file() == name);
             if is_generated || was_config || name == StackEntry::default().config_file() {
                 return is_generated;
@@ -211,7 +217,7 @@ fn files_of(manifest: &Manifest) -> BTreeSet<String> {
     files.extend(manifest.files.iter().cloned().chain([MANIFEST_FILE, SOURCE_MAP_FILE].map(str::to_owned)));
     for (path, entry) in &manifest.stacks {
         files.extend(
-            entry.files.iter().map(String::as_str).chain([entry.config_file()]).map(|file| [path, file].join("/")),
+            entry.files.iter().map(String::as_str).chain([entry.config_file()]).map(|file| entry.path_of(path, file)),
         );
     }
     files

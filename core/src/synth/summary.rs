@@ -28,7 +28,8 @@ pub struct Summary {
     out: PathBuf,
     pub(super) lock_written: Option<PathBuf>,
     /// A stack that can be applied first: it imports nothing, and its state is local if any stack's is.
-    first: Option<String>,
+    /// With it is the folder that the engine runs in, relative to `out`.
+    first: Option<(String, String)>,
 }
 
 impl Summary {
@@ -52,7 +53,7 @@ impl Summary {
             leftovers: fleet.leftovers.clone(),
             out: fleet.paths.shown(&fleet.paths.out).to_owned(),
             lock_written: None,
-            first: first.map(|(path, _)| path.to_owned()),
+            first: first.map(|(path, stack)| (path.to_owned(), stack.entry.path_of(path, ""))),
         };
         for (path, stack) in written() {
             summary.stacks.push(path.to_owned());
@@ -87,8 +88,8 @@ impl fmt::Display for Summary {
         if let Some(lock) = &self.lock_written {
             writeln!(f, "Updated {}; commit it.", lock.display())?;
         }
-        let Some(stack) = &self.first else { return Ok(()) };
-        let folder = shell_word(&self.out.join(stack).to_string_lossy());
+        let Some((stack, workdir)) = &self.first else { return Ok(()) };
+        let folder = shell_word(&self.out.join(workdir).to_string_lossy());
         writeln!(f, "Next: terrane plan {stack}\n  or: cd {folder} && terraform init && terraform plan")
     }
 }

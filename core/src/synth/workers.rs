@@ -109,10 +109,15 @@ impl<'a> Workers<'a> {
         let version = spec.blueprint.as_deref().and_then(|blueprint| self.versions.of(blueprint));
         let format = self.format.unwrap_or(spec.site.config.format);
         let Described { files, entry, source_map } = describe(spec, &mut built, format, version);
-        let is_same = self.output.previous.stacks.get(path).map(|previous| previous.hash == entry.hash);
+        let is_same = self
+            .output
+            .previous
+            .stacks
+            .get(path)
+            .map(|previous| previous.hash == entry.hash && previous.workdir == entry.workdir);
         let mut has_changed = is_same == Some(false);
         for (name, content) in files.iter().filter(|_| write) {
-            let file = [path, name].join("/");
+            let file = entry.path_of(path, name);
             // A plan may have rebuilt a copied file, such as an archive. The old one must not be back for the apply.
             if !(is_same == Some(true) && engine_may_write(name) && self.output.has(&file)) {
                 has_changed |= self.output.stage(&file, content).map_err(|error| vec![error])?;

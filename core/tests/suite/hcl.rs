@@ -5,7 +5,7 @@ use terrane::{BlockKind, prelude::*};
 
 use crate::project::{Project, STACK, assert_says, data, small};
 
-const OUT: &str = "terrane.out/acme/dev/app";
+const OUT: &str = "terrane.out/acme/dev/app/infra";
 const VARIABLES: &str = r#"variable "name" { type = string }
 variable "sizes" {
   type    = map(object({ disk = number, spot = optional(bool, false) }))
@@ -34,7 +34,7 @@ fn variables_come_from_the_layers_and_then_from_tfvars() {
 
     let expected = json!({ "name": "${é}", "sizes": { "big": { "disk": 9007199254740993_u64 } } });
     assert_eq!(output(&project, "terraform.tfvars.json"), expected);
-    assert_eq!(project.read("terrane.out/acme/prod/app/terraform.tfvars"), "name = \"beneath\"\nsizes = {}\n");
+    assert_eq!(project.read("terrane.out/acme/prod/app/infra/terraform.tfvars"), "name = \"beneath\"\nsizes = {}\n");
     let entry = &project.manifest().stacks[STACK];
     assert_eq!((&*entry.blueprint, entry.check_plan, &*entry.variables[0].name), ("hcl:infra", true, "token"));
 }
@@ -130,7 +130,13 @@ fn what_cannot_work_is_refused_at_its_line() {
         ("\nresource {", "", "the file cannot be read as HCL", "infra/main.tf:2"),
         ("\nlocals { a = terraform.workspace }", "", "`terrane.hcl.workspace`", "infra/main.tf:2"),
         ("\nlocals { a = file(\"../${local.b}\") }", "", "`terrane.hcl.include`", "infra/main.tf:2"),
-        ("\nlocals { a = fileset(path.module, \"../x/*\") }", "", "a `fileset` pattern", "infra/main.tf:2"),
+        ("\nlocals { a = fileset(path.module, \"*.json\") }", "", "also list `main.tf.json`", "infra/main.tf:2"),
+        (
+            "\nlocals { a = fileset(\"${local.b}/c\", \"*\") }\nlocals { b = \"..\" }",
+            "",
+            "hcl.include`",
+            "infra/main.tf:3",
+        ),
         ("\nresource \"terraform_data\" \"rust\" {}", "", "`terraform_data.rust` is declared twice", "infra/main.tf:2"),
         ("\nprovider \"aws\" { region = \"a\" }", "terrane.retired = true", "cannot be retired", "infra/main.tf:2"),
         ("", "\nterrane.hcl.folder = 'gone'", "`gone`: cannot read the folder", "app.toml:2"),
@@ -168,14 +174,67 @@ fn a_retired_folder_leaves_an_empty_configuration() {
 
 #[cfg(unix)]
 #[test]
-fn links_are_followed_and_a_loop_is_an_error() {
+fn links_stay_links_and_can_become_folders() {
     let project = adopting("", "name = 'a'");
     project.write("common.tf", "variable \"name\" {}");
     std::os::unix::fs::symlink("../common.tf", project.path("infra/common.tf")).unwrap();
     project.synth(App::new());
     assert!(!project.path(&format!("{OUT}/common.tf")).is_symlink());
-    std::os::unix::fs::symlink(".", project.path("infra/again")).unwrap();
-    assert_says(&project.errors(App::new()), &["the link `infra/again` makes a loop"]);
+    project.write("shared/a.txt", "a");
+    for is_link in [true, false, true] {
+        _ = std::fs::remove_dir_all(project.path("infra/files"));
+        match is_link {
+            true => std::os::unix::fs::symlink("../shared", project.path("infra/files")).unwrap(),
+            false => project.write("infra/files/a.txt", "a"),
+        }
+        project.synth(App::new());
+        assert_eq!(project.path(&format!("{OUT}/files")).is_symlink(), is_link);
+        assert_eq!(project.read(&format!("{OUT}/files/a.txt")), "a");
+    }
+}
+
+#[test]
+fn a_listing_of_a_file_that_is_left_out_is_refused() {
+    let archive = "data \"archive_file\" \"a\" {\nsource_dir = \"site\"\n}";
+    for main in ["\nlocals { a = fileset(\"${path.module}/site\", \"**\") }", archive] {
+        for file in ["site/old.tfstate", "site/.git/HEAD", "site/deep/prod.tfvars"] {
+            let project = adopting(main, "");
+            project.write(&format!("infra/{file}"), "");
+            assert_says(&project.errors(App::new()), &[&format!("this lists `infra/{file}`"), "infra/main.tf:2"]);
+        }
+    }
+    let project = adopting("locals { a = fileset(path.module, \"site/*.{html,tfvars}\") }", "");
+    project.write("infra/site/old.tfstate", "");
+    project.synth(App::new());
+    project.write("infra/site/a.tfvars", "");
+    project.write("live/acme/dev/app.toml", "terrane.hcl.include = ['infra/site/a.tfvars']");
+    project.synth(App::new());
+    assert_eq!(project.manifest().stacks[STACK].files, ["main.tf", "site/a.tfvars"]);
+
+    let project = adopting("\nlocals { a = fileexists(\"a.auto.tfvars\") }", "");
+    project.write("infra/a.auto.tfvars", "");
+    assert_says(&project.errors(App::new()), &["`a.auto.tfvars` cannot be copied", "infra/main.tf:2"]);
+}
+
+#[test]
+fn the_engine_runs_in_the_copy_with_its_version_files_and_assets() {
+    let project = adopting("", "terrane.hcl.folder = 'envs/eu/app'");
+    for file in ["envs/eu/app/main.tf", "envs/.terraform-version", "envs/eu/.tool-versions", "envs/other", "site/a"] {
+        project.write(file, "");
+    }
+    for (format, config) in [("json", "main.tf.json"), ("hcl", "terrane.tf")] {
+        let app = App::new().extend(STACK, |stack| {
+            stack.add("files", Asset::path("site"));
+            Ok(())
+        });
+        let summary = project.try_synth(app, &["--format", format]).unwrap().to_string();
+        assert_says(&summary, &["terrane.out/acme/dev/app/envs/eu/app && terraform init"]);
+        let files = ["../../.terraform-version", "../.tool-versions", "assets/files/a", "main.tf"];
+        assert_eq!(project.manifest().stacks[STACK].files, files);
+        assert!(files.iter().all(|file| project.workdir(STACK).join(file).is_file()));
+        let config = std::fs::read_to_string(project.workdir(STACK).join(config)).unwrap();
+        assert_says(&config, &["\"../../../../../../../terrane.state/acme/dev/app.tfstate\""]);
+    }
 }
 
 #[test]
@@ -368,7 +427,7 @@ fn no_file_of_a_folder_is_dropped_in_silence() {
     let project = adopting("", "terrane.hcl.include = ['build']");
     ["build/CACHEDIR.TAG", "build/code.zip"].iter().for_each(|file| project.write(file, ""));
     project.synth(App::new());
-    assert!(project.path(&format!("{OUT}/_outside/build/code.zip")).exists());
+    assert!(project.path(&format!("{OUT}/../build/code.zip")).exists());
 
     #[cfg(unix)]
     for link in ["common.tf", "common.auto.tfvars"] {

@@ -67,7 +67,12 @@ impl Project {
     }
 
     pub fn json(&self, stack: &str) -> Value {
-        self.read(&format!("terrane.out/{stack}/main.tf.json")).parse().unwrap()
+        fs::read_to_string(self.workdir(stack).join("main.tf.json")).unwrap().parse().unwrap()
+    }
+
+    /// The folder that the engine runs in.
+    pub fn workdir(&self, stack: &str) -> PathBuf {
+        self.path("terrane.out").join(self.manifest().stacks[stack].path_of(stack, ""))
     }
 
     pub fn manifest(&self) -> Manifest {
@@ -76,7 +81,7 @@ impl Project {
 
     #[track_caller]
     pub fn engine(&self, program: &'static str, stack: &str) -> Engine {
-        Engine::init(program, self.path(&format!("terrane.out/{stack}")))
+        Engine::init(program, self.workdir(stack))
     }
 
     /// Every file and folder, with its content.

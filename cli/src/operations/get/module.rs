@@ -87,7 +87,7 @@ fn typed(tree: &Tree, name: &str, fetcher: &Fetcher) -> Result<Schema> {
 fn local_paths(tree: &Tree, root: &Path) -> Result<Vec<String>> {
     let own = &tree.root().folder;
     let mut outside = BTreeSet::new();
-    for reach in tree.reaches()?.into_iter().filter(|reach| reach.is_from_module) {
+    for reach in tree.reaches().into_iter().filter(|reach| reach.is_from_module && !reach.is_doubtful) {
         if !reach.target.starts_with(own) {
             let place = format!("{}:{}", files::display(&reach.place.file), reach.place.line);
             let is_module = tree.modules.iter().any(|module| module.folder == reach.target);

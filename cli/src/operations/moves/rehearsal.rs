@@ -49,15 +49,15 @@ pub fn rehearse(engine: &Engine, journal: &Journal) -> Outcomes {
     let work = |workdir: &mut Workdir| {
         let stack = workdir.stack.clone();
         let scratch = workdir.scratch()?;
-        copy_folder(&workdir.dir, scratch.path())?;
+        copy_folder(&fleet.out.join(&stack), scratch.top())?;
         let state = scratch.path().join("rehearsal.tfstate");
         files::write_private(&state, files::read(&journal.after(&stack))?)?;
 
         let mut overrides = json!({"terraform": {"backend": {"local": {"path": "rehearsal.tfstate"}}}});
         for (name, block) in &workdir.entry.remote_states {
-            if let Some(file) = planned_outputs.lock().unwrap().get(&StateId::read_by(block)) {
+            if let Some(file) = planned_outputs.lock().unwrap().get(&fleet.state_read(&stack, block)) {
                 overrides["data"]["terraform_remote_state"][name] =
-                    json!({"backend": "local", "config": {"path": file}});
+                    json!({"backend": "local", "config": {"path": paths::relative(file, scratch.path())}});
             }
         }
         // Override files apply in the order of their names.
@@ -71,7 +71,7 @@ pub fn rehearse(engine: &Engine, journal: &Journal) -> Outcomes {
         if !fleet.dependents(&stack).is_disjoint(&stacks) {
             let file = journal.planned_outputs(&stack);
             files::write_private(&file, state_of_outputs(&workdir.plan_json(&plan_file)?)?)?;
-            planned_outputs.lock().unwrap().insert(fleet.state_id(&stack)?, paths::relative(&file, scratch.path()));
+            planned_outputs.lock().unwrap().insert(fleet.state_id(&stack)?, file);
         }
 
         let status = if changes.is_empty() { Status::Unchanged } else { Status::Planned };
@@ -97,16 +97,32 @@ fn state_of_outputs(plan_json: &str) -> Result<String> {
 }
 
 fn copy_folder(from: &Path, to: &Path) -> Result<()> {
-    let entries = WalkDir::new(from).min_depth(1).follow_links(true).into_iter();
+    let entries = WalkDir::new(from).min_depth(1).into_iter();
     for entry in entries.filter_entry(|entry| entry.file_name() != ".terraform") {
         let entry = entry?;
         let target = to.join(entry.path().strip_prefix(from)?);
         let copied = if entry.file_type().is_dir() {
-            fs::create_dir(&target)
+            fs::create_dir_all(&target)
+        } else if entry.path_is_symlink() {
+            copy_link(entry.path(), &target)
         } else {
             fs::copy(entry.path(), &target).map(drop)
         };
         copied.with_context(|| format!("cannot copy {}", files::display(entry.path())))?;
     }
     Ok(())
+}
+
+/// A link stays one, since `../` in a linked module starts from its real folder.
+fn copy_link(link: &Path, to: &Path) -> std::io::Result<()> {
+    #[cfg(unix)]
+    use std::os::unix::fs::{symlink as symlink_dir, symlink as symlink_file};
+    #[cfg(windows)]
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+    // The scratch folder starts with the files that choose the engine's version.
+    if to.is_file() {
+        fs::remove_file(to)?;
+    }
+    let text = fs::read_link(link)?;
+    if link.is_dir() { symlink_dir(text, to) } else { symlink_file(text, to) }
 }

@@ -53,10 +53,8 @@ impl DestroyOrder {
                 .for_each(|location| _ = by_location.entry(location).or_default().insert(dependent.clone()));
         }
         for (target, dependents) in dependents.iter_mut().filter(|(target, _)| non_empty.contains(*target)) {
-            // A local state may be named by its whole path, too.
-            for location in [fleet.state_id(target)?, fleet.backend(target)?.id()] {
-                dependents.extend(by_location.get(&location).into_iter().flatten().filter(|it| *it != target).cloned());
-            }
+            let readers = by_location.get(&fleet.state_id(target)?).into_iter().flatten();
+            dependents.extend(readers.filter(|it| *it != target).cloned());
             // The code's imports count too. A state still has the old location of a migrated dependency, and lacks an
             // import that is not applied yet.
             let matters = |dependent: &StackPath| {
@@ -108,7 +106,11 @@ fn summarize_states(engine: &Engine, stacks: &Stacks) -> Result<(BTreeMap<StackP
     let (summaries, mut outcomes) = runner::collect(engine, "check", stacks, |workdir| {
         let state = backend::read_own_state(workdir)?;
         let has_resources = state.managed().next().is_some();
-        Ok(StateSummary { is_empty: state.is_empty(), has_resources, read: state.locations_read().collect() })
+        Ok(StateSummary {
+            is_empty: state.is_empty(),
+            has_resources,
+            read: state.locations_read(engine.fleet, &workdir.stack).collect(),
+        })
     });
     interrupt::check()?;
     outcomes.retain(|_, outcome| !outcome.status.is_success());

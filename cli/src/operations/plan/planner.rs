@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use terrane_common::{StackPath, state::StateId};
+use terrane_common::StackPath;
 
 use super::{
     cross_stack, details, inspect,
@@ -285,9 +285,10 @@ impl<'a> Planner<'a> {
 /// Whether the remote states that the state lists differ from those that the plan in `json`, or the stack's code,
 /// reads.
 fn has_outdated_reads(workdir: &Workdir, json: &PlanJson) -> Result<bool> {
+    let (fleet, stack) = (workdir.engine.fleet, &workdir.stack);
     let now: BTreeSet<_> = match json.text.is_empty() {
-        true => workdir.entry.remote_states.values().map(StateId::read_by).collect(),
-        false => json.remote_states().map(|(_, read)| StateId::read_by(read)).collect(),
+        true => workdir.entry.remote_states.values().map(|block| fleet.state_read(stack, block)).collect(),
+        false => json.remote_states().map(|(_, read)| fleet.state_read(stack, read)).collect(),
     };
-    Ok(now != backend::read_own_state(workdir)?.locations_read().collect())
+    Ok(now != backend::read_own_state(workdir)?.locations_read(fleet, stack).collect())
 }

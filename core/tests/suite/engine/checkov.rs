@@ -38,7 +38,7 @@ fn checkov_reads_moves_imports_and_adopted_json() {
     project.write("infra/cdk.tf.json", ADOPTED);
     project.synth(App::new().stack("acme/dev/rust", refactored));
     let judged = terrane_rig::judged_by_checkov(&project.path("terrane.out"));
-    for file in ["/acme/dev/rust/main.tf.json", "/acme/dev/app/cdk.tf.json"] {
+    for file in ["/acme/dev/rust/main.tf.json", "/acme/dev/app/infra/cdk.tf.json"] {
         assert!(judged.contains(file), "{file} is not among {judged:#?}");
     }
 }

@@ -169,7 +169,7 @@ fn each_engine_is_held_to_its_own_constraint() {
         project.synth(App::new().stack("acme/dev/rust", small));
         for stack in [STACK, "acme/dev/rust"] {
             for (program, is_refused) in ENGINES.into_iter().zip(refused) {
-                let engine = Engine::new(program, project.path(&format!("terrane.out/{stack}")));
+                let engine = Engine::new(program, project.workdir(stack));
                 match is_refused {
                     true => assert_says(&engine.fail(&["init"]), &["Unsupported", ">= 99.0"]),
                     false => assert_says(&engine.run(&["init"]), &["successfully initialized"]),

@@ -15,7 +15,7 @@ use crate::{
 fn a_state_and_a_plan_name_the_state_that_was_read() {
     let main = r#"data "terraform_remote_state" "read" {
   backend = "local"
-  config  = { path = "./a/../../../../../terrane.state/acme/dev/base.tfstate" }
+  config  = { path = "./a/../../../../../../terrane.state/acme/dev/base.tfstate" }
 }"#;
     for program in ENGINES {
         let project = adopting(main, "");
@@ -31,7 +31,9 @@ fn a_state_and_a_plan_name_the_state_that_was_read() {
         let plan: Value = reader.run(&["show", "-json", "plan"]).parse().unwrap();
         let stored = &state["resources"][0]["instances"][0]["attributes"];
         for read in [stored, &plan["prior_state"]["values"]["root_module"]["resources"][0]["values"]] {
-            assert_eq!([StateId::read_by(read), StateId::of("local", &read["config"])], [own.clone(), own.clone()]);
+            for read in [StateId::read_by(read), StateId::of("local", &read["config"])] {
+                assert_eq!(read.in_folder(&project.workdir(STACK)), own.in_folder(&project.workdir("acme/dev/base")));
+            }
         }
     }
 }

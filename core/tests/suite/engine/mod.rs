@@ -6,6 +6,7 @@ mod checkov;
 mod expressions;
 mod functions;
 mod hcl;
+mod hcl_like_plain;
 mod locations;
 mod moves;
 mod plans;

@@ -109,7 +109,8 @@ fn hcl(text: &str, files: [&str; 3]) {
         &format!("terrane.hcl = {{ folder = 'infra', workspace = 'w'{imports}{exports} }}"),
     );
     if App::new().root(&project.root).synth([STACK]).is_ok() {
-        read(&format!("terrane.out/{STACK}")).unwrap();
+        let manifest = terrane::manifest::Manifest::read(&project.root.join("terrane.out")).unwrap();
+        read(&format!("terrane.out/{}", manifest.stacks[STACK].path_of(STACK, ""))).unwrap();
     }
 }
 

@@ -1,0 +1,114 @@
+//! The files and folders that a tree of modules names.
+
+use std::path::{Component, Path, PathBuf};
+
+use path_clean::PathClean;
+
+use crate::{
+    Place, Tree,
+    paths::{Base, PathText},
+    tree::is_local,
+};
+
+/// The literal start of a relative path.
+pub struct Reach {
+    /// Its line.
+    pub place: Place,
+    /// Whether it starts from the folder of the module that holds it. If not, it starts from the root module's.
+    pub is_from_module: bool,
+    /// The file or folder that it names, which need not exist.
+    pub target: PathBuf,
+    /// The highest folder that it passes through, or whose list of names it depends on.
+    pub top: PathBuf,
+    /// Whether it is only text such as `..`, which names a folder around its module if it is a path at all.
+    pub is_doubtful: bool,
+    /// If the files in `target` are listed, the pattern that they must match.
+    pattern: Option<String>,
+}
+
+impl Reach {
+    /// What `text`, which is a variable's value, names if it is a path from the folder `base`.
+    pub fn of_value(text: &str, base: &Path, place: Place) -> Option<Self> {
+        let path = PathText {
+            at: 0,
+            base: Base::Root,
+            text: text.to_owned(),
+            is_partial: false,
+            is_certain: false,
+            pattern: None,
+        };
+        Self::new(&path, base, place).filter(|_| !text.starts_with('/') && text.split('/').any(|step| step == ".."))
+    }
+
+    /// Whether it lists the files of a folder, as `fileset` does.
+    pub fn is_listing(&self) -> bool {
+        self.pattern.is_some()
+    }
+
+    /// Whether it lists the file at the absolute `path`.
+    pub fn lists(&self, path: &Path) -> bool {
+        let (Some(pattern), Ok(name)) = (&self.pattern, path.strip_prefix(&self.target)) else { return false };
+        fast_glob::glob_match(pattern, name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+
+    /// There is none if `path` seems to be no path at all.
+    fn new(path: &PathText, base: &Path, place: Place) -> Option<Self> {
+        let whole =
+            if path.is_partial { path.text.rsplit_once('/').map_or("", |(steps, _)| steps) } else { &path.text };
+        // A command has more words after its path.
+        let word = path.text.split_once([' ', '\t', '\r', '\n', '"', '\'', ';']).map(|(word, _)| word);
+        let text = word.filter(|_| path.pattern.is_none() && !base.join(whole).exists()).unwrap_or(whole);
+        let (way, target) = (Path::new(text).clean(), base.join(text).clean());
+        let is_around = base.starts_with(&target);
+        let ups = way.components().take_while(|step| *step == Component::ParentDir).count();
+        // The name of the folder that a path ends at can be asked for.
+        let ups = ups + usize::from(is_around && !path.is_partial && ups > 0);
+        let pattern = path.pattern.as_ref().filter(|_| path.is_partial);
+        (path.is_certain || target.exists()).then(|| Self {
+            place,
+            is_from_module: false,
+            top: base.ancestors().take(ups + 1).last().unwrap_or(base).to_owned(),
+            target,
+            is_doubtful: is_around && !path.is_certain,
+            pattern: pattern.map(|pattern| pattern[whole.len()..].trim_start_matches('/').to_owned()),
+        })
+    }
+}
+
+impl Tree {
+    /// The source of each local module, and each other relative path.
+    pub fn reaches(&self) -> Vec<Reach> {
+        let mut reaches = Vec::new();
+        for module in &self.modules {
+            let mut add = |path: &PathText, place: &Place| {
+                let bases = [(Base::Root, &self.root().folder), (Base::Module, &module.folder)];
+                for (base, folder) in bases.into_iter().filter(|(base, _)| [*base, Base::Unknown].contains(&path.base))
+                {
+                    let reach = Reach::new(path, folder, place.clone());
+                    reaches.extend(reach.map(|reach| Reach { is_from_module: base == Base::Module, ..reach }));
+                }
+            };
+            let mut sources = Vec::new();
+            for call in module.calls.values().filter(|call| is_local(&call.source)) {
+                // As a partial path, it does not ask for the name of the folder that it ends at.
+                let text = format!("{}/", call.source);
+                add(
+                    &PathText { at: 0, base: Base::Module, text, is_partial: true, is_certain: true, pattern: None },
+                    &call.place,
+                );
+                sources.push(call.source_at);
+            }
+            for (index, file) in module.files.iter().enumerate() {
+                let others = file.paths.found.iter().filter(|path| !sources.contains(&(index, path.at)));
+                others.for_each(|path| add(path, &file.place(path.at)));
+            }
+        }
+        reaches
+    }
+
+    /// A `fileset` or `fileexists` whose path starts with a computed value. Neither fails if a file is missing.
+    pub fn computed_lookup(&self) -> Option<Place> {
+        let mut files = self.modules.iter().flat_map(|module| &module.files);
+        files.find_map(|file| Some(file.place(file.paths.computed_lookup?)))
+    }
+}
