@@ -5,31 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use terrane_common::StackPath;
 
-/// Resource types that hold no data, so that destroying one needs no approval. Every other type is assumed to hold
-/// data.
-const HOLDS_NO_DATA: &[&str] = &[
-    "aws_api_gateway_deployment",
-    "aws_appautoscaling_policy",
-    "aws_autoscaling_policy",
-    "aws_cloudwatch_event_target",
-    "aws_cloudwatch_log_metric_filter",
-    "aws_cloudwatch_metric_alarm",
-    "aws_ecs_task_definition",
-    "aws_iam_role_policy",
-    "aws_iam_role_policy_attachment",
-    "aws_lambda_permission",
-    "aws_launch_configuration",
-    "aws_lb_target_group_attachment",
-    "aws_security_group_rule",
-    "aws_vpc_security_group_egress_rule",
-    "aws_vpc_security_group_ingress_rule",
-    "google_compute_instance_template",
-    "google_project_iam_member",
-    "google_service_account_iam_member",
-    "google_storage_bucket_iam_member",
-    "null_resource",
-    "time_sleep",
-];
+use super::clouds::may_hold_data;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Changes {
@@ -165,7 +141,7 @@ impl Changes {
 impl ResourceChange {
     pub fn needs_approval(&self) -> bool {
         // If two stacks manage one object, the deletion may run after the creation, so it always needs approval.
-        self.action.is_destructive() && (!HOLDS_NO_DATA.contains(&self.r#type.as_str()) || self.other_stack.is_some())
+        self.action.is_destructive() && (may_hold_data(&self.r#type) || self.other_stack.is_some())
     }
 
     /// The action's name, with `import and` before it if the object is also imported.
@@ -190,19 +166,6 @@ impl Action {
             Self::Create => "create",
             Self::Import => "import",
             Self::Move => "move",
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_manual_lists_every_type_that_holds_no_data() {
-        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/operating.md")).unwrap();
-        for kind in HOLDS_NO_DATA {
-            assert!(manual.contains(&format!("`{kind}`")), "docs/operating.md does not list {kind}");
         }
     }
 }

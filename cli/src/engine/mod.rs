@@ -3,6 +3,7 @@
 pub mod backend;
 pub mod cache;
 pub mod changes;
+mod clouds;
 pub mod context;
 pub mod diagnostic;
 pub mod init;
