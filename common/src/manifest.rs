@@ -230,6 +230,8 @@ pub struct SourceMap {
 pub struct StackBlocks {
     /// The stack's path.
     pub stack: StackPath,
+    /// As in [`StackEntry`].
+    pub hash: String,
     /// Its `terraform` block, and then the others in the order they are written.
     pub blocks: Vec<ListedBlock>,
 }

@@ -32,7 +32,7 @@ fn explain_and_diff_show_a_folders_variables() {
     }
     assert_has(&project.run("explain acme/dev/old labels"), &["team", "hcl/terraform.tfvars:2"]);
     let difference = project.run("diff dev qa");
-    assert_has(&difference, &["variable.size", "1 -> 2"]);
+    assert_has(&difference, &["variable.size", "- size = 1\n    + size = 2"]);
     assert!(!difference.contains("variable.name") && !difference.contains("tfvars"), "{difference}");
 }
 

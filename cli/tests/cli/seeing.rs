@@ -50,8 +50,18 @@ fn explain_gives_the_line_and_what_it_overrode() {
 #[test]
 fn environments_differ_only_where_they_really_do() {
     let text = two_environments().exits(3, "diff dev acme/pre-prod --detailed-exitcode");
-    let expected = "app\n  ~ terraform_data.size\n      input: \"small\" -> \"large\"\n\n\
-                    tools\n  only in acme/dev\n\n2 stacks differ.\n";
+    let expected = r#"app
+  ~ terraform_data.size
+      resource "terraform_data" "size" {
+    -   input = "small"
+    +   input = "large"
+      }
+
+tools
+  only in acme/dev
+
+2 stacks differ.
+"#;
     assert_eq!(text, expected);
     assert_has(&Project::new().exits(2, "diff dev"), &["name two environments"]);
 }
@@ -65,9 +75,26 @@ fn a_diff_with_a_commit_calls_out_only_addresses_that_nothing_accounts_for() {
     project.stack("app", "items.a.input = '2'\nitems.new.moved_from = 'old'");
     project.stack("added", "items.a = {}");
     let text = project.run("diff --base HEAD");
-    assert_has(&text, &["  ~ terraform_data.a\n      input: \"1\" -> \"2\"", "acme/dev/added\n  the stack is new"]);
+    assert_has(&text, &["    -   input = \"1\"\n    +   input = \"2\"\n", "acme/dev/added\n  the stack is new"]);
     assert!(text.ends_with("rename.\n  acme/dev/app: terraform_data.lost\n\n2 stacks differ.\n"), "{text}");
     assert_has(&project.exits(1, "diff --base nowhere"), &["git knows no commit `nowhere`"]);
+}
+
+#[test]
+fn a_diff_is_the_same_in_either_format() {
+    let project = two_environments();
+    let lines = ["diff dev acme/pre-prod", "diff dev acme/pre-prod --json"];
+    let from_json = lines.map(|line| project.run(line));
+    assert_has(&from_json[1], &["\"path\": \"input\"", "\"after\": \"large\""]);
+    project.commit();
+    project.write("live/acme/_org.toml", "terrane.format = 'hcl'");
+    assert_eq!(lines.map(|line| project.run(line)), from_json);
+    assert_has(&project.read("terrane.out/acme/dev/app/main.tf"), &["input = \"small\""]);
+    let against_base = project.run("diff --base HEAD acme/dev/app");
+    assert_eq!(against_base, "acme/dev/app\n  its `terrane.format` changed\n\n1 stack differs.\n");
+
+    project.stack("app", "items.size.input = 'medium'");
+    assert_has(&project.exits(1, "diff dev acme/pre-prod --no-synth"), &["acme/dev/app has changed since"]);
 }
 
 #[test]
@@ -167,7 +194,7 @@ fn a_change_to_rust_is_compared_with_the_other_commits_own_build() {
     terrane("list");
     project.commit();
     program("two");
-    assert_has(&terrane("diff --base HEAD"), &["input: \"one\" -> \"two\""]);
+    assert_has(&terrane("diff --base HEAD"), &["-   input = \"one\"", "+   input = \"two\""]);
     assert!(fs::exists(project.path(".terrane/base/target")).unwrap());
 }
 

@@ -1,23 +1,33 @@
 //! `synth --blocks`: the blocks of stacks in both syntaxes, for `terrane diff`.
 
-use super::{build::build, load::load, options::Options, program::Program};
+use std::io;
+
+use terrane_common::StackPath;
+
+use super::{build::build, entry::describe, load::load, lock::Lock, options::Options, program::Program};
 use crate::{
     Error, Errors,
     blocks::Block,
-    manifest::{ListedBlock, StackBlocks},
+    manifest::{Format, ListedBlock, StackBlocks},
     passes::FinishedStack,
     schema::BlockKind,
     write,
 };
 
-/// One line of JSON for each chosen stack. With `--keep-going`, other stacks may have errors.
+/// Reads a JSON list of `[STACK, FORMAT]` from standard input, and gives one line of JSON for each. With `--keep-going`,
+/// other stacks may have errors.
 pub(super) fn list_blocks(program: Program, options: &Options) -> Result<String, Errors> {
-    let fleet = load(program, options)?;
+    let request = io::read_to_string(io::stdin()).map_err(Error::from)?;
+    let request: Vec<(StackPath, Format)> = serde_json::from_str(&request).map_err(Error::from)?;
+    let mut fleet = load(program, options)?;
+    Lock::read(&fleet.paths)?.remind(&mut fleet);
     let (context, mut lines) = (fleet.context(false), String::new());
-    for spec in fleet.stacks.iter().filter(|spec| options.chooses(spec.site.path())) {
-        let built = build(&fleet, &context, spec).map_err(|errors| Errors::of(Some(&spec.site.path), errors))?;
-        let line = StackBlocks { stack: spec.site.path.clone(), blocks: blocks(&built.stack) };
-        lines += &serde_json::to_string(&line).map_err(Error::from)?;
+    for (stack, format) in request {
+        let spec = &fleet.stacks[fleet.index_of(&stack)?];
+        let mut built = build(&fleet, &context, spec).map_err(|errors| Errors::of(Some(&stack), errors))?;
+        let hash = describe(spec, &mut built, format, None).entry.hash;
+        lines +=
+            &serde_json::to_string(&StackBlocks { stack, hash, blocks: blocks(&built.stack) }).map_err(Error::from)?;
         lines.push('\n');
     }
     Ok(lines)

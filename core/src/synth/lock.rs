@@ -1,6 +1,6 @@
 //! Reads and writes `stacks.lock`: where each stack's state is, and what else must not be lost by an edit.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use serde::Deserialize;
 use terrane_common::{
@@ -107,6 +107,17 @@ impl Lock {
 
     pub fn find(&self, path: &str) -> Option<&Recorded> {
         self.stacks.binary_search_by(|recorded| (*recorded.path).cmp(path)).ok().map(|at| &self.stacks[at])
+    }
+
+    /// Tells each stack of `fleet` what it has used before.
+    pub fn remind(&self, fleet: &mut Fleet) {
+        let by_state: HashMap<_, _> = self.stacks.iter().map(|old| (&old.entry.state, &old.entry)).collect();
+        for spec in &mut fleet.stacks {
+            // A state that has changed place holds what it held.
+            let old = by_state.get(&spec.state.location).copied().or_else(|| Some(&self.find(spec.site.path())?.entry));
+            let Some(Entry { providers, reads, .. }) = old.cloned() else { continue };
+            (spec.earlier_providers, spec.earlier_reads) = (providers, reads);
+        }
     }
 
     /// The error for policies that the file has and the program no longer does. A crate's own policies go without a

@@ -34,7 +34,7 @@ What `terrane forget`, `migrate` and `retire` ask of synth:
 What `terrane explain`, `diff` and `plan` ask of synth. These write nothing:
 
   --explain STACK    Print, as JSON, where each of a stack's settings comes from
-  --blocks           Print, as JSON, the blocks of the chosen stacks in both syntaxes
+  --blocks           Print, as JSON, the blocks of the stacks that standard input lists
   --check-plan STACK FILE
                      Check the plan in FILE (from `show -json`; `-` is standard input) against the policies
   --data-dir DIR     For that, where the engine has installed modules. `.terraform` in the stack's folder by default

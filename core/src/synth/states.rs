@@ -37,13 +37,7 @@ pub(super) fn check(
     errors: &mut Vec<Error>,
 ) -> Released {
     let mut forgotten = take_out_retired(lock, fleet, options, errors);
-    let by_state: HashMap<_, _> = lock.stacks.iter().map(|old| (&old.entry.state, &old.entry)).collect();
-    for spec in &mut fleet.stacks {
-        // A state that has changed place holds what it held.
-        let old = by_state.get(&spec.state.location).copied().or_else(|| Some(&lock.find(spec.site.path())?.entry));
-        let Some(Entry { providers, reads, .. }) = old.cloned() else { continue };
-        (spec.earlier_providers, spec.earlier_reads) = (providers, reads);
-    }
+    lock.remind(fleet);
     refuse_shared_states(fleet, errors);
     let owned: HashSet<_> = fleet.stacks.iter().map(|spec| &spec.state.location).collect();
 

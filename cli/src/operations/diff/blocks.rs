@@ -1,16 +1,14 @@
-//! Comparing two stacks' JSON, block by block and attribute by attribute.
+//! Comparing two stacks block by block.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
 use serde::Serialize;
-use serde_json::{Value, json};
-use terrane_common::{StackPath, stack_json};
+use serde_json::Value;
 
-use crate::{project::Fleet, support::files};
-
-/// The bodies of a stack's blocks, by address.
-pub type Blocks = BTreeMap<String, Value>;
+use super::{
+    lines,
+    read::{Block, Blocks},
+};
 
 #[derive(Serialize)]
 pub struct BlockDifference {
@@ -18,6 +16,9 @@ pub struct BlockDifference {
     pub change: Change,
     /// For a block on one side only, these are all that it has.
     pub attributes: Vec<AttributeDifference>,
+    /// The same differences, as lines of HCL.
+    #[serde(skip)]
+    pub lines: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -39,39 +40,13 @@ pub struct AttributeDifference {
     pub after: Option<Value>,
 }
 
-pub fn read_blocks(fleet: &Fleet, stack: &StackPath) -> Result<Blocks> {
-    let mut blocks = Blocks::new();
-    let file = fleet.dir(stack).join(fleet.entry(stack).config_file());
-    let sections = stack_json::sections(&files::read_text(&file)?)
-        .with_context(|| format!("cannot parse {}", files::display(&file)))?;
-    for (section, body) in sections {
-        match section.as_str() {
-            "//" => {}
-            "resource" => add_labelled(&mut blocks, String::new(), body, 2),
-            "data" | "ephemeral" | "action" => add_labelled(&mut blocks, section, body, 2),
-            "terraform" => add_labelled(&mut blocks, section, body, 0),
-            "moved" | "removed" | "import" => {
-                let key = if section == "import" { "to" } else { "from" };
-                let list = if let Value::Array(list) = body { list } else { vec![body] };
-                blocks.extend(list.into_iter().map(|b| (format!("{section} {}", b[key].as_str().unwrap_or("")), b)));
-            }
-            _ => add_labelled(&mut blocks, section, body, 1),
-        }
-    }
-    // An HCL stack's settings are compared as variables. A Rust stack's settings show in the blocks that they affect.
-    let entry = fleet.entry(stack);
-    let variables = entry.settings.iter().filter(|_| entry.is_hcl_stack());
-    blocks.extend(variables.map(|(name, value)| (format!("variable.{name}"), json!({ "value": value }))));
-    Ok(blocks)
-}
-
 /// The differences between two stacks, leaving out the pairs of strings that `is_expected` accepts.
 pub fn compare(before: &Blocks, after: &Blocks, is_expected: &dyn Fn(&str, &str) -> bool) -> Vec<BlockDifference> {
     let addresses: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     let differences = addresses.into_iter().filter_map(|address| {
         let (old, new) = (before.get(address), after.get(address));
         let mut attributes = Vec::new();
-        compare_values(String::new(), old, new, is_expected, &mut attributes);
+        compare_values(String::new(), old.map(|old| &old.json), new.map(|new| &new.json), is_expected, &mut attributes);
         let change = match (old, new) {
             (None, _) => Change::Added,
             (_, None) if holds_objects(address) && !is_accounted_for(address, after) => Change::Vanished,
@@ -79,43 +54,15 @@ pub fn compare(before: &Blocks, after: &Blocks, is_expected: &dyn Fn(&str, &str)
             _ if attributes.is_empty() => return None,
             _ => Change::Changed,
         };
-        Some(BlockDifference { address: address.clone(), change, attributes })
+        let [old, new] = [old, new].map(|block| block.map_or("", |block| &block.hcl));
+        Some(BlockDifference {
+            address: address.clone(),
+            change,
+            attributes,
+            lines: lines::compare(old, new, is_expected),
+        })
     });
     differences.collect()
-}
-
-/// Whether `left` becomes `right` when some of the whole words in it are replaced as `names` pairs them up.
-pub fn differs_only_in_names(left: &str, right: &str, names: &[(String, String)]) -> bool {
-    let is_edge = |character: Option<char>| character.is_none_or(|character| !character.is_alphanumeric());
-    let (mut rest_left, mut rest_right, mut previous) = (left, right, None);
-    loop {
-        let after_name = names.iter().filter(|_| is_edge(previous)).find_map(|(from, to)| {
-            let rests = (rest_left.strip_prefix(from.as_str())?, rest_right.strip_prefix(to.as_str())?);
-            (!from.is_empty() && is_edge(rests.0.chars().next()) && is_edge(rests.1.chars().next())).then_some(rests)
-        });
-        let (mut left_characters, mut right_characters) = (rest_left.chars(), rest_right.chars());
-        (rest_left, rest_right) = match (after_name, left_characters.next(), right_characters.next()) {
-            (Some(rests), ..) => rests,
-            (None, None, None) => return true,
-            (None, a, b) if a == b => {
-                previous = a;
-                (left_characters.as_str(), right_characters.as_str())
-            }
-            _ => return false,
-        };
-    }
-}
-
-fn add_labelled(blocks: &mut Blocks, prefix: String, body: Value, labels: usize) {
-    match body {
-        Value::Object(members) if labels > 0 => {
-            for (label, body) in members {
-                let address = if prefix.is_empty() { label } else { format!("{prefix}.{label}") };
-                add_labelled(blocks, address, body, labels - 1);
-            }
-        }
-        body => drop(blocks.insert(prefix, body)),
-    }
 }
 
 fn holds_objects(address: &str) -> bool {
@@ -124,7 +71,7 @@ fn holds_objects(address: &str) -> bool {
 }
 
 fn is_accounted_for(address: &str, after: &Blocks) -> bool {
-    let is_kept = |removed: &Value| removed["lifecycle"]["destroy"] == false;
+    let is_kept = |removed: &Block| removed.json["lifecycle"]["destroy"] == false;
     after.contains_key(&format!("moved {address}")) || after.get(&format!("removed {address}")).is_some_and(is_kept)
 }
 
@@ -153,19 +100,5 @@ fn compare_values(
         }
     } else {
         differences.push(AttributeDifference { path, before: before.cloned(), after: after.cloned() });
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_whole_names_in_the_same_places_are_folded() {
-        let names = [("dev".to_owned(), "pre-prod".to_owned())];
-        let is_folded = |left, right| differs_only_in_names(left, right, &names);
-        assert!(is_folded("dev-orders", "pre-prod-orders") && is_folded("/dev/null dev", "/dev/null pre-prod"));
-        assert!(!is_folded("device", "pre-prodice") && !is_folded("undev", "unpre-prod"));
-        assert!(!is_folded("dev-small", "pre-prod-large") && !is_folded("dev", "pre-prod-"));
     }
 }

@@ -1,7 +1,5 @@
 //! The result of `terrane diff` as plain text.
 
-use serde_json::Value;
-
 use super::{
     blocks::{BlockDifference, Change},
     stacks::{Differences, StackDifference},
@@ -9,11 +7,10 @@ use super::{
 
 pub fn render(differences: &Differences) -> String {
     let (mut text, mut vanished) = (String::new(), String::new());
-    let show = |value: &Option<Value>| value.as_ref().map_or("(not set)".to_owned(), Value::to_string);
     for (stack, StackDifference { notes, blocks }) in differences {
         text += &format!("{stack}\n");
         text.extend(notes.iter().map(|note| format!("  {note}\n")));
-        for BlockDifference { address, change, attributes } in blocks {
+        for BlockDifference { address, change, lines, .. } in blocks {
             let sign = match change {
                 Change::Added => '+',
                 Change::Changed => '~',
@@ -21,15 +18,7 @@ pub fn render(differences: &Differences) -> String {
             };
             text += &format!("  {sign} {address}\n");
             vanished.extend((*change == Change::Vanished).then(|| format!("  {stack}: {address}\n")));
-            for attribute in attributes {
-                let (path, before, after) = (&attribute.path, show(&attribute.before), show(&attribute.after));
-                text += &match change {
-                    Change::Changed if path.is_empty() => format!("      {before} -> {after}\n"),
-                    Change::Changed => format!("      {path}: {before} -> {after}\n"),
-                    Change::Added if !path.is_empty() => format!("      {path}: {after}\n"),
-                    _ => continue,
-                };
-            }
+            text.extend(lines.iter().map(|line| format!("{}\n", format!("    {line}").trim_end())));
         }
         text.push('\n');
     }

@@ -4,9 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::Serialize;
-use terrane_common::{Selector, StackPath};
+use terrane_common::{Selector, StackPath, manifest::UNTYPED_FILE};
 
-use super::blocks::{self, BlockDifference, Blocks, Change};
+use super::{
+    blocks::{self, BlockDifference, Change},
+    names::differs_only_in_names,
+    read,
+};
 use crate::{
     project::{Fleet, Project, base::BaseCommit, selection},
     support::{files, git::Repository},
@@ -33,10 +37,16 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
     let known = || fleet.paths().chain(&stacks);
     let chosen = selection::matching(&selectors, known)?;
 
+    let stacks: Vec<_> = stacks.intersection(&chosen).collect();
+    let mut comparable = stacks.clone();
+    comparable.retain(|stack| fleet.manifest.stacks.contains_key(*stack) && base.failure(stack).is_none());
+    let mut after = read::blocks_of(&fleet, &comparable)?;
+    comparable.retain(|stack| base.entry(stack).is_some());
+    let mut before = base.fleet.as_ref().map(|old| read::blocks_of(old, &comparable)).transpose()?.unwrap_or_default();
+
     let mut differences = Differences::new();
-    for stack in stacks.intersection(&chosen) {
+    for stack in stacks {
         let old = base.fleet.as_ref().filter(|_| base.entry(stack).is_some());
-        let before = old.map(|old| blocks::read_blocks(old, stack)).transpose()?.unwrap_or_default();
         let Some(entry) = fleet.manifest.stacks.get(stack) else {
             let notes = vec!["the stack is gone, and the resources in its state are no longer managed".to_owned()];
             differences.insert(stack.to_string(), StackDifference { notes, blocks: Vec::new() });
@@ -47,11 +57,14 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
             differences.insert(stack.to_string(), StackDifference { notes, blocks: Vec::new() });
             continue;
         }
-        let blocks = blocks::compare(&before, &blocks::read_blocks(&fleet, stack)?, &|_, _| false);
+        let [before, after] = [&mut before, &mut after].map(|all| all.remove(stack).unwrap_or_default());
+        let blocks = blocks::compare(&before, &after, &|_, _| false);
         let mut notes = Vec::from_iter(old.is_none().then(|| "the stack is new".to_owned()));
         notes.extend(base.changed_inputs(&fleet, stack).iter().map(|file| format!("{} changed", files::display(file))));
         if let Some(old) = old {
             notes.extend(differing_files((old, stack), (&fleet, stack))?);
+            let is_reformatted = old.entry(stack).format != entry.format;
+            notes.extend(is_reformatted.then(|| "its `terrane.format` changed".to_owned()));
             let is_unexplained = blocks.is_empty() && notes.is_empty() && old.entry(stack).hash != entry.hash;
             notes.extend(is_unexplained.then(|| "an asset or module that it uses changed".to_owned()));
             let is_restaged = old.entry(stack).promote != entry.promote;
@@ -74,24 +87,38 @@ pub fn between_environments(project: &Project, left: &str, right: &str) -> Resul
     names.retain(|(from, to)| from != to);
     names.sort_by_key(|(from, _)| std::cmp::Reverse(from.len()));
 
-    let in_either = fleet.paths().filter(|stack| [left, right].contains(&stack.environment()));
+    let is_expected = |a: &str, b: &str| differs_only_in_names(a, b, &names);
+
+    let mut by_name = BTreeMap::<_, [Option<&StackPath>; 2]>::new();
+    for (side, environment) in [left, right].into_iter().enumerate() {
+        for stack in fleet.paths().filter(|stack| stack.environment() == environment) {
+            by_name.entry(stack.name()).or_default()[side] = Some(stack);
+        }
+    }
+    let mut unlike = Vec::new();
+    for pair in by_name.values().filter_map(|[a, b]| Some([(*a)?, (*b)?])) {
+        if !is_expected(&generated_text(&fleet, pair[0])?, &generated_text(&fleet, pair[1])?) {
+            unlike.extend(pair);
+        }
+    }
+    let mut listed = read::blocks_of(&fleet, &unlike)?;
+
     let mut differences = Differences::new();
-    for name in in_either.map(StackPath::name).collect::<BTreeSet<_>>() {
-        let (a, b) = (format!("{left}/{name}"), format!("{right}/{name}"));
-        let difference = match (fleet.manifest.stacks.get_key_value(&*a), fleet.manifest.stacks.get_key_value(&*b)) {
-            (Some((a, first)), Some((b, second))) => {
-                let read = |stack: &StackPath| -> Result<Blocks> { blocks::read_blocks(&fleet, stack) };
-                let is_expected = |a: &str, b: &str| blocks::differs_only_in_names(a, b, &names);
-                let mut blocks = blocks::compare(&read(a)?, &read(b)?, &is_expected);
+    for (name, pair) in by_name {
+        let difference = match pair {
+            [Some(a), Some(b)] => {
+                let [before, after] = [a, b].map(|stack| listed.remove(stack).unwrap_or_default());
+                let mut blocks = blocks::compare(&before, &after, &is_expected);
                 let one_sided = blocks.iter_mut().filter(|block| block.change == Change::Vanished);
                 one_sided.for_each(|block| block.change = Change::Removed);
                 let mut notes = differing_files((&fleet, a), (&fleet, b))?;
-                let [from, to] =
-                    [first, second].map(|e| format!("{} {}", e.blueprint, e.version.as_deref().unwrap_or("")));
+                let [from, to] = [a, b]
+                    .map(|stack| fleet.entry(stack))
+                    .map(|entry| format!("{} {}", entry.blueprint, entry.version.as_deref().unwrap_or("")));
                 notes.extend((from != to).then(|| format!("blueprint: {} -> {}", from.trim(), to.trim())));
                 StackDifference { notes, blocks }
             }
-            (first, _) => {
+            [first, _] => {
                 let note = format!("only in {}", if first.is_some() { left } else { right });
                 StackDifference { notes: vec![note], blocks: Vec::new() }
             }
@@ -101,12 +128,27 @@ pub fn between_environments(project: &Project, left: &str, right: &str) -> Resul
     Ok(differences)
 }
 
+/// The text of the files whose content is compared as blocks. If that is alike in two stacks, so are the blocks.
+fn generated_text(fleet: &Fleet, stack: &StackPath) -> Result<String> {
+    let entry = fleet.entry(stack);
+    let others = entry.files.iter().filter_map(|path| path.rsplit('/').next()).filter(|name| holds_blocks(name));
+    let mut text = serde_json::to_string(&entry.is_hcl_stack().then_some(&entry.settings))?;
+    for name in [entry.config_file()].into_iter().chain(others) {
+        text += &files::read_optional_text(&fleet.dir(stack).join(name))?.unwrap_or_default();
+    }
+    Ok(text)
+}
+
+/// Whether the content of a file with this name is compared as blocks.
+fn holds_blocks(name: &str) -> bool {
+    [UNTYPED_FILE, "terraform.tfvars.json", "terrane_override.tf", "terrane_override.tf.json"].contains(&name)
+}
+
 /// A note for each file beside the generated configuration that differs between two stacks.
 fn differing_files(left: (&Fleet, &StackPath), right: (&Fleet, &StackPath)) -> Result<Vec<String>> {
     let names: BTreeSet<_> = [left, right].iter().flat_map(|(fleet, stack)| &fleet.entry(stack).files).collect();
     let mut notes = Vec::new();
-    // The values in `terraform.tfvars.json` are compared as blocks.
-    for name in names.into_iter().filter(|name| *name != "terraform.tfvars.json") {
+    for name in names.into_iter().filter(|name| !name.rsplit('/').next().is_some_and(holds_blocks)) {
         let read = |(fleet, stack): (&Fleet, &StackPath)| {
             let path = fleet.dir(stack).join(name);
             path.is_file().then(|| files::read(&path)).transpose()
