@@ -32,10 +32,15 @@ struct Api<'a> {
 }
 
 pub fn use_local_charts(project: &Project) {
-    let charts = ["load_balancers", "volumes", "metrics", "prometheus", "secrets", "autoscaler"];
-    let paths = charts.map(|chart| format!("charts.{chart}.path = \"examples/tests/company/chart\"\n")).concat();
+    let paths = local_charts();
     let values = format!("charts.secrets.values.note = {}\n", json!(AWKWARD));
     project.write("live/staging/dev/addons.toml", &format!("enable_monitoring = true\n{paths}{values}"));
+}
+
+/// Settings that put the tests' own chart in place of each published one.
+pub fn local_charts() -> String {
+    let charts = ["load_balancers", "volumes", "metrics", "prometheus", "secrets", "autoscaler"];
+    charts.map(|chart| format!("charts.{chart}.path = \"examples/tests/company/chart\"\n")).concat()
 }
 
 pub fn addons_and_a_workload_apply(project: &Project) {

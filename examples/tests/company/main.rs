@@ -5,6 +5,7 @@ mod ansible;
 mod checkov;
 mod emulator;
 mod environment;
+mod formats;
 mod frozen;
 mod google;
 mod kubernetes;

@@ -1,6 +1,7 @@
 //! Runs the real engines for Terrane's own tests. `scripts/e2e` provides the tools and their settings.
 
 mod checkov;
+mod plans;
 mod scratch;
 
 use std::{
@@ -10,7 +11,9 @@ use std::{
 };
 
 pub use checkov::judged_by_checkov;
+pub use plans::assert_same_plans;
 pub use scratch::{Scratch, checkout};
+use serde_json::Value;
 
 /// The programs that every result is checked on.
 pub const ENGINES: [&str; 2] = ["terraform", "tofu"];
@@ -91,9 +94,16 @@ impl Engine {
 
     /// The value of every output, by name.
     #[track_caller]
-    pub fn outputs(&self) -> serde_json::Value {
+    pub fn outputs(&self) -> Value {
         let outputs: serde_json::Map<_, _> = serde_json::from_str(&self.run(&["output", "-json"])).expect("JSON");
         outputs.into_iter().map(|(name, mut output)| (name, output["value"].take())).collect()
+    }
+
+    /// Panics, showing what `fmt` would change, unless the folder has HCL that it leaves as it is.
+    #[track_caller]
+    pub fn assert_formatted(&self) {
+        assert!(self.dir.join("main.tf").is_file() && !self.dir.join("main.tf.json").exists());
+        self.run(&["fmt", "-check", "-diff"]);
     }
 
     /// Panics, showing the plan, unless it is empty.

@@ -265,7 +265,11 @@ impl<'a> Printer<'a> {
         let start = self.out.len();
         self.expression(node);
         self.guard_minus(start);
-        self.push("}");
+        // `terraform fmt` puts a space between the braces of an object and those of the interpolation.
+        if self.mode != Mode::Compact && self.out[start..].starts_with('{') {
+            self.out.insert(start, ' ');
+        }
+        self.push(if self.mode != Mode::Compact && self.out.ends_with('}') { " }" } else { "}" });
     }
 
     fn sequence<T>(&mut self, open: &str, members: &[T], close: &str, print: fn(&mut Self, &T)) {

@@ -14,6 +14,12 @@ pub fn strings() -> Vec<String> {
     strings.extend(
         (0..600).map(|_| (0..random.usize(1..8)).map(|_| alphabet[random.usize(..alphabet.len())]).collect::<String>()),
     );
+    // Lines of plain text become heredocs in HCL.
+    let pieces =
+        ["a", "b c", " ", "  ", "\t", "\n", "\n", "\n\n", "$", "%", "${", "%{", "}", "\\", "\"", "EOT", "~", "#"];
+    strings.extend((0..300).map(|_| {
+        format!("a{}\nb\n", (0..random.usize(1..7)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>())
+    }));
     strings.extend(["user/${aws:username}", "a:b", "for", "1x", "ClusterName", "all"].map(str::to_owned));
     strings
 }
