@@ -118,7 +118,9 @@ pub fn may_mean((kind, known): (&str, &Value), state: (&str, &Value)) -> bool {
     };
     // A workspace's name becomes a part of the key.
     let mut workspaces = own.values().flat_map(|value| value.split(['/', ':']));
-    family(kind) == family(state.0) && (agrees(DEFAULT_WORKSPACE) || workspaces.any(agrees))
+    let prefix = argument(known, "workspaces.prefix").as_str().unwrap_or_default();
+    let has_prefix = own.get("workspaces.name").is_none_or(|name| name.starts_with(prefix));
+    family(kind) == family(state.0) && has_prefix && (agrees(DEFAULT_WORKSPACE) || workspaces.any(agrees))
 }
 
 /// The file of a workspace of the local backend, from the folder that the engine runs in.
@@ -182,7 +184,7 @@ fn workspace_part(kind: &str, arguments: &Value, parts: &Parts<'_>, workspace: &
 }
 
 /// The argument with a dotted `name`. A nested block may be written with or without a list around it.
-pub(super) fn argument<'a>(arguments: &'a Value, name: &str) -> &'a Value {
+pub fn argument<'a>(arguments: &'a Value, name: &str) -> &'a Value {
     name.split('.').fold(arguments, |outer, step| match &outer[step] {
         Value::Array(blocks) if blocks.len() == 1 => &blocks[0],
         other => other,

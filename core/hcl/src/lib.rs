@@ -4,6 +4,7 @@
 //! This crate is a part of `terrane`, with its `hcl` feature, and of `terrane get --module`. Both start from
 //! [`Tree::read`]. It is not for other programs, and any release may change it.
 
+mod argument;
 mod file;
 mod folder;
 mod given;
@@ -27,10 +28,12 @@ use std::{
     sync::Arc,
 };
 
+pub use argument::{Argument, Arguments, Source};
 pub use file::{Edit, File};
 pub use given::{Given, given_variables, is_variables_file};
 pub use lock::{locked_versions, without_default_host};
 pub use model::{Backend, Call, Configuration, Module, Output, Requirement, Resource, Variable};
+pub use module::BUILT_IN_PROVIDER;
 pub use reach::Reach;
 pub use tree::{Installed, Tree};
 pub use types::{Member, Type};

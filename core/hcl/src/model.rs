@@ -2,13 +2,12 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    ops::Range,
     path::PathBuf,
 };
 
 use hcl_edit::expr::Expression;
 
-use crate::{Edit, File, Place, Type};
+use crate::{Arguments, Edit, File, Place, Source, Type};
 
 /// One folder of configuration files, with its override files applied.
 #[derive(Default)]
@@ -23,6 +22,8 @@ pub struct Module {
     pub outputs: BTreeMap<String, Output>,
     /// The providers that it declares or implies, by its own name for each.
     pub providers: BTreeMap<String, Requirement>,
+    /// Its names for the engine's built-in provider, if it declares that. They are not among `providers`.
+    pub built_in_providers: Vec<String>,
     /// Its `provider` blocks, by name and alias. The alias of a default one is empty.
     pub configurations: BTreeMap<(String, String), Configuration>,
     /// Its `backend` or `cloud` block.
@@ -50,6 +51,14 @@ pub struct Variable {
     pub default: Option<String>,
     /// Its default, if that is made of literals.
     pub default_value: Option<serde_json::Value>,
+    /// Where its default is.
+    pub default_source: Option<Source>,
+    /// Its type, in HCL.
+    pub type_text: String,
+    /// Whether it can be null. If not, null stands for its default.
+    pub nullable: bool,
+    /// Each of its `validation` blocks. In JSON, the value of that key.
+    pub validations: Vec<Source>,
     /// Whether its value is hidden.
     pub sensitive: bool,
     /// Whether its value is kept out of plans and state.
@@ -68,8 +77,8 @@ pub struct Output {
     pub deprecated: Option<String>,
     /// Whether its value is hidden.
     pub sensitive: bool,
-    /// The index of the file that holds its value, and the value's bytes there.
-    pub value: (usize, Range<usize>),
+    /// Where its value is.
+    pub value: Source,
     pub(crate) declared_type: Option<Type>,
     /// Not known in JSON, whose strings are templates.
     pub(crate) expression: Option<Expression>,
@@ -90,8 +99,10 @@ pub struct Requirement {
 pub struct Configuration {
     /// Where it is.
     pub place: Place,
-    /// The arguments and nested blocks that it sets, besides `alias`, each with its value if that is a literal.
-    pub arguments: BTreeMap<String, Option<serde_json::Value>>,
+    /// The arguments and nested blocks that it sets, besides `alias`.
+    pub arguments: Arguments,
+    /// The index of the last file that has a part of it.
+    pub last_file: usize,
 }
 
 /// Where a root module keeps its state.
@@ -100,7 +111,7 @@ pub struct Backend {
     pub place: Place,
     /// Its type, or `cloud`.
     pub kind: String,
-    /// The arguments that are literal text. Others may be given to `init`.
+    /// The arguments that are literal text, by their dotted names. Others may be given to `init`.
     pub arguments: BTreeMap<String, String>,
 }
 

@@ -7,16 +7,18 @@ use std::{
 };
 
 use hcl_edit::expr::Expression;
-use serde_json::Value;
 
 use crate::{
     Backend, Call, Configuration, Edit, File, Module, Output, Place, Resource, Result, Type, Variable,
-    file::Block,
+    argument::{self, Argument},
+    file::{Attribute, Block},
     folder::{list, name_of},
     model::Instances,
     value,
 };
 
+/// The source of the provider that is part of the engine.
+pub const BUILT_IN_PROVIDER: &str = "terraform.io/builtin/terraform";
 const EXTENSIONS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
 
 impl Module {
@@ -40,10 +42,14 @@ impl Module {
             let (file, body) = File::read(&path)?;
             module.add(file, body)?;
         }
+        let built_in = module.providers.iter().filter(|(_, known)| known.source == BUILT_IN_PROVIDER);
+        module.built_in_providers = built_in.map(|(name, _)| name.clone()).collect();
+        module.providers.retain(|name, known| {
+            known.source != BUILT_IN_PROVIDER && (name != "terraform" || !known.source.is_empty())
+        });
         for (name, requirement) in module.providers.iter_mut().filter(|(_, known)| known.source.is_empty()) {
             requirement.source = format!("hashicorp/{name}");
         }
-        module.providers.retain(|_, known| !known.source.ends_with("/terraform"));
         Ok(module)
     }
 
@@ -85,12 +91,14 @@ impl Reader<'_> {
         for block in settings.blocks.iter().filter(is_generated) {
             self.module.without_settings.push(self.removal(block));
             if block.kind != "required_providers" {
-                let literals =
-                    block.attributes.iter().filter_map(|own| Some((own.name.clone(), block.text(&own.name)?)));
+                let mut arguments = BTreeMap::new();
+                for (name, argument) in argument::read(block, self.file, self.index) {
+                    add_texts(name, &argument, &mut arguments);
+                }
                 self.module.backend = Some(Backend {
                     place: self.file.place(block.bytes.start),
                     kind: block.labels.first().unwrap_or(&block.kind).clone(),
-                    arguments: literals.collect(),
+                    arguments,
                 });
                 continue;
             }
@@ -109,6 +117,10 @@ impl Reader<'_> {
 
     fn variable(&mut self, name: &str, block: &Block) -> Result<()> {
         let (r#type, removal, file) = (self.r#type(block)?, self.removal(block), self.file);
+        let in_json = block.attributes.iter().filter(|own| own.name == "validation").map(|own| &own.bytes);
+        let validations =
+            block.blocks.iter().filter(|own| own.kind == "validation").map(|own| &own.bytes).chain(in_json);
+        let validations = validations.map(|bytes| (self.index, bytes.clone())).collect();
         let variable = self.module.variables.entry(name.to_owned()).or_insert_with(|| Variable {
             place: file.place(block.bytes.start),
             r#type: Type::Any,
@@ -116,6 +128,10 @@ impl Reader<'_> {
             deprecated: None,
             default: None,
             default_value: None,
+            default_source: None,
+            type_text: "any".to_owned(),
+            nullable: true,
+            validations,
             sensitive: false,
             ephemeral: false,
             removal: Vec::new(),
@@ -125,9 +141,13 @@ impl Reader<'_> {
         set(&mut variable.description, block.text("description"));
         set(&mut variable.deprecated, block.text("deprecated").map(Some));
         set(&mut variable.sensitive, flag(block, "sensitive"));
+        set(&mut variable.nullable, flag(block, "nullable"));
+        let type_text = |own: &Attribute| own.value.as_str().unwrap_or(&file.text[own.bytes.clone()]).to_owned();
+        set(&mut variable.type_text, block.attribute("type").map(type_text));
         set(&mut variable.ephemeral, flag(block, "ephemeral"));
         if let Some(default) = block.attribute("default") {
             variable.default = Some(file.text[default.bytes.clone()].replace("\r\n", "\n"));
+            variable.default_source = Some((self.index, default.bytes.clone()));
             variable.default_value = value::literal(&default.value);
         }
         Ok(())
@@ -158,14 +178,11 @@ impl Reader<'_> {
     fn configuration(&mut self, name: &str, block: &Block) {
         self.module.providers.entry(name.to_owned()).or_default();
         let key = (name.to_owned(), block.text("alias").unwrap_or_default());
-        let new = Configuration { place: self.file.place(block.bytes.start), arguments: BTreeMap::new() };
-        let nested = block.blocks.iter().map(|nested| (nested.labels.first().unwrap_or(&nested.kind).clone(), None));
-        // A string in JSON is a template.
-        let is_literal =
-            |value: &Value| !self.file.is_json() || !["${", "%{"].iter().any(|open| value.to_string().contains(open));
-        let attributes = block.attributes.iter().filter(|attribute| attribute.name != "alias");
-        let attributes = attributes.map(|own| (own.name.clone(), value::literal(&own.value).filter(is_literal)));
-        self.module.configurations.entry(key).or_insert(new).arguments.extend(attributes.chain(nested));
+        let new = Configuration { place: self.file.place(block.bytes.start), arguments: BTreeMap::new(), last_file: 0 };
+        let configuration = self.module.configurations.entry(key).or_insert(new);
+        configuration.arguments.extend(argument::read(block, self.file, self.index));
+        configuration.arguments.remove("alias");
+        configuration.last_file = self.index;
     }
 
     fn call(&mut self, name: &str, block: &Block) {
@@ -226,6 +243,19 @@ impl Reader<'_> {
         let start = before.trim_end().strip_suffix(':')?.trim_end().strip_suffix(&format!("\"{name}\""))?.len();
         Some(Edit { file: self.index, bytes: start..value.end, text: r#""//": """#.to_owned() })
     }
+}
+
+/// Adds the literal text in a backend's `argument` by its dotted name.
+fn add_texts(name: String, argument: &Argument, texts: &mut BTreeMap<String, String>) {
+    let blocks = match argument {
+        Argument::Value { literal, .. } => {
+            return texts.extend(literal.iter().filter_map(|text| Some((name.clone(), text.as_str()?.to_owned()))));
+        }
+        Argument::Block(block) => std::slice::from_ref(block),
+        Argument::Blocks(blocks) => blocks,
+        Argument::Computed => &[],
+    };
+    blocks.iter().flatten().for_each(|(inner, argument)| add_texts(format!("{name}.{inner}"), argument, texts));
 }
 
 fn dynamic_blocks(block: &Block, found: &mut BTreeSet<String>) {

@@ -3,7 +3,7 @@
 use super::{
     contracts, files,
     folder::HclFolder,
-    providers,
+    imports, providers,
     root::{OtherStacks, Root},
     state, variables, workspace,
 };
@@ -24,17 +24,20 @@ pub(crate) fn add_to(folder: &HclFolder, stack: &Stack, others: &OtherStacks<'_>
         return Ok(ExistingHcl { requirements, ..ExistingHcl::default() });
     }
     variables::write(&root);
-    contracts::import(&mut root);
+    imports::import(&mut root);
     workspace::replace(&mut root);
+    imports::keep_validations(&root);
     copied.edited(&root).into_iter().for_each(|(name, content)| stack.add_file(name, content));
     let mut locals = contracts::export(&root);
+    let configurations = providers::configurations(&root, &mut locals);
+    providers::guard_modules(&root);
 
     let module = read.tree.root();
     locals.extend(module.local_names().map(|name| format!("local.{name}")));
     let sensitive = module.outputs.iter().filter(|(_, output)| output.sensitive);
     Ok(ExistingHcl {
         requirements,
-        configurations: providers::configurations(module),
+        configurations,
         declared: module.blocks().map(|(address, place)| (address, folder.location(place))).collect(),
         locals,
         sensitive_outputs: sensitive.map(|(name, _)| format!("output.{name}")).collect(),

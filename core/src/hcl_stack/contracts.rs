@@ -1,25 +1,16 @@
-//! Contracts into a folder's variables, and out of its outputs.
+//! Contracts out of a folder's outputs.
 //!
-//! A root module's variable cannot be given an expression, and its output cannot be referred to. A local can do both.
+//! A root module's output cannot be referred to, so a local repeats its expression.
 
-use terrane_hcl::{Edit, Type};
+use terrane_hcl::Type;
 
 use super::root::Root;
 use crate::{
-    Block, BlockKind, Error, Expr, Result,
-    blocks::Body,
+    Error, Expr,
     expr::node::{Field, Node},
     manifest::Fields,
-    schema::{flag::TRANSIENT, object_type},
+    schema::object_type,
 };
-
-pub(super) fn import(root: &mut Root<'_>) {
-    for (name, from) in &root.folder.settings.imports {
-        if let Err(error) = import_one(root, name, from) {
-            root.stack.report(error);
-        }
-    }
-}
 
 /// Returns the addresses of the locals that it adds.
 pub(super) fn export(root: &Root<'_>) -> Vec<String> {
@@ -43,20 +34,10 @@ pub(super) fn export(root: &Root<'_>) -> Vec<String> {
                 root.stack.report(error(problem));
                 Type::Any
             });
-            let (local, (index, bytes)) = (format!("terrane_output_{name}"), &output.value);
+            let local = format!("terrane_output_{name}");
             if written.insert(name) {
-                let file = &module.files[*index];
-                let value = file.edited(bytes.clone(), root.edits[0].iter().filter(|edit| edit.file == *index));
-                // The name must not end as an override file's does.
-                match file.is_json() {
-                    true => root.add_file(
-                        format!("{local}.local.tf.json"),
-                        format!("{{\"locals\": {{\"{local}\": {value}}}}}\n"),
-                    ),
-                    false => {
-                        root.add_file(format!("{local}.local.tf"), format!("locals {{\n  {local} = {value}\n}}\n"))
-                    }
-                }
+                let (file, content) = root.local_file(&local, &output.value);
+                root.stack.add_file(file, content);
             }
             values.push(Field::new(name.clone(), 0, converted(Expr::<()>::raw(&format!("local.{local}")).0, &r#type)));
             fields.insert(name.clone(), constraint(&r#type));
@@ -72,40 +53,8 @@ pub(super) fn export(root: &Root<'_>) -> Vec<String> {
     written.into_iter().map(|name| format!("local.terrane_output_{name}")).collect()
 }
 
-fn import_one(root: &mut Root<'_>, name: &str, from: &str) -> Result<()> {
-    let (module, settings) = (root.read.tree.root(), root.stack.settings());
-    let place = settings.location_of(&format!("terrane.hcl.imports.{name}"));
-    let Some(variable) = module.variables.get(name) else {
-        let error = Error::at(place, format!("the folder has no variable `{name}`"));
-        return Err(error.suggest(name, module.variables.keys().map(String::as_str)));
-    };
-    let parts = from.split_once('#').and_then(|(stack, rest)| Some((stack, rest.split_once('.')?)));
-    let Some((stack, (contract, field))) = parts else {
-        let error = Error::at(place, format!("`{from}` is not of the form `STACK#CONTRACT.FIELD`"));
-        return Err(error.help("for example, `network#network.vpc_id`"));
-    };
-    // The engine converts between kinds of collection, so only other types must be the same at both ends.
-    let is_plain = matches!(variable.r#type, Type::String | Type::Number | Type::Bool);
-    let fields = Fields::from([(field.to_owned(), constraint(if is_plain { &variable.r#type } else { &Type::Any }))]);
-    let read = root
-        .stack
-        .read_contract(stack, contract, fields, settings.call, Some(place.clone()))
-        .map_err(|error| error.moved_to(place.clone()))?;
-
-    let value = converted(read.attribute(field).0, &variable.r#type);
-    let value = if variable.sensitive { Node::call("sensitive", vec![value]) } else { value };
-    let (local, body) = (format!("terrane_input_{name}"), Body::new().with("value".into(), TRANSIENT, value));
-    root.stack.add_block(Block { name: local.clone(), ..Block::new(BlockKind::Local, "", body, settings.call) }, 0);
-    root.edits[0].extend(variable.removal.iter().cloned());
-    for (index, file) in module.files.iter().enumerate() {
-        let edit = |bytes| Edit { file: index, bytes, text: format!("local.{local}") };
-        root.edits[0].extend(file.references(&format!("var.{name}")).into_iter().map(edit));
-    }
-    Ok(())
-}
-
 /// `value` as the kind of thing that its type says, since `for_each` and indexing tell a list from a set.
-fn converted(value: Node, r#type: &Type) -> Node {
+pub(super) fn converted(value: Node, r#type: &Type) -> Node {
     let function = match r#type {
         Type::String => "tostring",
         Type::Number => "tonumber",
@@ -118,7 +67,7 @@ fn converted(value: Node, r#type: &Type) -> Node {
 }
 
 /// The type as a contract written in Rust spells it.
-fn constraint(r#type: &Type) -> String {
+pub(super) fn constraint(r#type: &Type) -> String {
     match r#type {
         Type::Any | Type::Tuple(_) => "any".to_owned(),
         Type::String => "string".to_owned(),

@@ -86,13 +86,17 @@ impl Copied {
     /// The files, with the edits of `root` made. A configuration file is never a link, since each module edits its own.
     pub fn edited(mut self, root: &Root<'_>) -> Files {
         let tree = &root.read.tree;
+        let mut configurations = tree.root().configurations.values();
+        let has_late_provider = configurations.any(|own| is_late_override(&tree.root().files[own.last_file]));
         for (module, edits) in tree.modules.iter().zip(&root.edits) {
             for (index, file) in module.files.iter().enumerate() {
                 let text = file.edited(0..file.text.len(), edits.iter().filter(|edit| edit.file == index));
                 let path = module.folder.join(file.path.file_name().unwrap_or_default());
                 let name = portable(&relative(&path, &tree.root().folder));
                 self.files.remove(&name);
-                self.files.insert(free_name(name), Content::file(text));
+                let is_moved_up = module.folder == tree.root().folder && has_late_provider && is_late_override(file);
+                self.files
+                    .insert(if is_moved_up { format!("terrane.{name}") } else { free_name(name) }, Content::file(text));
             }
         }
         self.files.into_iter().collect()
@@ -182,6 +186,12 @@ fn refuse_twins(root: &Root<'_>) -> Result<()> {
 fn is_replaced(name: &str) -> bool {
     let name = name.strip_suffix(".json").unwrap_or(name);
     name == "terraform.tfvars" || (name.ends_with(".auto.tfvars") && !name.contains('/'))
+}
+
+/// Whether the engine would apply this override file after the one that has the live tree's provider settings.
+fn is_late_override(file: &terrane_hcl::File) -> bool {
+    let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+    name.contains("_override.t") && &*name >= "terrane_override"
 }
 
 /// Another name for a file that has that of a generated one, or that OpenTofu would read in its place.

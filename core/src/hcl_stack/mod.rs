@@ -7,6 +7,7 @@ mod build;
 mod contracts;
 mod files;
 mod folder;
+mod imports;
 mod plan_facts;
 mod providers;
 mod root;

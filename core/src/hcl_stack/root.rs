@@ -1,6 +1,6 @@
 //! One stack's root module, while it is made from a folder.
 
-use terrane_hcl::Edit;
+use terrane_hcl::{Edit, Source};
 
 use super::folder::{HclFolder, Read};
 use crate::{Error, authoring::Stack, files::Content, live::StackSettings};
@@ -28,6 +28,27 @@ impl Root<'_> {
     /// An error at the line of the live tree that gives `key` of `[terrane.hcl]`.
     pub fn error(&self, key: &str, message: impl Into<String>) -> Error {
         self.stack.setting_error(&format!("terrane.hcl.{key}"), message)
+    }
+
+    /// Some text of the root module, with the edits that have been made so far.
+    pub fn text(&self, (index, bytes): &Source) -> String {
+        let edits = self.edits[0].iter().filter(|edit| edit.file == *index);
+        self.read.tree.root().files[*index].edited(bytes.clone(), edits)
+    }
+
+    pub fn is_json(&self, (index, _): &Source) -> bool {
+        self.read.tree.root().files[*index].is_json()
+    }
+
+    /// A file that declares `local` with an `expression` of the root module.
+    pub fn local_file(&self, local: &str, expression: &Source) -> (String, Content) {
+        let value = self.text(expression);
+        // The name must not end as an override file's does.
+        let (extension, text) = match self.is_json(expression) {
+            true => ("tf.json", format!("{{\"locals\": {{\"{local}\": {value}}}}}\n")),
+            false => ("tf", format!("locals {{\n  {local} = {value}\n}}\n")),
+        };
+        (format!("{local}.local.{extension}"), Content::file(text))
     }
 
     pub fn add_file(&self, name: impl Into<String>, text: String) {

@@ -28,8 +28,8 @@ pub(super) fn abandoned_state(Root { folder, read, stack, others, .. }: &Root<'_
     let (found, taken_over, otherwise) = match root.backend.as_ref().filter(|backend| backend.kind != "local") {
         Some(backend) if is_used(&|other| is_meant(&backend.kind, other)) => return None,
         Some(backend) => {
-            let told = id::state_arguments(&backend.kind).iter();
-            let told = told.filter_map(|name| Some(format!(", {name} `{}`", arguments[*name].as_str()?)));
+            let told = id::state_arguments(&backend.kind).iter().chain(&["workspaces.prefix"]);
+            let told = told.filter_map(|name| Some(format!(", {name} `{}`", id::argument(&arguments, name).as_str()?)));
             (
                 format!("in the backend `{}`{}", backend.kind, String::from_iter(told)),
                 "give the same under `[terrane.backend]` in its file".to_owned(),
@@ -78,10 +78,18 @@ fn known_arguments(backend: &Backend, folder: &Path) -> Value {
     // The engine's own record is only a further hint, and a fresh checkout has none.
     let record = fs::read(folder.join(".terraform/terraform.tfstate")).unwrap_or_default();
     let record: Value = serde_json::from_slice(&record).unwrap_or_default();
-    let initialised = record["backend"]["config"].as_object().filter(|_| record["backend"]["type"] == *backend.kind);
-    let initialised = initialised.into_iter().flatten().filter_map(|(name, value)| Some((name, value.as_str()?)));
-    let all = initialised.chain(backend.arguments.iter().map(|(name, text)| (name, text.as_str())));
-    all.filter(|(name, text)| !credentials::is_in_argument(name, text))
-        .map(|(name, text)| (name.clone(), text))
-        .collect()
+    let initialised = &record["backend"]["config"];
+    let is_same = record["backend"]["type"] == *backend.kind;
+    let names = initialised.as_object().into_iter().flat_map(|all| all.keys().map(String::as_str));
+    let names = names.chain(["workspaces.name", "workspaces.prefix"]).filter(|_| is_same);
+    let initialised = names.filter_map(|name| Some((name, id::argument(initialised, name).as_str()?)));
+    let all = initialised.chain(backend.arguments.iter().map(|(name, text)| (name.as_str(), text.as_str())));
+    let mut known = serde_json::json!({});
+    for (name, text) in all.filter(|(name, text)| !credentials::is_in_argument(name, text)) {
+        match name.split_once('.') {
+            Some((block, inner)) if !known[block].is_string() => known[block][inner] = text.into(),
+            _ => known[name] = text.into(),
+        }
+    }
+    known
 }

@@ -83,6 +83,9 @@ pub(crate) struct HclSettings {
     pub include: Vec<PathBuf>,
     /// What `terraform.workspace` is.
     pub workspace: Option<String>,
+    /// The folder's aliases, such as `aws.replica`, that take what they leave out from the live tree's provider settings.
+    #[serde(default)]
+    pub inheriting_aliases: Vec<String>,
     /// Variables that take a field of another stack's contract: `vpc_id = "network#network.vpc_id"`.
     #[serde(default)]
     pub imports: BTreeMap<String, String>,

@@ -4,15 +4,22 @@ use std::collections::HashMap;
 
 use terrane_common::SourceLocation;
 
-use super::providers::Requirements;
+use super::{
+    merge::{HclArgument, merge_field},
+    providers::Requirements,
+};
 use crate::{
     Error,
+    authoring::Draft,
     blocks::{Block, Blocks},
     expr::node::{BlockId, Field},
     live::Config,
     manifest,
     schema::BlockKind,
 };
+
+/// The one argument that every configuration gets from the live tree. It can only make the provider refuse an account.
+pub(crate) const ALLOWED_ACCOUNTS: &str = "allowed_account_ids";
 
 /// What an HCL stack's own root module declares. For a stack that is made in Rust, this is empty.
 #[derive(Default)]
@@ -49,8 +56,15 @@ pub(crate) struct HclConfiguration {
     pub alias: String,
     /// Without the default registry's host.
     pub source: Option<String>,
+    pub location: SourceLocation,
+    /// Whether it is an alias that takes what it leaves out from the default configuration's generated arguments.
+    pub inherits: bool,
+    /// Whether it says itself which accounts it may use.
+    pub checks_account: bool,
     /// For policies to see. They are not written.
     pub arguments: Vec<Field>,
+    /// The same for a default configuration, in a form that can be written.
+    pub repeatable: Vec<(String, HclArgument)>,
 }
 
 impl ExistingHcl {
@@ -63,10 +77,11 @@ impl ExistingHcl {
     }
 
     /// Turns the generated configuration of each provider that the HCL configures too into an override. Returns those.
-    pub(super) fn override_providers(&self, blocks: &mut Blocks) -> Vec<BlockId> {
+    pub(super) fn override_providers(&self, Draft { blocks, files, errors, .. }: &mut Draft) -> Vec<BlockId> {
         let mut overrides = Vec::new();
         // Backwards, so that aliases copy a default configuration before it gains the folder's own arguments.
-        for HclConfiguration { name, alias, source, arguments } in self.configurations.iter().rev() {
+        for configuration in self.configurations.iter().rev() {
+            let HclConfiguration { name, alias, source, arguments, .. } = configuration;
             let is_default = |block: &&Block| {
                 let is_own = |info: &crate::schema::ProviderInfo| Some(info.source) == source.as_deref();
                 let is_own = block.provider.map_or(block.type_name == *name, is_own);
@@ -78,6 +93,21 @@ impl ExistingHcl {
                 false => blocks.push(Block { name: alias.clone(), ..default.clone() }).block_id,
             };
             let block = &mut blocks[id];
+            if !alias.is_empty() && !configuration.inherits {
+                // Anything else could move it to another account.
+                block.arguments.retain(|field| field.name == ALLOWED_ACCOUNTS && !configuration.checks_account);
+            }
+            for (key, own) in &configuration.repeatable {
+                let given = block.arguments.iter_mut().find(|field| field.name == **key);
+                if given.is_some_and(|given| merge_field(own, given, files).is_err()) {
+                    let message =
+                        format!("the live tree's `{key}` cannot be merged with blocks that are repeated or `dynamic`");
+                    let help = format!(
+                        "remove one of the two, or replace these with a list: `[[terrane.providers.{name}.{key}]]`"
+                    );
+                    errors.push(Error::at(&configuration.location, message).help(help));
+                }
+            }
             // The live tree says where a stack runs, so it wins. An alias exists to differ, so there the folder does.
             let at = if alias.is_empty() { 0 } else { block.arguments.len() };
             block.arguments.splice(at..at, arguments.iter().cloned());

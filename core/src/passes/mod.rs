@@ -4,6 +4,7 @@
 mod existing;
 mod finished;
 mod inherit;
+mod merge;
 mod moves;
 mod policy;
 mod providers;
@@ -16,9 +17,12 @@ mod tags;
 mod verify;
 
 pub(crate) use existing::ExistingHcl;
-#[cfg(feature = "hcl")]
-pub(crate) use existing::{HclConfiguration, HclRequirement};
 pub(crate) use finished::FinishedStack;
 pub use policy::{DefaultPolicies, Policy, Reference, Review};
 pub(crate) use policy::{enforce, waiver_problem};
 pub(crate) use run::{Conventions, Inputs, run};
+#[cfg(feature = "hcl")]
+pub(crate) use {
+    existing::{ALLOWED_ACCOUNTS, HclConfiguration, HclRequirement},
+    merge::HclArgument,
+};

@@ -56,7 +56,7 @@ pub(crate) fn run(mut draft: Draft, inputs: &Inputs<'_>) -> Result<(FinishedStac
     earlier_providers.iter().for_each(|source| providers.require_source(source, config));
     providers.configure(&mut draft.blocks, settings, &mut draft.errors);
     tag_and_transform(&mut draft, conventions, settings);
-    let overrides = existing.override_providers(&mut draft.blocks);
+    let overrides = existing.override_providers(&mut draft);
     let protected = protected_resources(&draft.blocks);
     if config.retired {
         retire::apply(&mut draft);

@@ -106,7 +106,59 @@ fn the_hash_follows_what_the_folder_reaches_and_not_the_checkout() {
 }
 
 #[test]
-fn the_live_tree_goes_over_a_default_provider_and_beneath_an_alias() {
+fn an_alias_gets_only_the_allowed_accounts_unless_it_inherits() {
+    let aliases = [("bare", ""), ("checked", "allowed_account_ids = [2]"), ("denying", "forbidden_account_ids = [2]")];
+    let main = aliases.map(|(alias, rest)| format!("provider \"aws\" {{\nalias = \"{alias}\"\n{rest}\n}}\n")).concat();
+    let live = "[terrane.providers.aws]\nassume_role.role_arn = 'r'\nallowed_account_ids = ['1']";
+    let project = adopting(&main, live);
+    project.synth(App::new());
+    let overrides = || output(&project, "terrane_override.tf.json")["provider"]["aws"].clone();
+    assert_eq!(overrides(), json!([{ "alias": "bare", "allowed_account_ids": ["1"] }]));
+    project.write("live/acme/dev/app.toml", format!("terrane.hcl.inheriting_aliases = ['aws.checked']\n{live}"));
+    project.synth(App::new());
+    assert_eq!(overrides()[1], json!({ "alias": "checked", "assume_role": { "role_arn": "r" } }));
+    project.write("live/acme/dev/app.toml", "terrane.hcl.inheriting_aliases = ['aws.bar']");
+    assert_says(&project.errors(App::new()), &["no alias `aws.bar`", "app.toml:1", "`aws.bare`"]);
+}
+
+#[test]
+fn a_table_is_not_merged_with_several_blocks() {
+    for blocks in ["assume_role {}\nassume_role {}", "dynamic \"assume_role\" {}"] {
+        let project = adopting(
+            &format!("\nprovider \"aws\" {{\n{blocks}\n}}"),
+            "terrane.providers.aws.assume_role.role_arn = 'r'",
+        );
+        assert_says(&project.errors(App::new()), &["[[terrane.providers.aws.assume_role]]", "infra/main.tf:2"]);
+        project.write("live/acme/dev/app.toml", "[[terrane.providers.aws.assume_role]]\nrole_arn = 'r'");
+        project.synth(App::new());
+    }
+}
+
+#[test]
+fn a_cloud_workspace_that_no_stack_uses_is_not_left_behind() {
+    let hcl = |block: &str, key: &str| {
+        format!("terraform {{\n{block} {{\norganization = \"o\"\nworkspaces {{ {key} = \"old\" }}\n}}\n}}")
+    };
+    let json = json!({ "terraform": { "cloud": { "organization": "o", "workspaces": [{ "name": "old" }] } } });
+    let record = json!({ "backend": { "type": "cloud", "config": { "workspaces": { "name": "old", "tags": null } } } });
+    for (main, file, text) in [
+        (hcl("cloud", "name"), "a", String::new()),
+        (hcl("backend \"remote\"", "name"), "a", String::new()),
+        (hcl("backend \"remote\"", "prefix"), "a", String::new()),
+        (String::new(), "cdk.tf.json", json.to_string()),
+        ("terraform {\ncloud {}\n}".to_owned(), ".terraform/terraform.tfstate", record.to_string()),
+    ] {
+        let backend = "[terrane.backend]\ntype = 'cloud'\norganization = 'o'";
+        let project = adopting(&main, backend);
+        project.write(&format!("infra/{file}"), text);
+        assert_says(&project.errors(App::new()), &["`old`, which no stack uses"]);
+        project.write("live/acme/dev/app.toml", format!("{backend}\nkey = 'old'"));
+        project.synth(App::new());
+    }
+}
+
+#[test]
+fn the_live_tree_goes_over_a_default_provider_and_policies_see_an_alias() {
     let main = "provider \"aws\" {\n region = \"a\"\n profile = var.p\n}\nprovider \"aws\" {\n alias = \"far\"\n region = \"b\"\n}";
     let project = adopting(main, "[terrane.providers.aws]\nregion = 'live'\nallowed_account_ids = ['1']");
     project.synth(App::new());
