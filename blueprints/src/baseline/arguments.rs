@@ -2,14 +2,18 @@
 
 use terrane::{Block, Review, prelude::*};
 
-use super::values::{is_given, is_off, is_on, is_set, some};
+use super::values::{is_given, is_off, is_on, is_set, some, undecided};
 
 /// The usual remedy for [`deny_stored_secret`].
 pub const USE_WRITE_ONLY: &str = "use its write-only form, which ends in `_wo`, or let the cloud manage it";
 
 /// Reports `argument` if it is set, because Terraform would store its secret value in state.
 pub fn deny_stored_secret<'a>(review: &mut Review<'a>, block: &'a Block, argument: &str, remedy: &str) {
-    if is_set(&block.get(argument)) {
+    let value = block.get(argument);
+    if review.is_plan() && value.known().is_none() && review.sources(&value).is_empty() {
+        // The provider may compute it in place of null.
+        review.require(block, undecided(&value), format!("`{argument}` must not be set, as state keeps it; {remedy}"));
+    } else if is_set(&value) {
         review.deny(block, format!("`{argument}` is kept in state; {remedy}"));
     }
 }
@@ -45,7 +49,7 @@ pub fn has(review: &Review<'_>, block: &Block, argument: &str) -> Expr<bool> {
 }
 
 /// Like [`has`], for a type of nested block.
-pub fn has_blocks(block: &Block, name: &str) -> Expr<bool> {
+pub fn has_blocks(review: &Review<'_>, block: &Block, name: &str) -> Expr<bool> {
     let blocks = block.get(name);
-    if block.is_single() { Expr::new(is_set(&blocks)) } else { some(&blocks, |_| Expr::new(true)) }
+    if block.is_single() && !review.is_plan() { Expr::new(is_set(&blocks)) } else { some(&blocks, |_| Expr::new(true)) }
 }

@@ -60,7 +60,8 @@ pub fn is_set(value: &Expr<Any>) -> bool {
 pub fn is_given(review: &Review<'_>, block: &Block, value: &Expr<Any>) -> Expr<bool> {
     let may_be_null = || match review.referent(value) {
         Some(other) => matches!(other.kind(), BlockKind::Variable | BlockKind::Local),
-        None => !block.is_single() && func::length(value).known().is_none(),
+        // In a plan, the value may be one that the provider computes in place of null.
+        None => (review.is_plan() || !block.is_single()) && func::length(value).known().is_none(),
     };
     if value.known().is_some() || value.is_null().known().is_some() || !may_be_null() {
         return Expr::new(is_set(value));
@@ -81,6 +82,11 @@ pub fn instances(review: &Review<'_>, block: &Block, value: impl IntoExpr<Any>) 
 pub fn variants(review: &Review<'_>, block: &Block, value: Expr<Any>) -> Vec<Expr<Any>> {
     let varies = !block.is_single() && value.known().is_none();
     varies.then(|| instances(review, block, &value)).flatten().unwrap_or_else(|| vec![value])
+}
+
+/// A condition that cannot be decided before `value`, which is not known, is.
+pub fn undecided(value: &Expr<Any>) -> Expr<bool> {
+    value.cast()
 }
 
 pub fn literal(value: &Expr<Any>) -> Option<String> {

@@ -1,4 +1,4 @@
-//! The blocks and the baseline, synthesised in memory. `examples/tests` gives them to the real engines.
+//! The blocks and the baseline, synthesised in memory. `plans` and `examples/tests` give them to the real engines.
 
 mod accounts;
 mod baseline;
@@ -7,6 +7,7 @@ mod clone_and_debug;
 mod inputs;
 mod instances;
 mod live_tree;
+mod plans;
 mod protection;
 mod reference;
 

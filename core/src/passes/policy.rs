@@ -83,6 +83,12 @@ impl<'a> Review<'a> {
         self.site
     }
 
+    /// Whether the blocks are the instances in a plan. There, a value that is not known stays so until apply, and cannot
+    /// become a precondition.
+    pub fn is_plan(&self) -> bool {
+        self.blocks().next().is_some_and(|block| matches!(block.origin, Origin::Plan(_)))
+    }
+
     /// Every block, provider configurations included.
     pub fn blocks(&self) -> impl Iterator<Item = &'a Block> + use<'a> {
         self.blocks.iter()
@@ -131,6 +137,13 @@ impl<'a> Review<'a> {
         Some(Reference { block, key: Expr::of(key), attribute, blocks: self.blocks })
     }
 
+    /// Each block that some part of `value` refers to, in the order of [`blocks`](Self::blocks). In a plan, an unknown
+    /// value refers to the instances that its expression mentions and that are not wholly known themselves.
+    pub fn sources<T>(&self, value: &Expr<T>) -> Vec<&'a Block> {
+        let is_to = |block: &Block, kind: &Kind| matches!(kind, Kind::Reference(target) if target.block == block.block_id && target.stack == self.site.path);
+        self.blocks().filter(|block| value.0.contains(&|kind| is_to(block, kind))).collect()
+    }
+
     /// What `value`, made from the arguments of `block`, is in each of its instances. Synth knows the list's members
     /// if it knows the block's `count` or the keys of its `for_each`.
     pub fn per_instance(&self, block: &Block, value: impl IntoExpr<Any>) -> Expr<List<Any>> {
@@ -140,7 +153,8 @@ impl<'a> Review<'a> {
     /// Reports `message` about `block` unless `condition` holds for each of its instances.
     ///
     /// A condition that synth cannot decide becomes a precondition of the block, so Terraform decides it before any
-    /// change. Where the block cannot have one, it is reported.
+    /// change. Where the block cannot have one, it is reported. So word `message` as what is needed, such as "keep logs
+    /// for 30 days", and not as what is wrong.
     pub fn require(&mut self, block: &'a Block, condition: impl IntoExpr<bool>, message: impl Display) {
         let condition = condition.into_expr().0;
         match condition.evaluate() {
@@ -246,21 +260,37 @@ pub(crate) fn enforce(
                 verdict.waived.push(Waived { policy: name.clone(), address, reason: reason.to_owned() });
                 continue;
             }
-            let message = match unknown {
+            let (message, remedy) = match unknown {
                 Some(condition) if can_be_precondition(block, &condition) => {
                     verdict.preconditions.push((block.block_id, condition, format!("Policy {name}: {message}")));
                     continue;
                 }
-                Some(_) => {
-                    format!("`{address}` cannot be shown to meet policy `{name}` before it is applied: {message}")
+                Some(condition) => {
+                    let (cause, remedy) = why_unknown(block, &condition);
+                    let head = format!("`{address}` cannot be shown to meet policy `{name}`");
+                    (format!("{head}: {cause}. The policy's rule is: {message}"), remedy)
                 }
-                None => format!("`{address}` breaks policy `{name}`: {message}"),
+                None => (format!("`{address}` breaks policy `{name}`: {message}"), "change it"),
             };
-            let help = format!("change it, or give a reason in `.waive(\"{name}\", …)` or `[terrane.waivers.{name}]`");
+            let help = format!("{remedy}, or give a reason in `.waive(\"{name}\", …)` or `[terrane.waivers.{name}]`");
             verdict.errors.push(block.error(message).help(help));
         }
     }
     verdict
+}
+
+/// What keeps `condition` from being decided, and the remedy.
+fn why_unknown(block: &Block, condition: &Node) -> (String, &'static str) {
+    if !matches!(block.origin, Origin::Plan(_)) {
+        return ("a value is not known until plan or apply".to_owned(), "use a value that synth knows");
+    }
+    let is_needed = |part: &Kind| {
+        let is_unknown = matches!(part, Kind::Raw(_)) || matches!(part, Kind::Reference(to) if to.value.is_none());
+        is_unknown && condition.contains(&|kind| std::ptr::eq(kind, part))
+    };
+    let argument = block.arguments.iter().find(|field| field.value.contains(&is_needed));
+    let what = argument.map_or_else(|| "a value".to_owned(), |field| format!("the value of `{}`", field.name));
+    (format!("{what} is not known until apply"), "use a value that the plan knows, apply what it comes from first")
 }
 
 /// What is wrong with a waiver, if anything.

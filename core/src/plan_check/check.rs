@@ -7,7 +7,7 @@ use terrane_common::SourceLocation;
 
 use super::{
     facts::SourceFacts,
-    joined,
+    marks,
     read::{self, Plan},
     values::{self, Values},
 };
@@ -52,7 +52,7 @@ impl PlanCheck<'_> {
             return Err(Error::without_location(message).help("correct what the engine reported, and plan again"));
         }
         facts.add_modules(self.stack, self.files);
-        joined::mark(&mut json, &mut facts, self.folder, self.data)?;
+        marks::add(&mut json, &mut facts, self.folder, self.data)?;
         let plan = Plan::new(&json).ok_or_else(|| {
             Error::without_location(format!("{} is not a plan", file.display()))
                 .help("give the output of `terraform show -json PLAN`")

@@ -2,7 +2,7 @@
 
 mod check;
 mod facts;
-mod joined;
+mod marks;
 mod outline;
 mod read;
 mod references;

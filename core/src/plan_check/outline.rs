@@ -2,34 +2,66 @@
 
 /// The nested blocks that `text` declares with `dynamic`, as `TYPE.NAME.BLOCK`.
 pub(super) fn dynamic_blocks(text: &str) -> Vec<String> {
-    let mut found = Vec::new();
-    for_each_line(text, |block, _, line| {
+    let dynamic = arguments(text).into_iter().filter(|argument| argument.is_dynamic);
+    dynamic.map(|Argument { block, name, .. }| format!("{block}.{name}")).collect()
+}
+
+/// An argument of a top-level block, or the `for_each` of a `dynamic` block at any depth.
+pub(super) struct Argument {
+    /// The address of the top-level block.
+    pub block: String,
+    /// Its name, or that of the `dynamic` block.
+    pub name: String,
+    /// The first line of its expression. It is empty if a `dynamic` block does not start with its `for_each`.
+    pub start: String,
+    pub is_dynamic: bool,
+}
+
+pub(super) fn arguments(text: &str) -> Vec<Argument> {
+    let (mut found, mut follows_dynamic) = (Vec::<Argument>::new(), false);
+    for_each_line(text, |block, depth, line| {
+        let argument = match depth {
+            0 => line.split_once('{').unwrap_or_default().1.trim_end().trim_end_matches('}'),
+            _ => line,
+        };
+        let (name, start) = argument.split_once('=').map_or(("", ""), |(name, start)| (name.trim(), start.trim()));
+        let mut add = |name: &str, start: &str, is_dynamic| {
+            found.push(Argument {
+                block: block.to_owned(),
+                name: name.to_owned(),
+                start: start.to_owned(),
+                is_dynamic,
+            });
+        };
+        let is_for_each = std::mem::take(&mut follows_dynamic) && name == "for_each";
         if let ["dynamic", name, ..] = words(line)[..] {
-            found.push(format!("{block}.{name}"));
+            add(name, "", true);
+            follows_dynamic = true;
+        } else if is_for_each {
+            found.last_mut().into_iter().for_each(|dynamic| start.clone_into(&mut dynamic.start));
+        } else if depth < 2 && !name.is_empty() {
+            add(name, start, false);
         }
     });
     found
 }
 
-/// The arguments of top-level blocks that put text together, each as the block's address and its own name.
-pub(super) fn joined_texts(text: &str) -> Vec<(String, String)> {
-    let mut found = Vec::new();
-    for_each_line(text, |block, depth, line| {
-        let argument = match depth {
-            0 => line.split_once('{').unwrap_or_default().1,
-            1 => line,
-            _ => "",
-        };
-        let (name, value) = argument.split_once('=').unwrap_or_default();
-        if is_joined(value.trim_start()) {
-            found.push((block.to_owned(), name.trim().to_owned()));
-        }
-    });
-    found
+/// The reference that an expression is, if it is nothing more. Its keys are literals, or the block's own key.
+pub(super) fn lone_reference(expression: &str) -> Option<&str> {
+    let code = expression.split(" #").next()?.split(" //").next()?.trim_end();
+    let is_name = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    let is_key = |key: &str| {
+        let text = key.strip_prefix('"').and_then(|key| key.strip_suffix('"'));
+        matches!(key, "count.index" | "each.key") || key.parse::<u32>().is_ok() || text.is_some_and(is_name)
+    };
+    let mut parts = code.split('[');
+    let is_lone = is_name(parts.next()?)
+        && parts.all(|part| part.split_once(']').is_some_and(|(key, rest)| is_key(key) && is_name(rest)));
+    (is_lone && code.contains('.')).then_some(code)
 }
 
 /// Whether an expression starts as a call of `format` or as a template that is more than one interpolation.
-fn is_joined(expression: &str) -> bool {
+pub(super) fn is_joined(expression: &str) -> bool {
     let Some(inside) = expression.strip_prefix("\"${") else {
         return expression.starts_with("format(") || (expression.starts_with('"') && expression.contains("${"));
     };
@@ -92,7 +124,18 @@ resource "a_b" "c" {
   }
 }
 locals { called = format("%s-logs", x.y.id) }"#;
-        let found: Vec<_> = joined_texts(text).into_iter().map(|(block, name)| format!("{block} {name}")).collect();
+        let joined = arguments(text).into_iter().filter(|argument| is_joined(&argument.start));
+        let found: Vec<_> = joined.map(|Argument { block, name, .. }| format!("{block} {name}")).collect();
         assert_eq!(found, ["a_b.c suffix", "a_b.c prefix", "locals called"]);
+    }
+
+    #[test]
+    fn a_lone_reference_is_told_from_an_expression_that_has_one() {
+        for lone in ["var.a", "a_b.c[0].d", r#"a_b.c["e"].d"#, "a_b.c[each.key].d"] {
+            assert_eq!(lone_reference(&format!("{lone} # why")), Some(lone));
+        }
+        for other in ["", "null", "f(var.a)", "var.a ? b.c : d.e", "[var.a]", "a_b.c[var.k].d", "a_b.c[", "\"a.b\""] {
+            assert_eq!(lone_reference(other), None, "{other}");
+        }
     }
 }

@@ -17,6 +17,8 @@ pub(super) struct Plan<'a> {
     pub by_resource: HashMap<String, Vec<usize>>,
     /// The instances of each module that hold anything, by its address without a key.
     pub modules: HashMap<&'a str, HashSet<&'a str>>,
+    /// The root module's variables, each with its `value`.
+    pub variables: &'a Value,
     /// The configuration of each resource and call, by its address without any keys.
     configurations: HashMap<String, &'a Value>,
 }
@@ -62,6 +64,7 @@ impl<'a> Plan<'a> {
             by_address: HashMap::new(),
             by_resource: HashMap::new(),
             modules: HashMap::new(),
+            variables: &json["variables"],
             configurations: HashMap::new(),
         };
         plan.add_configuration("", json["configuration"].get("root_module")?);

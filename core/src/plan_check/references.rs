@@ -8,28 +8,40 @@ use serde_json::Value;
 
 use super::{
     facts::SourceFacts,
-    joined::JOINED,
+    marks::{JOINED, LONE},
     read::{self, Instance, Plan, members, step, within},
 };
 
 /// The most expressions that are followed from one argument, one after another.
 const MAX_DEPTH: usize = 32;
 
-/// The indices of the instances that `expressions` of `instance` may refer to. Where the value `is_known`, that
+/// Where an argument's value comes from.
+#[derive(Default)]
+pub(super) struct Found {
+    /// The indices of the instances that it may refer to.
+    pub instances: HashSet<usize>,
+    /// The last name in the reference to them, if each expression on the way is a lone reference.
+    pub attribute: Option<String>,
+    /// Whether lone references lead to a variable that is null or empty.
+    pub is_empty: bool,
+}
+
+/// Follows `expressions` of `instance`. Where the value `is_known`, that
 /// can tell whether text that is put together is the same as one of them.
-pub(super) fn candidates(
+pub(super) fn search(
     plan: &Plan<'_>,
     facts: &SourceFacts,
     instance: &Instance<'_>,
     expressions: &[&Value],
     is_known: bool,
-) -> HashSet<usize> {
-    let mut search = Search { plan, facts, is_known, seen: HashSet::new(), found: HashSet::new() };
+) -> Found {
+    let is_lone = expressions.len() == 1;
+    let mut search = Search { plan, facts, is_known, is_lone, seen: HashSet::new(), found: Found::default() };
     let block = plan.configuration(instance.module, &instance.resource);
     for expression in expressions {
         search.follow(expression, Holder { module: instance.module, block, key: instance.key, depth: 0 }, false);
     }
-    search.found
+    if search.is_lone { search.found } else { Found { instances: search.found.instances, ..Found::default() } }
 }
 
 struct Search<'a> {
@@ -37,7 +49,9 @@ struct Search<'a> {
     facts: &'a SourceFacts,
     is_known: bool,
     seen: HashSet<(&'a str, *const Value)>,
-    found: HashSet<usize>,
+    /// Whether each expression so far is a lone reference.
+    is_lone: bool,
+    found: Found,
 }
 
 /// The instance of a resource or call that an expression is in.
@@ -52,6 +66,9 @@ struct Holder<'a> {
 impl<'a> Search<'a> {
     /// `is_each` is set for a collection of which the block takes the member with its own key.
     fn follow(&mut self, expression: &Value, holder: Holder<'a>, is_each: bool) {
+        let lone = expression[LONE].as_str();
+        self.is_lone &= lone.is_some();
+        self.found.attribute = lone.and_then(|text| text.rsplit('.').next()).map(str::to_owned);
         let is_other_text = !self.is_known && expression[JOINED] == true;
         if is_other_text || holder.depth > MAX_DEPTH || !self.seen.insert((holder.module, expression)) {
             return;
@@ -87,13 +104,18 @@ impl<'a> Search<'a> {
     }
 
     fn variable(&mut self, name: &str, holder: Holder<'a>) {
-        if let Some(call) = read::calls(holder.module).last() {
-            let block = self.plan.configuration(call.caller, &format!("module.{}", call.name));
-            self.follow(
-                &block["expressions"][name],
-                Holder { module: call.caller, block, key: call.key, ..holder },
-                false,
-            );
+        let Some(call) = read::calls(holder.module).last() else {
+            self.found.is_empty = self.plan.variables[name].get("value").is_some_and(is_empty);
+            return;
+        };
+        let block = self.plan.configuration(call.caller, &format!("module.{}", call.name));
+        let given = &block["expressions"][name];
+        if given.is_null() || given.get("constant_value").is_some() {
+            // The default also takes the place of null, unless the variable is `nullable`.
+            let default = block["module"]["variables"].get(name).map(|variable| &variable["default"]);
+            self.found.is_empty = is_empty(&given["constant_value"]) && default.is_some_and(is_empty);
+        } else {
+            self.follow(given, Holder { module: call.caller, block, key: call.key, ..holder }, false);
         }
     }
 
@@ -117,7 +139,9 @@ impl<'a> Search<'a> {
     fn resource(&mut self, address: &str, keys: [&str; 2], holder: Holder<'a>) {
         let unkeyed = within(holder.module, address);
         let keyed = chosen(&unkeyed, keys, |address| self.plan.by_address.get(address).copied());
-        self.found.extend(keyed.unwrap_or_else(|| self.plan.by_resource.get(&unkeyed).cloned().unwrap_or_default()));
+        self.found
+            .instances
+            .extend(keyed.unwrap_or_else(|| self.plan.by_resource.get(&unkeyed).cloned().unwrap_or_default()));
     }
 }
 
@@ -127,4 +151,10 @@ fn chosen<T>(unkeyed: &str, [given, paired]: [&str; 2], find: impl Fn(&str) -> O
         "" => find(&format!("{unkeyed}{paired}")).map(|found| vec![found]),
         key => Some(Vec::from_iter(find(&format!("{unkeyed}{key}")))),
     }
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.is_null()
+        || value.as_array().is_some_and(Vec::is_empty)
+        || value.as_object().is_some_and(|map| map.is_empty())
 }

@@ -7,7 +7,7 @@ use terrane_common::text::sorted;
 
 use super::{
     facts::SourceFacts,
-    joined::JOINED,
+    marks::{DYNAMIC, JOINED, LONE},
     read::{Instance, Plan, members},
     references,
 };
@@ -47,10 +47,13 @@ impl Values<'_> {
             let given: Vec<_> = bodies.iter().filter_map(|body| body.get(name)).collect();
             let is_unread = !instance.module.is_empty() && self.facts.dynamic.contains("*");
             let is_dynamic = is_unread || self.facts.dynamic.contains(&format!("{}.{name}", instance.resource));
-            let is_whole = is_whole && (inner.is_scalar() || !is_dynamic);
+            let is_whole = is_whole && (inner.is_scalar() || !is_dynamic || self.has_no_dynamic_blocks(instance, name));
             // At synth, what is not set reads as null, whatever the provider will make of it. A policy must not be
             // stricter here, but an unknown value that may have been set stays unknown.
-            let is_unset = given.is_empty() && if *inner.unknown == true { is_whole } else { inner.is_blank() };
+            let is_unset = match *inner.unknown == true {
+                true => is_whole && given.iter().all(|given| self.is_empty(instance, given)),
+                false => given.is_empty() && inner.is_blank(),
+            };
             if !is_unset {
                 fields.push(Field::new(name.to_owned(), 0, self.node(instance, inner, &given, is_whole)));
             }
@@ -58,25 +61,45 @@ impl Values<'_> {
         fields
     }
 
-    fn node(&self, instance: &Instance<'_>, part: Part<'_>, given: &[&Value], is_whole: bool) -> Node {
-        let is_known = *part.unknown != true;
-        let candidates = || references::candidates(self.plan, self.facts, instance, given, is_known).into_iter();
+    /// Whether each `dynamic` block called `name` repeats over nothing.
+    fn has_no_dynamic_blocks(&self, instance: &Instance<'_>, name: &str) -> bool {
+        let all = self.plan.configuration(instance.module, &instance.resource)[DYNAMIC][name].as_array();
+        all.is_some_and(|all| all.iter().all(|for_each| self.is_empty(instance, for_each)))
+    }
+
+    /// Whether `expression` only passes on a variable that is null or empty.
+    fn is_empty(&self, instance: &Instance<'_>, expression: &Value) -> bool {
+        references::search(self.plan, self.facts, instance, &[expression], false).is_empty
+    }
+
+    /// A value that is not known until apply. If it `can_refer`, and mentions one instance, it counts as that one.
+    fn unknown(&self, instance: &Instance<'_>, given: &[&Value], can_refer: bool) -> Node {
+        let found = references::search(self.plan, self.facts, instance, given, false);
         // What is wholly known cannot be where an unknown value comes from.
         let is_pending = |index: &usize| {
             let parts = self.plan.instances[*index].unknown.as_object();
             parts.is_some_and(|parts| parts.values().any(|part| *part == true))
         };
+        let pending = || found.instances.iter().copied().filter(is_pending);
+        let Some(index) = only(pending()).filter(|_| can_refer) else {
+            return Node::raw(pending().map(|index| self.reference(index, None)).collect());
+        };
+        match found.attribute.clone().filter(|name| self.plan.instances[index].unknown[name] == true) {
+            Some(name) => self.reference(index, None).attribute(name.into(), None),
+            None => self.reference(index, None),
+        }
+    }
+
+    fn node(&self, instance: &Instance<'_>, part: Part<'_>, given: &[&Value], is_whole: bool) -> Node {
         match part.known {
-            _ if *part.unknown == true => match only(candidates().filter(is_pending)).filter(|_| part.is_scalar()) {
-                Some(index) => self.reference(index, None),
-                None => Node::raw(Vec::new()),
-            },
+            _ if *part.unknown == true => self.unknown(instance, given, part.is_scalar()),
             Value::String(_) => {
                 let holds = |index: &usize| {
                     let attributes = self.plan.instances[*index].known.as_object();
                     attributes.is_some_and(|attributes| attributes.values().any(|own| own == part.known))
                 };
-                let found = only(candidates().filter(holds));
+                let found = references::search(self.plan, self.facts, instance, given, true).instances;
+                let found = only(found.into_iter().filter(holds));
                 found.map_or_else(|| Node::from_json(part.known), |index| self.reference(index, Some(part.known)))
             }
             Value::Array(all) => {
@@ -86,10 +109,11 @@ impl Values<'_> {
                     sensitive: &part.sensitive[index],
                 };
                 // Which member of a list each reference makes is not known, unless there is one or its value tells.
-                let given = |index| if all.len() > 1 && *inner(index).unknown == true { &[] } else { given };
-                Node::list(
-                    (0..all.len()).map(|index| self.node(instance, inner(index), given(index), is_whole)).collect(),
-                )
+                let member = |index| match inner(index) {
+                    inner if all.len() > 1 && *inner.unknown == true => self.unknown(instance, given, false),
+                    inner => self.node(instance, inner, given, is_whole),
+                };
+                Node::list((0..all.len()).map(member).collect())
             }
             Value::Object(entries) if given.iter().any(|given| is_expression(given)) => {
                 let unknown = part.unknown.as_object().into_iter().flatten().filter(|(_, is)| **is == true);
@@ -169,9 +193,9 @@ impl Part<'_> {
 
 /// Whether a member of `expressions` is an argument's, and not nested blocks.
 fn is_expression(given: &Value) -> bool {
-    given
-        .as_object()
-        .is_some_and(|keys| keys.keys().all(|key| ["constant_value", "references", JOINED].contains(&key.as_str())))
+    given.as_object().is_some_and(|keys| {
+        keys.keys().all(|key| ["constant_value", "references", JOINED, LONE].contains(&key.as_str()))
+    })
 }
 
 fn only(mut all: impl Iterator<Item = usize>) -> Option<usize> {

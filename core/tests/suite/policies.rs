@@ -72,7 +72,26 @@ fn an_unknown_value_becomes_a_precondition_or_is_reported() {
         stack.add("raw", group(Expr::<String>::raw("local.cidr")));
         stack.add("named", aws::SecurityGroup::builder().name(stack.add("name", Variable::<String>::new())).build());
     });
-    assert_eq!(errors.unwrap_err().matches("cannot be shown to meet policy").count(), 2);
+    let errors = errors.unwrap_err();
+    assert_eq!(errors.matches("cannot be shown to meet policy").count(), 2);
+    assert_says(&errors, &["a value is not known until plan or apply. The policy's rule is: ingress must not be open"]);
+}
+
+#[test]
+fn a_policy_finds_every_block_that_a_value_refers_to() {
+    let sources = Policy::new("sources", |review| {
+        for block in review.resources() {
+            let names: Vec<_> = review.sources(&block.get("input")).iter().map(|source| source.address()).collect();
+            review.require(block, names.is_empty(), format!("{names:?}, in a plan: {}", review.is_plan()));
+        }
+    });
+    let app = App::new().policy(sources).stack("acme/dev/app", |stack: &Stack| {
+        let [a, _, c] = ["a", "b", "c"].map(|id| stack.add(id, crate::project::data(id)).id());
+        stack.add("all", crate::project::data([func::upper(c), a]));
+        Ok(())
+    });
+    let errors = app.preview("acme/dev/app").unwrap_err().to_string();
+    assert_says(&errors, &[r#"["terraform_data.a", "terraform_data.c"], in a plan: false"#]);
 }
 
 #[test]

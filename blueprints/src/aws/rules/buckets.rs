@@ -16,13 +16,17 @@ pub fn private<'a>(review: &mut Review<'a>, block: &'a Block) {
             review.require(block, is_complete, "set all four of its `block_…`, `ignore_…` and `restrict_…` to true");
         }
         "aws_s3_bucket_acl" => {
-            review.require(block, !is_any(&block.get("acl"), &PUBLIC_ACLS), "its `acl` makes the bucket public");
+            review.require(
+                block,
+                !is_any(&block.get("acl"), &PUBLIC_ACLS),
+                "its `acl` must not make the bucket public",
+            );
         }
         _ => {}
     }
 }
 
 pub fn require_public_access_blocks(review: &mut Review<'_>) {
-    let message = "it has no `aws_s3_bucket_public_access_block`; add one, or use the `Bucket` block";
+    let message = "it needs an `aws_s3_bucket_public_access_block`; add one, or use the `Bucket` block";
     coverage::require(review, review.named("aws_s3_bucket").collect(), "aws_s3_bucket_public_access_block", message);
 }

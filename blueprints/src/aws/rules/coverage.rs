@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use terrane::{Block, Review, prelude::*};
 
-use crate::baseline::values::{Identity, instances, literal};
+use crate::baseline::values::{Identity, instances, literal, undecided};
 
 /// Reports `message` for each of `buckets` that no resource of the type `covered_by` refers to.
 pub fn require<'a>(review: &mut Review<'a>, buckets: Vec<&'a Block>, covered_by: &str, message: &str) {
@@ -21,6 +21,8 @@ struct Coverage {
     covered: HashMap<Identity, Keys>,
     /// The buckets that are referred to by a literal name.
     names: BTreeSet<String>,
+    /// In a plan, a `bucket` that is not known, and so may turn out to be any of them.
+    pending: Option<Expr<Any>>,
 }
 
 /// The keys of one block's covered instances, as text. A block without `count` or `for_each` has the empty key.
@@ -33,6 +35,10 @@ struct Keys {
 impl Coverage {
     fn add(&mut self, review: &Review<'_>, block: &Block) {
         let bucket = block.get("bucket");
+        let is_bucket = |block: &Block| block.type_name() == "aws_s3_bucket";
+        if review.is_plan() && bucket.known().is_none() && !review.referent(&bucket).is_some_and(is_bucket) {
+            self.pending = Some(bucket.clone());
+        }
         let Some(buckets) = instances(review, block, &bucket) else {
             if let Some((identity, key)) = Identity::of(review, &bucket) {
                 let keys = review.per_instance(block, as_text(&key)).untyped().cast();
@@ -66,6 +72,7 @@ impl Coverage {
             if !bucket.is_single() && name.known().is_none() && !self.names.is_empty() {
                 tests.push(func::contains(&self.names, name.cast::<String>()));
             }
+            tests.extend(self.pending.as_ref().map(undecided));
             review.require(bucket, func::anytrue(tests), message);
         }
     }

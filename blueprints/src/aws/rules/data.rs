@@ -7,7 +7,7 @@ use crate::baseline::{
         USE_WRITE_ONLY, deny_stored_secret, either, has, has_blocks, require_no_force_destroy, require_not_off_unless,
         require_on, require_on_unless,
     },
-    values::{each, is_any, is_given, is_on, is_set, literal, some, variants},
+    values::{each, is_any, is_given, is_on, is_set, literal, some, undecided, variants},
 };
 
 const STANDALONE_REDIS: &str =
@@ -26,7 +26,8 @@ pub fn encrypted<'a>(review: &mut Review<'a>, block: &'a Block) {
             require_on_unless(review, block, "at_rest_encryption_enabled", &is_copy(review, block));
         }
         "aws_instance" => {
-            let is_templated = has_blocks(block, "launch_template").and(!has_blocks(block, "root_block_device"));
+            let is_templated =
+                has_blocks(review, block, "launch_template").and(!has_blocks(review, block, "root_block_device"));
             require_on_unless(review, block, "root_block_device.encrypted", &is_templated);
             let are_encrypted = each(&block.get("ebs_block_device"), |disk| is_encrypted(review, block, disk));
             review.require(block, are_encrypted, "set `encrypted` to true in each `ebs_block_device`");
@@ -118,7 +119,7 @@ fn require_protection<'a>(review: &mut Review<'a>, block: &'a Block, is_exempt: 
 
 /// Whether the resource is a replica, or is restored from a snapshot or backup.
 fn is_copy(review: &Review<'_>, block: &Block) -> Expr<bool> {
-    let is_restored = has_blocks(block, "restore_to_point_in_time");
+    let is_restored = has_blocks(review, block, "restore_to_point_in_time");
     let sources = ["global_replication_group_id", "replicate_source_db", "snapshot_identifier"];
     sources.iter().fold(is_restored, |so_far, source| either(&has(review, block, source), so_far))
 }
@@ -131,7 +132,7 @@ fn is_standalone_redis(review: &Review<'_>, cluster: &Block) -> Expr<bool> {
     let engine = cluster.get("engine");
     let is_redis = match literal(&engine) {
         Some(engine) => Expr::new(engine != "memcached"),
-        None if !cluster.is_single() => is_any(&engine, &["redis", "valkey"]),
+        None if review.is_plan() || !cluster.is_single() => is_any(&engine, &["redis", "valkey"]),
         None => Expr::new(false),
     };
     is_redis.and(!has(review, cluster, "replication_group_id"))
@@ -153,12 +154,16 @@ fn require_forced_tls<'a>(review: &mut Review<'a>, server: &'a Block, argument: 
             Some("aurora-postgresql") => 17,
             _ => continue,
         };
-        let major =
-            literal(&instance.attribute("version")).and_then(|text| text.split('.').next()?.parse::<u32>().ok());
-        if major.is_some_and(|major| major < strict_from) {
-            let group = review.reference(&instance.attribute("group"));
-            let is_forced =
-                group.map_or(Expr::new(false), |group| sets(&group.get("parameter"), "rds.force_ssl", &["1"]));
+        let [version, group] = ["version", "group"].map(|name| instance.attribute(name));
+        let is_pending = |value: &Expr<Any>| review.is_plan() && value.known().is_none();
+        let major = literal(&version).and_then(|text| text.split('.').next()?.parse::<u32>().ok());
+        if is_pending(&version) || major.is_some_and(|major| major < strict_from) {
+            let is_forced = match review.reference(&group) {
+                Some(group) => sets(&group.get("parameter"), "rds.force_ssl", &["1"]),
+                None if is_pending(&group) => undecided(&group),
+                None => Expr::new(false),
+            };
+            let is_forced = if is_pending(&version) { is_forced.or(undecided(&version)) } else { is_forced };
             let message = format!("before version {strict_from} it needs a parameter group with `rds.force_ssl` at 1");
             review.require(server, is_forced, message);
         }

@@ -2,14 +2,16 @@
 
 use terrane::{Block, Review, prelude::*};
 
-use super::{coverage, statements::statements};
+use super::{coverage, documents, statements};
 use crate::baseline::values::{each, has_any, is_any, is_given, is_set, literal, members, variants};
 
 const ALL_ACTIONS: [&str; 2] = ["*", "s3:*"];
 
 pub fn https_only<'a>(review: &mut Review<'a>, block: &'a Block) {
     match block.type_name() {
-        "aws_s3_bucket" if is_set(&block.get("policy")) => require_denial(review, block),
+        "aws_s3_bucket" if is_set(&block.get("policy")) && !is_superseded(review, block) => {
+            require_denial(review, block)
+        }
         "aws_s3_bucket_policy" => require_denial(review, block),
         "aws_alb_listener" | "aws_lb_listener" => {
             require_no_forwarding(review, block, &|name| block.get(name), "default_action")
@@ -31,8 +33,16 @@ pub fn https_only<'a>(review: &mut Review<'a>, block: &'a Block) {
 
 pub fn require_bucket_policies(review: &mut Review<'_>) {
     let buckets = review.named("aws_s3_bucket").filter(|bucket| !is_set(&bucket.get("policy"))).collect();
-    let message = "it has no `aws_s3_bucket_policy` to deny plain HTTP; add one, or use the `Bucket` block";
+    let message = "it needs an `aws_s3_bucket_policy` to deny plain HTTP; add one, or use the `Bucket` block";
     coverage::require(review, buckets, "aws_s3_bucket_policy", message);
+}
+
+/// In a plan, the `policy` of a bucket that exists is what its `aws_s3_bucket_policy` last wrote, even if the plan
+/// changes that resource.
+fn is_superseded(review: &Review<'_>, bucket: &Block) -> bool {
+    let is_from_state = review.is_plan() && ["arn", "policy"].iter().all(|name| literal(&bucket.get(name)).is_some());
+    let name = |block: &Block| literal(&block.get("bucket"));
+    is_from_state && review.named("aws_s3_bucket_policy").any(|own| name(own) == name(bucket))
 }
 
 /// If a listener accepts plain HTTP, the `actions` of `block` must not forward it. `listener` reads its arguments.
@@ -50,15 +60,17 @@ fn require_no_forwarding<'a>(
     let protocol = protocol.map_or(default.clone(), |protocol| protocol.cast::<String>().or_if_null(default));
     let refuses = |action: &Expr<Any>| is_any(&action.attribute("type"), &["fixed-response", "redirect"]);
     let is_safe = func::lower(protocol).ne("http").or(each(&block.get(actions), refuses));
-    review.require(block, is_safe, "it serves plain HTTP; use HTTPS, or make its action a redirect");
+    review.require(block, is_safe, "it must not serve plain HTTP; use HTTPS, or make its action a redirect");
 }
 
 fn require_denial<'a>(review: &mut Review<'a>, block: &'a Block) {
     let policy = block.get("policy");
     let denies =
         |statements: Vec<Expr<Any>>| func::anytrue(statements.iter().map(|one| denies_plain_http(review, one)));
-    let denies = match variants(review, block, policy.clone()).iter().map(statements).collect::<Option<Vec<_>>>() {
+    let policies = variants(review, block, policy.clone());
+    let denies = match policies.iter().map(|text| statements::reviewed(review, text)).collect::<Option<Vec<_>>>() {
         Some(policies) => func::alltrue(policies.into_iter().map(denies)),
+        None if review.is_plan() && plans_denial(review, block, &policy) => return,
         None => raw_expr!(
             r#"anytrue([for s in flatten([jsondecode({policy}).Statement]) : alltrue([s.Effect == "Deny", can(regex("(?i)aws:SecureTransport\\W+false", jsonencode(s))), contains(flatten([try(s.Principal.AWS, s.Principal, "")]), "*"), length(setintersection(flatten([try(s.Action, [])]), ["*", "s3:*"])) > 0, anytrue([for r in flatten([try(s.Resource, [])]) : can(regex("^[^/]*/?[*]$", r))])])])"#
         )
@@ -66,6 +78,23 @@ fn require_denial<'a>(review: &mut Review<'a>, block: &'a Block) {
     };
     let message = "add a statement that denies `s3:*` to `*`, on every object, where `aws:SecureTransport` is false";
     review.require(block, denies, message);
+}
+
+/// Whether `policy`, which the plan does not know, is made from an `aws_iam_policy_document` that denies plain HTTP.
+///
+/// A plan shows neither the text around an unknown ARN, nor what an expression does with a document. Both are taken on
+/// trust only for a bucket that the plan creates: it has no objects yet, and the next plan checks its real policy.
+fn plans_denial(review: &Review<'_>, block: &Block, policy: &Expr<Any>) -> bool {
+    let denies = |statement: &Expr<Any>| denies_plain_http(review, statement).known().is_some_and(|is| is == true);
+    let bucket = review.referent(&block.get("bucket")).filter(|bucket| bucket.type_name() == "aws_s3_bucket");
+    let is_for_new_bucket = |statement: &Expr<Any>| {
+        let arns = statement.attribute("Resource");
+        let is_own = matches!((&review.sources(&arns)[..], bucket), ([only], Some(own)) if std::ptr::eq(*only, own));
+        is_own && members(&arns).is_some_and(|arns| arns.iter().all(|arn| arn.known().is_none()))
+    };
+    let exact = documents::exact(review, policy).and_then(|document| documents::all_statements(review, document));
+    exact.is_some_and(|all| all.iter().any(|one| denies(one) && one.attribute("Resource").known().is_some()))
+        || documents::is_made_with(review, policy, &|one| denies(one) && is_for_new_bucket(one))
 }
 
 fn denies_plain_http(review: &Review<'_>, statement: &Expr<Any>) -> Expr<bool> {

@@ -3,6 +3,7 @@
 pub mod buckets;
 mod coverage;
 pub mod data;
+mod documents;
 pub mod https;
 pub mod iam;
 pub mod names;

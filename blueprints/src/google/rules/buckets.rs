@@ -20,7 +20,7 @@ pub fn private<'a>(review: &mut Review<'a>, block: &'a Block) {
             let mut members =
                 ["member", "members"].into_iter().flat_map(|name| variants(review, block, block.get(name)));
             let is_public = members.any(|value| has_any(&value, &EVERYONE).known().is_some_and(|known| known == true));
-            review.require(block, !is_public, "it grants access to everyone");
+            review.require(block, !is_public, "it must not grant access to everyone");
         }
         _ => {}
     }

@@ -16,7 +16,7 @@ pub fn no_admin_roles<'a>(review: &mut Review<'a>, block: &'a Block) {
         | "google_project_iam_member"
             if !is_custom(review, &block.get("role")) =>
         {
-            let message = "its `role` can change nearly everything; choose a role of one service";
+            let message = "its `role` must not be one that can change nearly everything; choose a role of one service";
             review.require(block, !is_any(&block.get("role"), &BASIC_ROLES), message);
         }
         _ => {}

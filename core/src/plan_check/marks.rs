@@ -1,20 +1,29 @@
-//! Arguments that put text together from references.
+//! Marks the expressions in a plan's configuration with what their source text shows.
 //!
-//! A plan lists only what an expression mentions, so an unknown `"${bucket.id}-logs"` would pass for the bucket.
+//! A plan lists only what an expression mentions, so an unknown `"${bucket.id}-logs"` would pass for the bucket. It
+//! leaves `dynamic` blocks out.
 
 use std::{collections::HashMap, fs, io, path::Path};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{facts::SourceFacts, outline, read::members};
+use super::{
+    facts::SourceFacts,
+    outline::{self, Argument},
+    read::members,
+};
 use crate::Error;
 
-/// The key that marks such an expression.
+/// The key that marks an expression which puts text together.
 pub(super) const JOINED: &str = "is_joined";
+/// The key for the text of an expression that is one reference and nothing more. For any other, it has `false`.
+pub(super) const LONE: &str = "lone_reference";
+/// The key, in a resource, for the `for_each` expressions of its `dynamic` blocks, by the blocks' name.
+pub(super) const DYNAMIC: &str = "dynamic_blocks";
 
-/// Marks them in the configuration of `plan`, and among the locals of `facts`. An engine that ran in the folder
-/// `stack` has listed its modules in `data`.
-pub(super) fn mark(plan: &mut Value, facts: &mut SourceFacts, stack: &Path, data: &Path) -> Result<(), Error> {
+/// Marks the configuration of `plan`, and the locals of `facts`. An engine that ran in the folder `stack` has listed
+/// its modules in `data`.
+pub(super) fn add(plan: &mut Value, facts: &mut SourceFacts, stack: &Path, data: &Path) -> Result<(), Error> {
     let list = data.join("modules/modules.json");
     let installed: Value = match fs::read(&list) {
         // There is none where no module is called.
@@ -39,8 +48,17 @@ impl Marker<'_> {
         let Some(folder) = self.folders.get(key).map(|folder| self.stack.join(folder)) else { return Ok(()) };
         let resources = members(&module["resources"]).map(|own| own["address"].as_str().unwrap_or_default().to_owned());
         let indices: HashMap<_, usize> = resources.zip(0..).collect();
-        for (block, name) in joined_in(&folder).map_err(|error| Error::io("read", &folder, &error))? {
+        let (arguments, is_whole) = arguments_in(&folder).map_err(|error| Error::io("read", &folder, &error))?;
+        for Argument { block, name, start, is_dynamic } in arguments {
+            let lone = outline::lone_reference(&start).filter(|_| is_whole).map_or(Value::Bool(false), Value::from);
             let expression = match (block.split_once('.'), indices.get(&block)) {
+                (_, Some(&index)) if is_dynamic => {
+                    if let Some(resource @ Value::Object(_)) = module["resources"].get_mut(index) {
+                        let all = &mut resource[DYNAMIC][&name];
+                        *all = members(all).cloned().chain([json!({ "references": [lone], LONE: lone })]).collect();
+                    }
+                    continue;
+                }
                 (_, Some(index)) => module.pointer_mut(&format!("/resources/{index}/expressions/{name}")),
                 (Some(("module", call)), _) => module.pointer_mut(&format!("/module_calls/{call}/expressions/{name}")),
                 (Some(("output", own)), _) if name == "value" => {
@@ -50,7 +68,12 @@ impl Marker<'_> {
                 _ => None,
             };
             if let Some(Value::Object(expression)) = expression {
-                expression.insert(JOINED.to_owned(), true.into());
+                if outline::is_joined(&start) {
+                    expression.insert(JOINED.to_owned(), true.into());
+                }
+                // An override file may give the argument again.
+                let agrees = expression.get(LONE).is_none_or(|earlier| *earlier == lone);
+                expression.insert(LONE.to_owned(), if agrees { lone } else { false.into() });
             }
         }
         for (name, call) in module.get_mut("module_calls").and_then(Value::as_object_mut).into_iter().flatten() {
@@ -62,17 +85,19 @@ impl Marker<'_> {
     }
 }
 
-fn joined_in(folder: &Path) -> io::Result<Vec<(String, String)>> {
-    let mut found = Vec::new();
+/// The arguments in a module's HCL, and whether no file of JSON can replace them.
+fn arguments_in(folder: &Path) -> io::Result<(Vec<Argument>, bool)> {
+    let (mut found, mut is_whole) = (Vec::new(), true);
     // A plan can be checked where its stack has not been written.
     if !folder.try_exists()? {
-        return Ok(found);
+        return Ok((found, is_whole));
     }
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
+        is_whole &= !["override.tf.json", ".tofu.json"].iter().any(|end| path.to_string_lossy().ends_with(end));
         if path.extension().is_some_and(|extension| extension == "tf" || extension == "tofu") && path.is_file() {
-            found.extend(outline::joined_texts(&String::from_utf8_lossy(&fs::read(path)?)));
+            found.extend(outline::arguments(&String::from_utf8_lossy(&fs::read(path)?)));
         }
     }
-    Ok(found)
+    Ok((found, is_whole))
 }

@@ -1,0 +1,5 @@
+variable "text" {}
+
+resource "aws_iam_policy" "this" {
+  policy = var.text
+}
