@@ -6,6 +6,7 @@ mod approval;
 mod behind;
 mod broken;
 mod ci;
+mod formats;
 mod get;
 mod interruption;
 mod lost;
