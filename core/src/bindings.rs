@@ -1,6 +1,6 @@
 //! The seam between this crate and generated code. Nothing here is for hand-written programs.
 
-use std::mem;
+use std::mem::ManuallyDrop;
 
 use crate::{
     Any, Expr, IntoExpr, Repeat,
@@ -52,15 +52,22 @@ pub fn start<B: Builder>() -> B {
     wrap(Body::padded(B::PADDED))
 }
 
+/// A builder, or its body. With `transmute_copy`, rustc would generate several more functions for each builder's type.
+#[repr(C)]
+union Cast<B> {
+    builder: ManuallyDrop<B>,
+    body: ManuallyDrop<Body>,
+}
+
 /// What a builder holds.
 pub fn body<B: Builder>(builder: B) -> Body {
     // SAFETY: `Builder` promises the layout, and the original is not dropped.
-    unsafe { mem::transmute_copy(&mem::ManuallyDrop::new(builder)) }
+    ManuallyDrop::into_inner(unsafe { Cast { builder: ManuallyDrop::new(builder) }.body })
 }
 
 fn wrap<B: Builder>(body: Body) -> B {
     // SAFETY: as in `body`.
-    unsafe { mem::transmute_copy(&mem::ManuallyDrop::new(body)) }
+    ManuallyDrop::into_inner(unsafe { Cast { body: ManuallyDrop::new(body) }.builder })
 }
 
 /// Sets an argument.

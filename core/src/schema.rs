@@ -178,7 +178,10 @@ impl BlockKind {
             Self::Variable => out.push_str("var."),
             Self::Local => out.push_str("local."),
             Self::Resource | Self::Moved | Self::Import | Self::Removed => {}
-            _ => out.extend([self.keyword(), "."]),
+            _ => {
+                out.push_str(self.keyword());
+                out.push('.');
+            }
         }
         if self.has_type() {
             out.push_str(type_name);

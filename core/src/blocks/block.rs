@@ -121,6 +121,10 @@ impl Block {
 
     /// The argument at a dotted `path`, or null if it is not set. A step leads into a block that is given once.
     pub fn get(&self, path: &str) -> Expr<Any> {
+        // Policies ask this of every block many times, and nearly always for one name.
+        if !path.as_bytes().contains(&b'.') {
+            return Expr::of(Field::find(&self.arguments, path).map_or(Node::Null, |field| field.value.clone()));
+        }
         let mut steps = path.split('.');
         let first = Field::find(&self.arguments, steps.next().unwrap_or_default());
         let start = first.map_or(Node::Null, |field| field.value.clone());
@@ -195,7 +199,7 @@ impl Block {
 
     /// The provider that Terraform takes the block to have if it names none.
     pub(crate) fn implied_provider(&self) -> &str {
-        self.type_name.split('_').next().unwrap_or_default()
+        &self.type_name[..self.type_name.bytes().position(|byte| byte == b'_').unwrap_or(self.type_name.len())]
     }
 
     pub(crate) fn is_default_configuration(&self, provider: &ProviderInfo) -> bool {

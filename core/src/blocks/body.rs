@@ -53,7 +53,7 @@ impl Body {
         items: C,
         mut make: impl FnMut(C::Item) -> (Option<Expr<String>>, Body),
     ) -> Self {
-        let made = self.items(name.into(), flags);
+        let made = self.items(name.into().into(), flags);
         items.repeat(&mut |item, each| {
             let (key, body) = make(item);
             made.push(Item { key: key.map(|key| key.0), body: body.seal(), each: each.map(|each| (each.0, each.1)) });

@@ -17,7 +17,7 @@ pub(crate) fn id_problem(id: &str) -> Option<&'static str> {
 
 /// The Terraform name of the block at an id path: `db/main` is `db__main`.
 pub(crate) fn name_of(path: &str) -> String {
-    path.replace('/', ID_SEPARATOR)
+    if path.as_bytes().contains(&b'/') { path.replace('/', ID_SEPARATOR) } else { path.to_owned() }
 }
 
 /// Why an escape hatch cannot set the argument `name`, if it cannot.

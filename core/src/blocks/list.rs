@@ -7,7 +7,7 @@ use crate::expr::node::{BlockId, Kind, Node};
 
 /// The blocks of one stack, in the order they were added. Removing one changes no other block's id.
 #[derive(Default)]
-pub(crate) struct Blocks(Vec<Option<Block>>);
+pub(crate) struct Blocks(Vec<Option<Box<Block>>>);
 
 impl Blocks {
     /// The id that the next block will get.
@@ -17,7 +17,7 @@ impl Blocks {
 
     pub fn push(&mut self, mut block: Block) -> &Block {
         block.block_id = self.next_id();
-        self.0.push(Some(block));
+        self.0.push(Some(Box::new(block)));
         &self[BlockId(self.0.len() - 1)]
     }
 
@@ -26,11 +26,11 @@ impl Blocks {
     }
 
     pub fn get(&self, id: BlockId) -> Option<&Block> {
-        self.0.get(id.0)?.as_ref()
+        self.0.get(id.0)?.as_deref()
     }
 
     pub fn get_mut(&mut self, id: BlockId) -> Option<&mut Block> {
-        self.0.get_mut(id.0)?.as_mut()
+        self.0.get_mut(id.0)?.as_deref_mut()
     }
 
     /// The block that `value` is, or is an attribute or instance of.
@@ -42,11 +42,13 @@ impl Blocks {
     }
 
     pub fn ids(&self) -> Vec<BlockId> {
-        self.iter().map(|block| block.block_id).collect()
+        let mut ids = Vec::with_capacity(self.0.len());
+        ids.extend(self.iter().map(|block| block.block_id));
+        ids
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Block> {
-        self.0.iter().filter_map(Option::as_ref)
+        self.0.iter().filter_map(Option::as_deref)
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Block> {
@@ -55,7 +57,7 @@ impl Blocks {
 
     /// The block `first`, and those that were added after it.
     pub fn since_mut(&mut self, first: BlockId) -> impl Iterator<Item = &mut Block> {
-        self.0[first.0..].iter_mut().filter_map(Option::as_mut)
+        self.0[first.0..].iter_mut().filter_map(Option::as_deref_mut)
     }
 }
 

@@ -2,18 +2,18 @@
 
 use super::ids;
 use crate::{
-    expr::node::{Field, Kind, Node},
+    expr::node::{Field, Kind, Node, Str},
     schema::flag,
 };
 
 /// The field `name` of an object or of a list of one, or null.
 pub(super) fn member(value: &Node, name: &str) -> Node {
     match value.kind() {
-        None | Some(Kind::Object(_)) => value.attribute(name.to_owned().into(), Some(0)),
+        None | Some(Kind::Object(_)) => value.attribute_named(name, Some(0)),
         Some(Kind::List(members)) if members.len() < 2 => members.first().map_or(Node::Null, |only| member(only, name)),
         _ => {
             let only = Node::call("one", vec![value.clone()]);
-            let [direct, nested] = [value, &only].map(|object| object.attribute(name.to_owned().into(), None));
+            let [direct, nested] = [value, &only].map(|object| object.attribute_named(name, None));
             Node::call("try", vec![direct, nested, Node::Null])
         }
     }
@@ -23,12 +23,12 @@ pub(super) fn member(value: &Node, name: &str) -> Node {
 /// that are missing, with those flags. If they are `UNTYPED`, a new last step has them too.
 pub(crate) fn update(fields: &mut Vec<Field>, path: &str, create: Option<u16>, change: &dyn Fn(&Node) -> Node) {
     let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
-    let index = match fields.binary_search_by(|field| field.name.as_ref().cmp(name)) {
+    let index = match fields.binary_search_by(|field| (*field.name).cmp(name)) {
         Ok(index) => index,
         Err(_) if rest.is_some() && create.is_none() => return,
         Err(index) => {
             let flags = create.filter(|&flags| rest.is_some() || flags == flag::UNTYPED).unwrap_or(0);
-            fields.insert(index, Field::new(name.to_owned(), flag::guess(name) | flags, Node::Null));
+            fields.insert(index, Field::new(Str::copy_of(name), flag::guess(name) | flags, Node::Null));
             index
         }
     };

@@ -33,7 +33,7 @@ fn evaluate(node: &Node) -> Option<Value> {
         Node::Bool(value) => return Some((*value).into()),
         Node::Int(number) => return Some((*number).into()),
         Node::Decimal(digits) => return number(digits),
-        Node::Text(text) => return Some(text.as_ref().into()),
+        Node::Text(text) => return Some((**text).into()),
         Node::Branch(branch) => &branch.kind,
     };
     match kind {

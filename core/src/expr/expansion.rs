@@ -4,13 +4,13 @@ use std::fmt::Display;
 
 use super::{
     Any, Collection, Expr, IntoExpr, Json, List, Map, Number, Set, Value,
-    node::{Field, Kind, Node},
+    node::{Field, Kind, Node, Str},
 };
 
 /// `json_expr!`. Each part of `outline` is a bracket, `null`, text after a `'`, or `?` for the next of `values`. In
 /// braces, keys and values take turns.
-pub fn document(outline: &[&str], values: &[Expr<Any>]) -> Json {
-    let (mut values, mut nodes, mut starts) = (values.iter(), Vec::new(), Vec::new());
+pub fn document(outline: &[&'static str], values: &[Expr<Any>]) -> Json {
+    let (mut values, mut nodes, mut starts) = (values.iter(), Vec::with_capacity(16), Vec::new());
     for part in outline {
         let node = match part.as_bytes()[0] {
             b'[' | b'{' => {
@@ -20,9 +20,13 @@ pub fn document(outline: &[&str], values: &[Expr<Any>]) -> Json {
             b']' => Node::list(nodes.split_off(starts.pop().unwrap_or(0))),
             b'}' => {
                 let mut members = nodes.drain(starts.pop().unwrap_or(0)..);
-                entries("json_expr", std::iter::from_fn(|| members.next().zip(members.next())).collect())
+                let mut pairs = Vec::with_capacity(members.len() / 2);
+                while let (Some(key), Some(value)) = (members.next(), members.next()) {
+                    pairs.push((key, value));
+                }
+                entries("json_expr", pairs)
             }
-            b'\'' => Node::text(&part[1..]),
+            b'\'' => Node::Text(part[1..].into()),
             b'?' => values.next().map_or(Node::Null, |value| value.0.clone()),
             _ => Node::Null,
         };
@@ -156,19 +160,19 @@ pub fn object(names: &[&'static str], values: &[Expr<Any>]) -> Expr<Any> {
 }
 
 /// `format_expr!`, from its pieces of text and the values between them.
-pub fn template(texts: &[&str], values: &[Expr<Any>]) -> Expr<String> {
+pub fn template(texts: &[&'static str], values: &[Expr<Any>]) -> Expr<String> {
     Expr::of(Node::template(in_turn(texts, values)))
 }
 
 /// `raw_expr!`, from the same.
-pub fn raw(texts: &[&str], values: &[Expr<Any>]) -> Expr<Any> {
+pub fn raw(texts: &[&'static str], values: &[Expr<Any>]) -> Expr<Any> {
     Expr::of(Node::raw(in_turn(texts, values)))
 }
 
-fn in_turn(texts: &[&str], values: &[Expr<Any>]) -> Vec<Node> {
+fn in_turn(texts: &[&'static str], values: &[Expr<Any>]) -> Vec<Node> {
     let mut nodes = Vec::with_capacity(texts.len() + values.len());
     for (index, text) in texts.iter().enumerate() {
-        nodes.push(Node::text(text));
+        nodes.push(Node::Text(Str::Static(text)));
         nodes.extend(values.get(index).map(|value| value.0.clone()));
     }
     nodes

@@ -15,6 +15,7 @@ pub(crate) mod raw;
 mod record;
 mod secret;
 mod sets;
+mod string;
 mod substitute;
 mod types;
 
@@ -74,7 +75,7 @@ impl Expr<Any> {
 
     /// The attribute `name` of an untyped object.
     pub fn attribute(&self, name: &str) -> Expr<Any> {
-        Expr::of(self.0.attribute(name.to_owned().into(), None))
+        Expr::of(self.0.attribute_named(name, None))
     }
 
     /// `self[key]`: the member of an untyped list at a number, or of an untyped map or object at a string.

@@ -1,7 +1,6 @@
 //! The untyped tree behind every [`Expr`](super::Expr).
 
 use std::{
-    borrow::Cow,
     panic::Location,
     sync::{
         Arc,
@@ -13,7 +12,9 @@ use terrane_common::StackPath;
 
 use crate::schema::{BlockKind, ProviderInfo, flag};
 
-pub(crate) type Name = Cow<'static, str>;
+pub(crate) use super::string::Str;
+
+pub(crate) type Name = Str;
 
 /// The deepest that an expression or nested block may be. It bounds every recursion over the tree.
 pub(crate) const MAX_DEPTH: u16 = 400;
@@ -44,7 +45,7 @@ pub(crate) enum Node {
     Int(i64),
     /// Any other number, as decimal text, so that no digit is lost.
     Decimal(Arc<str>),
-    Text(Arc<str>),
+    Text(Str),
     Branch(Arc<Branch>),
 }
 
@@ -191,7 +192,7 @@ impl Field {
 
     /// The same, but `check` sees each field that is dropped, and may change the one that replaces it.
     pub fn normalize_with(fields: &mut Vec<Field>, check: fn(&Field, &mut Field)) {
-        fields.sort_by(|a, b| a.name.cmp(&b.name));
+        fields.sort_by(|a, b| a.name.cmp(&*b.name));
         fields.dedup_by(|later, earlier| {
             let same = later.name == earlier.name;
             if same {
@@ -203,7 +204,11 @@ impl Field {
     }
 
     pub fn find<'a>(fields: &'a [Field], name: &str) -> Option<&'a Field> {
-        fields.binary_search_by(|field| field.name.as_ref().cmp(name)).ok().map(|index| &fields[index])
+        // Most bodies are short, and most names that are asked for differ from theirs in length.
+        if fields.len() <= 16 {
+            return fields.iter().find(|field| field.name == name);
+        }
+        fields.binary_search_by(|field| (*field.name).cmp(name)).ok().map(|index| &fields[index])
     }
 }
 
@@ -248,7 +253,7 @@ impl Node {
     }
 
     pub fn text(text: &str) -> Self {
-        Self::Text(text.into())
+        Self::Text(Str::copy_of(text))
     }
 
     pub fn list(items: Vec<Node>) -> Self {
@@ -264,8 +269,13 @@ impl Node {
         if entries.iter().any(|(key, _)| key.as_text().is_none()) {
             return Self::new(Kind::Entries(entries));
         }
-        let field = |(key, value): (Node, Node)| Field::new(key.as_text().unwrap_or_default().to_owned(), 0, value);
-        Self::object(entries.into_iter().map(field).collect())
+        let mut fields = Vec::with_capacity(entries.len());
+        for (key, value) in entries {
+            if let Self::Text(name) = key {
+                fields.push(Field::new(name, 0, value));
+            }
+        }
+        Self::object(fields)
     }
 
     pub fn call(name: &'static str, arguments: Vec<Node>) -> Self {
@@ -286,24 +296,24 @@ impl Node {
 
     pub fn template(parts: Vec<Node>) -> Self {
         let mut merged = Vec::with_capacity(parts.len());
-        let mut text = String::new();
         for part in &parts {
             let pieces = match part.kind() {
                 Some(Kind::Template(pieces)) => pieces.as_slice(),
                 _ => std::slice::from_ref(part),
             };
-            for piece in pieces {
-                match piece {
-                    Self::Text(literal) => text.push_str(literal),
-                    _ if text.is_empty() => merged.push(piece.clone()),
-                    _ => merged.extend([Self::text(&std::mem::take(&mut text)), piece.clone()]),
-                }
+            for piece in pieces.iter().filter(|piece| piece.as_text() != Some("")) {
+                merged.push(piece.clone());
             }
         }
-        if !text.is_empty() || merged.is_empty() {
-            merged.push(Self::text(&text));
+        if merged.windows(2).any(|pair| pair[0].as_text().is_some() && pair[1].as_text().is_some()) {
+            let joined = |run: &[Node]| match run {
+                [only] => only.clone(),
+                _ => Self::text(&String::from_iter(run.iter().filter_map(Self::as_text))),
+            };
+            merged = merged.chunk_by(|a, b| a.as_text().is_some() && b.as_text().is_some()).map(joined).collect();
         }
         match merged.as_slice() {
+            [] => Self::Text("".into()),
             [only @ Self::Text(_)] => only.clone(),
             // A lone interpolation would keep its own type.
             [_] => Self::call("tostring", merged),
@@ -327,19 +337,16 @@ impl Node {
             Value::String(text) => Self::text(text),
             _ if depth == 0 => Self::new(Kind::too_deep()),
             Value::Array(items) => Self::list(items.iter().map(child).collect()),
-            Value::Object(fields) => {
-                Self::object(fields.iter().map(|(name, value)| Field::new(name.clone(), 0, child(value))).collect())
-            }
+            Value::Object(fields) => Self::object(
+                fields.iter().map(|(name, value)| Field::new(Str::copy_of(name), 0, child(value))).collect(),
+            ),
         }
     }
 
     /// The attribute `name`. `flags` are the schema's for it, or `None` where there is no schema.
     pub fn attribute(&self, name: Name, flags: Option<u16>) -> Self {
-        let unset = if flags.is_some() { Self::Null } else { Self::Absent };
-        match self.kind() {
-            Some(Kind::Object(fields)) => return Field::find(fields, &name).map_or(unset, |f| f.value.clone()),
-            None if self.is_null() => return unset,
-            _ => {}
+        if let Some(value) = self.literal_attribute(&name, flags) {
+            return value;
         }
         let given_secret = self.instance_of().is_some_and(|target| target.sensitive.contains(&name));
         Self::marked(Kind::Attribute(self.clone(), name), |marks| match flags {
@@ -350,6 +357,19 @@ impl Node {
             Some(_) => marks & !mark::HOLDS_SENSITIVE,
             None => marks,
         })
+    }
+
+    /// Like [`attribute`](Self::attribute). It copies `name` only if the result must keep it.
+    pub fn attribute_named(&self, name: &str, flags: Option<u16>) -> Self {
+        self.literal_attribute(name, flags).unwrap_or_else(|| self.attribute(Str::copy_of(name), flags))
+    }
+
+    fn literal_attribute(&self, name: &str, flags: Option<u16>) -> Option<Self> {
+        let unset = if flags.is_some() { Self::Null } else { Self::Absent };
+        match self.kind() {
+            Some(Kind::Object(fields)) => Some(Field::find(fields, name).map_or(unset, |field| field.value.clone())),
+            _ => self.is_null().then_some(unset),
+        }
     }
 
     /// The block, if this is a reference to it or to one of its instances.

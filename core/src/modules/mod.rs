@@ -32,7 +32,7 @@ pub(crate) fn connect<'a>(draft: &mut Draft, provider_name: &dyn Fn(&str) -> &'a
         let ModuleCall { info, passed } = call;
         errors.extend(refusals(block, info, &passed));
 
-        let (package, source) = copied.entry(block.type_name.clone()).or_insert_with(|| {
+        let (package, source) = copied.entry(block.type_name.to_string()).or_insert_with(|| {
             let mut copies = context.copies(Purpose::Terraform);
             let source = copy::copy(info, &block.type_name, &mut copies, &context.paths.root);
             files.extend(copies.files);

@@ -3,7 +3,7 @@
 use crate::{
     Any, Error, Expr, List, Map,
     blocks::{Block, Blocks, nested::update},
-    expr::node::{BlockId, Field, Item, Kind, Node},
+    expr::node::{BlockId, Field, Item, Kind, Node, Str},
     func,
     live::StackSettings,
     schema::{ProviderInfo, TagRules, Tags, flag},
@@ -183,15 +183,18 @@ fn configured_tags(rules: &TagRules, settings: &StackSettings, errors: &mut Vec<
 }
 
 fn legal_tag(rules: &TagRules, key: &str, value: &str) -> Field {
-    let value = Node::text(&legal(rules, value, rules.value_length, rules.value_punctuation));
+    let value = Node::Text(legal(rules, value, rules.value_length, rules.value_punctuation));
     Field::new(legal(rules, key, rules.key_length, rules.key_punctuation), 0, value)
 }
 
-fn legal(rules: &TagRules, text: &str, length: usize, punctuation: &str) -> String {
+fn legal(rules: &TagRules, text: &str, length: usize, punctuation: &str) -> Str {
     let text = if rules.lowercase { &text.to_lowercase() } else { text };
     let is_legal =
         |c: char| c.is_ascii_alphanumeric() || punctuation.contains(c) || (!rules.strict && c.is_alphanumeric());
+    if !rules.strict && text.len() <= length && text.chars().all(is_legal) {
+        return Str::copy_of(text);
+    }
     let mut legal = String::with_capacity(text.len());
     legal.extend(text.chars().map(|c| if is_legal(c) { c } else { '-' }).take(length));
-    if rules.strict { legal.trim_matches(|c: char| !c.is_ascii_alphanumeric()).to_owned() } else { legal }
+    Str::copy_of(if rules.strict { legal.trim_matches(|c: char| !c.is_ascii_alphanumeric()) } else { &legal })
 }

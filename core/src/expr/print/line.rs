@@ -45,7 +45,7 @@ pub(crate) struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(mode: Mode, names: &'a dyn Names) -> Self {
-        Self { out: String::new(), mode, names, variables: Vec::new(), own_variables: 0 }
+        Self { out: String::with_capacity(512), mode, names, variables: Vec::new(), own_variables: 0 }
     }
 
     /// Starts a block that has these variables of its own, such as `each`.
@@ -91,7 +91,7 @@ impl<'a> Printer<'a> {
         let kind = match node {
             Node::Null | Node::Absent => return self.push("null"),
             Node::Bool(value) => return self.push(if *value { "true" } else { "false" }),
-            Node::Int(number) => return self.push(&number.to_string()),
+            Node::Int(number) => return self.push(itoa::Buffer::new().format(*number)),
             Node::Decimal(digits) => return self.push(digits),
             Node::Text(literal) => return text::quoted(&mut self.out, literal, self.mode == Mode::Compact),
             Node::Branch(branch) => &branch.kind,

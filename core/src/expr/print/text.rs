@@ -12,6 +12,25 @@ static PLAIN: [bool; 256] = {
     plain
 };
 
+/// Whether `text` stands for itself everywhere: between any quotes, and in a template. Nearly all text does.
+#[inline]
+pub(crate) fn is_plain(text: &str) -> bool {
+    const ONES: u64 = u64::MAX / 255;
+    // Each of these sets the high bit of some byte if the word has a byte of its kind.
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    let is_plain_word = |word: &[u8; 8]| {
+        let word = u64::from_ne_bytes(*word);
+        let found =
+            word | below(word, b' ') | equal(word, 0x7f) | equal(word, b'"') | equal(word, b'\\') | equal(word, b'{');
+        found & (ONES << 7) == 0
+    };
+    match text.as_bytes().last_chunk() {
+        Some(last) => text.as_bytes().as_chunks().0.iter().all(is_plain_word) && is_plain_word(last),
+        None => text.bytes().all(|byte| PLAIN[usize::from(byte)] && byte != b'{'),
+    }
+}
+
 /// Writes literal text as part of a template. `before_value` says that an interpolation follows.
 pub(crate) fn template_literal(out: &mut String, text: &str, before_value: bool) {
     // A lone CR ends interpolation for the rest of the string, a leading BOM is dropped, and `$${` is an escape.
@@ -36,6 +55,9 @@ pub(super) fn quoted_literal(out: &mut String, text: &str, before_value: bool, i
     if before_value && text.ends_with('$') {
         return template_literal(out, text, true);
     }
+    if is_plain(text) {
+        return out.push_str(text);
+    }
     let mut rest = text;
     while let Some((plain, special, after)) = split_at_special(rest) {
         without_markers(out, plain);
@@ -56,6 +78,16 @@ pub(super) fn quoted_literal(out: &mut String, text: &str, before_value: bool, i
 /// Writes `text` as a JSON string in pure ASCII: the engines fail to parse some other characters before a quote.
 pub(crate) fn json_string(out: &mut String, text: &str) {
     out.push('"');
+    if is_plain(text) {
+        out.push_str(text)
+    } else {
+        json_text(out, text)
+    }
+    out.push('"');
+}
+
+/// Writes `text` between the quotes of a JSON string.
+fn json_text(out: &mut String, text: &str) {
     let mut rest = text;
     while let Some((plain, special, after)) = split_at_special(rest) {
         out.push_str(plain);
@@ -68,7 +100,6 @@ pub(crate) fn json_string(out: &mut String, text: &str) {
         rest = after;
     }
     out.push_str(rest);
-    out.push('"');
 }
 
 /// Whether it is a letter, a digit, or a common sign that shows as itself.
@@ -79,14 +110,7 @@ fn is_visible(character: char) -> bool {
 
 /// Splits `text` around its first quote, backslash or character outside printable ASCII.
 fn split_at_special(text: &str) -> Option<(&str, char, &str)> {
-    // Every byte of output passes through here, and a plain loop is quick in a debug build too.
-    let (bytes, length, mut at) = (text.as_bytes(), text.len(), 0);
-    while at < length && PLAIN[bytes[at] as usize] {
-        at += 1;
-    }
-    if at == length {
-        return None;
-    }
+    let at = text.bytes().position(|byte| !PLAIN[usize::from(byte)])?;
     let mut rest = text[at..].chars();
     Some((&text[..at], rest.next()?, rest.as_str()))
 }
@@ -102,4 +126,20 @@ pub(super) fn without_markers(out: &mut String, text: &str) {
         at += 1;
     }
     out.push_str(&text[written..]);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_special_character_is_found_at_any_place() {
+        for character in ('\0'..='\u{100}').chain(['€']) {
+            let expected = character.is_ascii() && PLAIN[character as usize] && character != '{';
+            for (before, after) in (0..18).flat_map(|before| [(before, 0), (before, 9)]) {
+                let text = format!("{}{character}{}", "z".repeat(before), "!".repeat(after));
+                assert_eq!(is_plain(&text), expected, "{text:?}");
+            }
+        }
+    }
 }

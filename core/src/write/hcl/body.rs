@@ -68,7 +68,7 @@ impl<'a> BodyWriter<'a> {
     }
 
     pub fn fields(&mut self, fields: &[Field], layout: &Layout) {
-        let rank = |names: &[&str], field: &Field| names.iter().position(|name| *name == field.name);
+        let rank = |names: &[&str], field: &Field| names.iter().position(|name| field.name == *name);
         let (mut first, mut attributes, mut blocks) = (Vec::new(), Vec::new(), Vec::new());
         for field in fields {
             if field.value.is_null() && (field.is(BLOCK) || !layout.keeps_nulls) {

@@ -1,7 +1,5 @@
 //! Writes the body of a block, escaping each value for its position.
 
-use std::fmt::Write;
-
 use super::output::JsonWriter;
 use crate::{
     expr::{
@@ -45,14 +43,19 @@ impl BodyWriter<'_> {
     /// Writes a value whose strings and keys the engine reads as templates.
     pub fn value(&mut self, node: &Node) {
         match (node, node.kind()) {
+            (Node::Text(literal), _) if text::is_plain(literal) => self.json.plain_string(literal),
             (Node::Text(_), _) => self.template(node),
             (_, None) => self.scalar(node),
             (_, Some(Kind::Public(node))) => self.value(node),
             (_, Some(Kind::List(members))) => self.array(members, Self::value),
             (_, Some(Kind::Object(fields))) => self.object(fields, |writer, field| {
-                writer.printer.out.clear();
-                text::template_literal(&mut writer.printer.out, &field.name, false);
-                writer.json.key(&writer.printer.out);
+                if text::is_plain(&field.name) {
+                    writer.json.key(&field.name);
+                } else {
+                    writer.printer.out.clear();
+                    text::template_literal(&mut writer.printer.out, &field.name, false);
+                    writer.json.key(&writer.printer.out);
+                }
                 writer.value(&field.value);
             }),
             _ => self.template(node),
@@ -146,7 +149,7 @@ impl BodyWriter<'_> {
         let out = &mut self.json.out;
         match node {
             Node::Bool(value) => out.push_str(if *value { "true" } else { "false" }),
-            Node::Int(number) => _ = write!(out, "{number}"),
+            Node::Int(number) => out.push_str(itoa::Buffer::new().format(*number)),
             Node::Decimal(digits) => out.push_str(digits),
             _ => out.push_str("null"),
         }

@@ -46,6 +46,13 @@ impl JsonWriter {
         text::json_string(&mut self.out, value);
     }
 
+    /// Writes a string that needs no escaping.
+    pub fn plain_string(&mut self, value: &str) {
+        self.out.push('"');
+        self.out.push_str(value);
+        self.out.push('"');
+    }
+
     fn new_line(&mut self) {
         const LINE: &str = "\n                                                                ";
         self.out.push_str(&LINE[..LINE.len().min(1 + 2 * self.depth)]);
