@@ -33,7 +33,7 @@ pub mod flag {
     pub(crate) const UNQUOTED: u16 = 1 << 14;
     /// No schema says whether it is a nested block or an attribute.
     pub(crate) const UNTYPED: u16 = 1 << 15;
-    /// Set by existing HCL, and here only for policies to see.
+    /// Here only for policies to see: existing HCL has set it, or in a plan the provider has.
     pub(crate) const UNWRITTEN: u16 = 1 << 12;
 
     /// The flags of an argument that has no schema. Providers end the name of a write-only one in `_wo`.

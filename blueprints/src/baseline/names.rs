@@ -69,12 +69,12 @@ pub fn check_unique(review: &mut Review<'_>, rule_for: RuleLookup) {
     named.sort_by(|a, b| a.0.cmp(&b.0));
     for same_name in named.chunk_by(|a, b| a.0 == b.0).filter(|same_name| same_name.len() > 1) {
         let mut seen = HashMap::new();
-        for of_block in same_name.chunk_by(|a, b| std::ptr::eq(a.1, b.1)) {
+        for of_block in same_name.chunk_by(|a, b| a.1.address() == b.1.address()) {
             let ((name, _), block, _, within) = &of_block[0];
             let namespaces = namespaces(review, block, within);
             let mut namespaces = of_block.iter().filter_map(|(_, _, index, _)| namespaces.get(*index)?.clone());
             let Some(other) = namespaces.find_map(|namespace| seen.insert(namespace, *block)) else { continue };
-            let message = match std::ptr::eq(other, *block) {
+            let message = match other.address() == block.address() {
                 true => format!("two of its instances are called `{name}`; put the instance's key in the name"),
                 false => format!("`{}` is also called `{name}`; give one of them another `name`", other.address()),
             };

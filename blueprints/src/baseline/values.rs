@@ -10,7 +10,7 @@ use terrane::{Block, BlockKind, Reference, Review, prelude::*};
 pub enum Identity {
     Literal(String),
     /// The memory address of a block of the stack, and one of its attributes.
-    Block(usize, String),
+    Block(String, String),
 }
 
 impl Identity {
@@ -22,14 +22,11 @@ impl Identity {
         let Reference { block, key, attribute, .. } = review.reference(value)?;
         // A cloud resource's id, name and ARN all identify that resource. Other blocks' attributes may be unrelated.
         let is_cloud_resource = block.kind() == BlockKind::Resource && block.type_name() != "terraform_data";
-        Some((
-            Self::Block(std::ptr::from_ref(block).addr(), if is_cloud_resource { String::new() } else { attribute }),
-            key,
-        ))
+        Some((Self::Block(block.address(), if is_cloud_resource { String::new() } else { attribute }), key))
     }
 
     pub fn block(block: &Block) -> Self {
-        Self::Block(std::ptr::from_ref(block).addr(), String::new())
+        Self::Block(block.address(), String::new())
     }
 }
 

@@ -153,5 +153,12 @@ fn the_next_plan_checks_the_real_policy_of_a_bucket_and_lets_it_be_corrected() {
         let start = "`module.bucket.aws_s3_bucket_policy.this` breaks policy `https-only`";
         assert!(matches!(&found[..], [only] if only.starts_with(start)), "{found:?}");
         assert_eq!(project.findings(&["-var=objects=*"]), [""; 0]);
+
+        let inline = r#"resource "aws_s3_bucket" "this" { policy = jsonencode({ Statement = [] }) }"#;
+        let copy = project.folder.path().join("terrane.out").join(STACK).join("infra/bucket/inline_override.tf");
+        fs::write(copy, inline).unwrap();
+        let found = project.findings(&["-var=objects=*"]);
+        let start = "`module.bucket.aws_s3_bucket.this` breaks policy `https-only`";
+        assert!(matches!(&found[..], [only] if only.starts_with(start)), "{found:?}");
     }
 }

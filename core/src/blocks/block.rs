@@ -131,6 +131,13 @@ impl Block {
         Expr::of(steps.fold(start, |value, step| nested::member(&value, step)))
     }
 
+    /// Whether, in a plan, the string, number or boolean `name` has a value from the provider or the state, and none
+    /// from the configuration.
+    pub fn is_computed(&self, name: &str) -> bool {
+        let field = Field::find(&self.arguments, name).filter(|_| matches!(self.origin, Origin::Plan(_)));
+        field.is_some_and(|field| field.is(flag::UNWRITTEN))
+    }
+
     /// Its `count`, `for_each` or `provider`, or null if that is not set.
     pub fn meta_argument(&self, name: &str) -> Expr<Any> {
         Expr::of(self.meta.field(name).cloned().unwrap_or(Node::Null))

@@ -14,6 +14,7 @@ use super::{
 use crate::{
     expr::node::{BlockId, Field, Kind, Node, Target},
     live::StackSettings,
+    schema::flag::UNWRITTEN,
 };
 
 pub(super) struct Values<'a> {
@@ -55,7 +56,8 @@ impl Values<'_> {
                 false => given.is_empty() && inner.is_blank(),
             };
             if !is_unset {
-                fields.push(Field::new(name.to_owned(), 0, self.node(instance, inner, &given, is_whole)));
+                let flags = if is_whole && given.is_empty() && inner.is_scalar() { UNWRITTEN } else { 0 };
+                fields.push(Field::new(name.to_owned(), flags, self.node(instance, inner, &given, is_whole)));
             }
         }
         fields

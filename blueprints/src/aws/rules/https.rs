@@ -9,7 +9,8 @@ const ALL_ACTIONS: [&str; 2] = ["*", "s3:*"];
 
 pub fn https_only<'a>(review: &mut Review<'a>, block: &'a Block) {
     match block.type_name() {
-        "aws_s3_bucket" if is_set(&block.get("policy")) && !is_superseded(review, block) => {
+        // A computed one is what an `aws_s3_bucket_policy` last wrote, even if the plan changes that resource.
+        "aws_s3_bucket" if is_set(&block.get("policy")) && !block.is_computed("policy") => {
             require_denial(review, block)
         }
         "aws_s3_bucket_policy" => require_denial(review, block),
@@ -35,14 +36,6 @@ pub fn require_bucket_policies(review: &mut Review<'_>) {
     let buckets = review.named("aws_s3_bucket").filter(|bucket| !is_set(&bucket.get("policy"))).collect();
     let message = "it needs an `aws_s3_bucket_policy` to deny plain HTTP; add one, or use the `Bucket` block";
     coverage::require(review, buckets, "aws_s3_bucket_policy", message);
-}
-
-/// In a plan, the `policy` of a bucket that exists is what its `aws_s3_bucket_policy` last wrote, even if the plan
-/// changes that resource.
-fn is_superseded(review: &Review<'_>, bucket: &Block) -> bool {
-    let is_from_state = review.is_plan() && ["arn", "policy"].iter().all(|name| literal(&bucket.get(name)).is_some());
-    let name = |block: &Block| literal(&block.get("bucket"));
-    is_from_state && review.named("aws_s3_bucket_policy").any(|own| name(own) == name(bucket))
 }
 
 /// If a listener accepts plain HTTP, the `actions` of `block` must not forward it. `listener` reads its arguments.
@@ -89,7 +82,8 @@ fn plans_denial(review: &Review<'_>, block: &Block, policy: &Expr<Any>) -> bool 
     let bucket = review.referent(&block.get("bucket")).filter(|bucket| bucket.type_name() == "aws_s3_bucket");
     let is_for_new_bucket = |statement: &Expr<Any>| {
         let arns = statement.attribute("Resource");
-        let is_own = matches!((&review.sources(&arns)[..], bucket), ([only], Some(own)) if std::ptr::eq(*only, own));
+        let is_own =
+            matches!((&review.sources(&arns)[..], bucket), ([only], Some(own)) if only.address() == own.address());
         is_own && members(&arns).is_some_and(|arns| arns.iter().all(|arn| arn.known().is_none()))
     };
     let exact = documents::exact(review, policy).and_then(|document| documents::all_statements(review, document));
