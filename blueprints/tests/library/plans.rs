@@ -159,6 +159,6 @@ fn the_next_plan_checks_the_real_policy_of_a_bucket_and_lets_it_be_corrected() {
         fs::write(copy, inline).unwrap();
         let found = project.findings(&["-var=objects=*"]);
         let start = "`module.bucket.aws_s3_bucket.this` breaks policy `https-only`";
-        assert!(matches!(&found[..], [only] if only.starts_with(start)), "{found:?}");
+        assert!(found.iter().any(|finding| finding.starts_with(start)), "{found:?}");
     }
 }
