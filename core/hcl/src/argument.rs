@@ -2,10 +2,13 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use hcl_edit::expr::Expression;
 use serde_json::Value;
 
-use crate::{File, file::Block, value};
+use crate::{
+    File,
+    syntax::{Block, Expression, Kind},
+    value,
+};
 
 /// Where some text is: the index of a file of the module, and the bytes there.
 pub type Source = (usize, Range<usize>);
@@ -49,7 +52,7 @@ impl Argument {
 pub(crate) fn read(block: &Block, file: &File, index: usize) -> Arguments {
     let mut arguments = Arguments::new();
     for attribute in &block.attributes {
-        let source = (index, attribute.bytes.clone());
+        let source = (index, attribute.value.bytes.clone());
         match file.is_json() {
             true => add_json(&mut arguments, attribute.name.clone(), &attribute.value, &source, String::new()),
             false => {
@@ -77,20 +80,20 @@ fn add_json(arguments: &mut Arguments, name: String, given: &Expression, source:
     let is_template = |text: &str| text.contains("${") || text.contains("%{");
     let object = |given: &Expression, steps: &str| {
         let mut members = Arguments::new();
-        for (key, member) in given.as_object()?.iter() {
+        for (key, member) in given.as_object()? {
             let key = value::key(key).filter(|key| !is_template(key))?;
             let steps = format!("{steps}[{}]", Value::from(&*key));
-            add_json(&mut members, key, member.expr(), source, steps);
+            add_json(&mut members, key, member, source, steps);
         }
         Some(members)
     };
-    let argument = match given {
+    let argument = match &given.kind {
         _ if name == "//" => return,
-        Expression::Object(types) if name == "dynamic" => {
+        Kind::Object(types) if name == "dynamic" => {
             return arguments.extend(types.iter().filter_map(|(key, _)| Some((value::key(key)?, Argument::Computed))));
         }
-        Expression::Object(_) => object(given, &steps).map_or(Argument::Computed, Argument::Block),
-        Expression::Array(members) if !members.is_empty() && members.iter().all(Expression::is_object) => {
+        Kind::Object(_) => object(given, &steps).map_or(Argument::Computed, Argument::Block),
+        Kind::Array(members) if !members.is_empty() && members.iter().all(|member| member.as_object().is_some()) => {
             let blocks = members.iter().enumerate().map(|(index, member)| object(member, &format!("{steps}[{index}]")));
             blocks.collect::<Option<_>>().map_or(Argument::Computed, Argument::Blocks)
         }

@@ -1,14 +1,13 @@
 //! One file, as blocks and attributes that read the same in either syntax.
 
-use std::{borrow::Cow, fs, io::Read, ops::Range, path::Path, sync::Arc};
+use std::{fs, io::Read, ops::Range, path::Path, sync::Arc};
 
-use hcl_edit::{
-    Span,
-    expr::Expression,
-    structure::{Body, Structure},
+use crate::{
+    Place, Result, json,
+    paths::Paths,
+    syntax::{self, Block},
+    uses::Uses,
 };
-
-use crate::{Place, Result, json, paths::Paths, uses::Uses, value};
 
 /// The most mebibytes in one file.
 const MAX_SIZE: u64 = 8;
@@ -33,23 +32,6 @@ pub struct Edit {
     pub bytes: Range<usize>,
     /// What goes in their place.
     pub text: String,
-}
-
-#[derive(Default)]
-pub(crate) struct Block {
-    pub kind: String,
-    pub labels: Vec<String>,
-    /// The whole block; in JSON, its body.
-    pub bytes: Range<usize>,
-    pub attributes: Vec<Attribute>,
-    pub blocks: Vec<Block>,
-}
-
-pub(crate) struct Attribute {
-    pub name: String,
-    pub value: Expression,
-    /// The value's bytes.
-    pub bytes: Range<usize>,
 }
 
 impl File {
@@ -108,68 +90,13 @@ impl File {
         };
         if file.is_json() {
             let body = json::read(&file)?;
-            (file.uses, file.paths) = (Uses::of_json(text), Paths::of_json(&body));
+            (file.uses, file.paths) = (Uses::of_json(text), Paths::of(&body, true));
             return Ok((file, body));
         }
-        let body = parse_leniently(text, !crate::is_variables_file(&path.to_string_lossy())).map_err(|error| {
-            file.place(error.location().offset()).error(format!("the file cannot be read as HCL: {}", error.message()))
+        let body = syntax::parse_body(text).map_err(|error| {
+            file.place(error.at).error(format!("the file cannot be read as HCL: {}", error.message))
         })?;
-        (file.uses, file.paths) = (Uses::of(&body), Paths::of(&body));
-        Ok((file, Block::default().holding(body)))
-    }
-}
-
-impl Block {
-    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.attributes.iter().find(|attribute| attribute.name == name)
-    }
-
-    /// The attribute `name`, if it is literal text.
-    pub fn text(&self, name: &str) -> Option<String> {
-        Some(value::text(&self.attribute(name)?.value)?.replace("\r\n", "\n"))
-    }
-
-    fn holding(mut self, body: Body) -> Self {
-        for structure in body {
-            match structure {
-                Structure::Attribute(attribute) => self.attributes.push(Attribute {
-                    name: attribute.key.as_str().to_owned(),
-                    bytes: attribute.value.span().unwrap_or_default(),
-                    value: attribute.value,
-                }),
-                Structure::Block(block) => {
-                    let labels = block.labels.iter().map(|label| label.as_str().to_owned()).collect();
-                    let (kind, bytes) = (block.ident.as_str().to_owned(), block.span().unwrap_or_default());
-                    self.blocks.push(Self { kind, labels, bytes, ..Self::default() }.holding(block.body));
-                }
-            }
-        }
-        self
-    }
-}
-
-/// The parser refuses two things that the engines take: an object with a key twice, and a line end after `!` or `-`.
-/// Each is masked in a copy, byte for byte so that positions hold. That changes a key, so it is not done to values.
-fn parse_leniently(text: &str, may_mask: bool) -> std::result::Result<Body, hcl_edit::parser::Error> {
-    const MAX_MASKS: usize = 100;
-    let (mut text, mut masks) = (Cow::Borrowed(text), 0);
-    loop {
-        let error = match hcl_edit::parser::parse_body(&text) {
-            Err(error) if may_mask && masks < MAX_MASKS => error,
-            result => return result,
-        };
-        let at = error.location().offset();
-        let Some((before, rest)) = text.split_at_checked(at) else { return Err(error) };
-        let mask = if error.message().contains("redefined object key") {
-            // Only a plain name or string is changed, so that no reference or path is.
-            let offset = rest.len() - rest.trim_start_matches(['"', '/', '_', '-', '*']).len();
-            let letter = rest.as_bytes().get(offset).copied().filter(u8::is_ascii_alphanumeric);
-            letter.map(|letter| (at + offset, if (b'A'..=b'Y').contains(&letter) { letter + 1 } else { b'A' }))
-        } else {
-            (rest.starts_with(['\r', '\n']) && before.trim_end().ends_with(['!', '-'])).then_some((at, b' '))
-        };
-        let Some((at, byte)) = mask else { return Err(error) };
-        text.to_mut().replace_range(at..=at, &char::from(byte).to_string());
-        masks += 1;
+        (file.uses, file.paths) = (Uses::of(&body), Paths::of(&body, false));
+        Ok((file, body))
     }
 }

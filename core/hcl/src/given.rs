@@ -46,8 +46,8 @@ pub fn given_variables(folder: &Path, extra: &[PathBuf]) -> Result<BTreeMap<Stri
             let (file, body) = File::read(&path)?;
             for attribute in body.attributes {
                 let given = Given {
-                    place: file.place(attribute.bytes.start),
-                    text: file.text[attribute.bytes].to_owned(),
+                    place: file.place(attribute.value.bytes.start),
+                    text: file.text[attribute.value.bytes.clone()].to_owned(),
                     is_json: file.is_json(),
                     value: value::literal(&attribute.value),
                 };

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use hcl_edit::expr::{BinaryOperator, Expression, FuncCall, Traversal, TraversalOperator, UnaryOperator};
-
-use crate::{Module, Resource, Tree, Type, model::Instances};
+use crate::{
+    Module, Resource, Tree, Type,
+    model::Instances,
+    syntax::{Call, Expression, Kind, Part, Step},
+};
 
 /// How many expressions are followed, one inside another. It bounds the recursion through locals and modules.
 const MAX_DEPTH: usize = 100;
@@ -62,43 +64,35 @@ impl<'a> Inference<'a> {
     }
 
     fn expression(&mut self, expression: &Expression) -> Option<Type> {
-        use BinaryOperator::{Div, Minus, Mod, Mul, Plus};
-        match expression {
-            Expression::Bool(_) => Some(Type::Bool),
-            Expression::Number(_) => Some(Type::Number),
-            Expression::String(_) | Expression::HeredocTemplate(_) => Some(Type::String),
+        match &expression.kind {
+            Kind::Bool(_) | Kind::Not(_) | Kind::Operation { is_arithmetic: false, .. } => Some(Type::Bool),
+            Kind::Number(_) | Kind::Negative(_) | Kind::Operation { is_arithmetic: true, .. } => Some(Type::Number),
+            Kind::Text(_) => Some(Type::String),
             // A lone interpolation keeps its own type.
-            Expression::StringTemplate(template) => {
-                match template.as_single_element().and_then(|only| only.as_interpolation()) {
-                    Some(only) => self.of(&only.expr),
-                    None => Some(Type::String),
-                }
-            }
-            Expression::Array(members) => Some(Type::List(self.common(members.iter())?.into())),
-            Expression::Parenthesis(parenthesis) => self.of(parenthesis.inner()),
-            Expression::Conditional(choice) => self.common([&choice.true_expr, &choice.false_expr]),
-            Expression::UnaryOp(operation) if *operation.operator == UnaryOperator::Not => Some(Type::Bool),
-            Expression::BinaryOp(operation) => match *operation.operator {
-                Plus | Minus | Mul | Div | Mod => Some(Type::Number),
-                _ => Some(Type::Bool),
+            Kind::Template(parts) => match &parts[..] {
+                [Part::Interpolation(only)] => self.of(only),
+                _ => Some(Type::String),
             },
-            Expression::ForExpr(each) if each.key_expr.is_some() => Some(Type::Map(Box::default())),
-            Expression::ForExpr(_) => Some(Type::List(Box::default())),
-            Expression::FuncCall(call) if !call.name.is_namespaced() && !call.args.expand_final() => self.call(call),
-            Expression::Traversal(traversal) => self.traversal(traversal),
+            Kind::Array(members) => Some(Type::List(self.common(members)?.into())),
+            Kind::Parenthesis(inner) => self.of(inner),
+            Kind::Conditional(parts) => self.common(&parts[1..]),
+            Kind::For { is_object: true, .. } => Some(Type::Map(Box::default())),
+            Kind::For { is_object: false, .. } => Some(Type::List(Box::default())),
+            Kind::Call(call) if !call.expands => self.call(call),
+            Kind::Traversal(start, steps) => self.traversal(start, steps),
             _ => None,
         }
     }
 
-    fn call(&mut self, call: &FuncCall) -> Option<Type> {
-        let (name, first) = (call.name.name.as_str(), call.args.get(0)?);
+    fn call(&mut self, call: &Call) -> Option<Type> {
+        let (name, first) = (call.name.as_str(), call.arguments.first()?);
         Some(match name {
             _ if STRING_FUNCTIONS.split(' ').any(|known| known == name) => Type::String,
             "length" | "tonumber" | "max" | "min" | "sum" | "ceil" | "floor" => Type::Number,
             "can" | "contains" | "tobool" | "alltrue" | "anytrue" | "startswith" | "endswith" => Type::Bool,
             "compact" | "keys" | "split" | "sort" | "formatlist" | "cidrsubnets" => Type::List(Type::String.into()),
-            "try" | "coalesce" | "coalescelist" | "concat" => self.common(call.args.iter())?,
-            "merge" => self.common(call.args.iter()).filter(|merged| matches!(merged, Type::Map(_)))?,
+            "try" | "coalesce" | "coalescelist" | "concat" => self.common(&call.arguments)?,
+            "merge" => self.common(&call.arguments).filter(|merged| matches!(merged, Type::Map(_)))?,
             "sensitive" | "nonsensitive" => self.of(first)?,
             "one" | "element" => member(self.of(first)?)?,
             "tolist" | "distinct" | "slice" | "values" => Type::List(member(self.of(first)?)?.into()),
@@ -111,24 +105,22 @@ impl<'a> Inference<'a> {
     fn common<'e>(&mut self, choices: impl IntoIterator<Item = &'e Expression>) -> Option<Type> {
         let is_empty_list = |choice: &Expression| choice.as_array().is_some_and(|members| members.is_empty());
         let is_empty_map = |choice: &Expression| choice.as_object().is_some_and(|members| members.is_empty());
-        let (blank, full): (Vec<_>, Vec<_>) =
-            choices.into_iter().partition(|choice| choice.is_null() || is_empty_list(choice) || is_empty_map(choice));
+        let (blank, full): (Vec<_>, Vec<_>) = choices
+            .into_iter()
+            .partition(|choice| matches!(choice.kind, Kind::Null) || is_empty_list(choice) || is_empty_map(choice));
         let first = self.of(full.first()?)?;
         let fits = |choice: &&Expression| match first {
             Type::List(_) => !is_empty_map(choice),
             Type::Map(_) => !is_empty_list(choice),
-            _ => choice.is_null(),
+            _ => matches!(choice.kind, Kind::Null),
         };
         (blank.iter().all(fits) && full[1..].iter().all(|choice| self.of(choice).as_ref() == Some(&first)))
             .then_some(first)
     }
 
-    fn traversal(&mut self, traversal: &Traversal) -> Option<Type> {
-        let steps: Vec<_> = traversal.operators.iter().map(|step| step.value()).collect();
-        let Some(root) = traversal.expr.as_variable().map(|root| root.as_str()) else {
-            return follow(self.of(&traversal.expr)?, &steps);
-        };
-        let (module, first): (&'a Module, _) = (&self.tree.modules[self.module], name(steps.first()?)?);
+    fn traversal(&mut self, start: &Expression, steps: &[Step]) -> Option<Type> {
+        let Some(root) = start.as_name() else { return follow(self.of(start)?, steps) };
+        let (module, first): (&'a Module, _) = (&self.tree.modules[self.module], steps.first()?.name()?);
         match root {
             "var" => follow(module.variables.get(first)?.r#type.clone(), &steps[1..]),
             "local" => follow(self.named(self.module, module.locals.get(first)?)?, &steps[1..]),
@@ -139,7 +131,7 @@ impl<'a> Inference<'a> {
             }
             _ => {
                 let count = if root == "data" { 2 } else { 1 };
-                let names = steps.get(..count)?.iter().map(|step| name(step)).collect::<Option<Vec<_>>>()?;
+                let names = steps.get(..count)?.iter().map(Step::name).collect::<Option<Vec<_>>>()?;
                 let resource = module.resources.get(&format!("{root}.{}", names.join(".")))?;
                 let source = &module.providers.get(&resource.provider)?.source;
                 of_instances(resource.instances, &steps[count..], |name| (self.attributes)(source, resource, name))
@@ -149,29 +141,22 @@ impl<'a> Inference<'a> {
 }
 
 /// What `steps` lead to from a resource or module whose attributes have the types that `attribute` gives.
-fn of_instances(
-    instances: Instances,
-    steps: &[&TraversalOperator],
-    attribute: impl FnOnce(&str) -> Option<Type>,
-) -> Option<Type> {
-    use TraversalOperator::{AttrSplat, FullSplat, Index, LegacyIndex};
+fn of_instances(instances: Instances, steps: &[Step], attribute: impl FnOnce(&str) -> Option<Type>) -> Option<Type> {
     match (instances, steps) {
-        (Instances::One, [first, rest @ ..]) if name(first).is_some() => follow(attribute(name(first)?)?, rest),
-        (Instances::Count | Instances::ForEach, [Index(_) | LegacyIndex(_), first, rest @ ..]) => {
-            follow(attribute(name(first)?)?, rest)
+        (Instances::One, [first, rest @ ..]) if first.name().is_some() => follow(attribute(first.name()?)?, rest),
+        (Instances::Count | Instances::ForEach, [Step::Index(_), first, rest @ ..]) => {
+            follow(attribute(first.name()?)?, rest)
         }
-        (Instances::One | Instances::Count, [FullSplat(_) | AttrSplat(_), only]) => {
-            Some(Type::List(attribute(name(only)?)?.into()))
-        }
+        (Instances::One | Instances::Count, [Step::Splat, only]) => Some(Type::List(attribute(only.name()?)?.into())),
         _ => None,
     }
 }
 
-fn follow(start: Type, steps: &[&TraversalOperator]) -> Option<Type> {
+fn follow(start: Type, steps: &[Step]) -> Option<Type> {
     steps.iter().try_fold(start, |from, step| match (from, step) {
-        (Type::Object(members), _) => Some(members.into_iter().find(|own| Some(&*own.name) == name(step))?.r#type),
-        (Type::Map(member), TraversalOperator::GetAttr(_)) => Some(*member),
-        (from, TraversalOperator::Index(_) | TraversalOperator::LegacyIndex(_)) => member(from),
+        (Type::Object(members), _) => Some(members.into_iter().find(|own| Some(&*own.name) == step.name())?.r#type),
+        (Type::Map(member), Step::Attribute(..)) => Some(*member),
+        (from, Step::Index(_)) => member(from),
         _ => None,
     })
 }
@@ -179,13 +164,6 @@ fn follow(start: Type, steps: &[&TraversalOperator]) -> Option<Type> {
 fn member(collection: Type) -> Option<Type> {
     match collection {
         Type::List(member) | Type::Set(member) | Type::Map(member) => Some(*member),
-        _ => None,
-    }
-}
-
-fn name(step: &TraversalOperator) -> Option<&str> {
-    match step {
-        TraversalOperator::GetAttr(name) => Some(name.as_str()),
         _ => None,
     }
 }

@@ -2,13 +2,12 @@
 
 use std::{fmt, ops::Range};
 
-use hcl_edit::expr::{Expression, Object};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::{Value, value::RawValue};
 
 use crate::{
     File, Result,
-    file::{Attribute, Block},
+    syntax::{Attribute, Block, Expression, Kind},
 };
 
 pub(crate) fn read(file: &File) -> Result<Block> {
@@ -41,8 +40,8 @@ impl<'a> Reader<'a> {
             match labels(kind, &name) {
                 Some(count) => self.blocks(&name, &[], count, member, &mut block.blocks)?,
                 None => {
-                    let value = expression(self.parse(member)?);
-                    block.attributes.push(Attribute { name, value, bytes: self.bytes(member) });
+                    let value = expression(self.parse(member)?, &self.bytes(member));
+                    block.attributes.push(Attribute { name, value });
                 }
             }
         }
@@ -84,20 +83,19 @@ impl<'a> Reader<'a> {
 }
 
 /// Strings stay text, although most are templates.
-fn expression(value: Value) -> Expression {
-    match value {
-        Value::Null => Expression::null(),
-        Value::Bool(value) => value.into(),
-        Value::Number(number) => (number.as_u64().map(Expression::from))
-            .or(number.as_i64().map(Expression::from))
-            .unwrap_or_else(|| number.as_f64().unwrap_or_default().into()),
-        Value::String(text) => text.into(),
-        Value::Array(members) => Expression::from_iter(members.into_iter().map(expression)),
+fn expression(value: Value, bytes: &Range<usize>) -> Expression {
+    let inner = |value| expression(value, bytes);
+    let kind = match value {
+        Value::Null => Kind::Null,
+        Value::Bool(value) => Kind::Bool(value),
+        Value::Number(number) => Kind::Number(Some(number)),
+        Value::String(text) => Kind::Text(text),
+        Value::Array(members) => Kind::Array(members.into_iter().map(inner).collect()),
         Value::Object(members) => {
-            let members = members.into_iter().map(|(key, value)| (Expression::from(key), expression(value)));
-            Object::from_iter(members).into()
+            Kind::Object(members.into_iter().map(|(key, value)| (inner(key.into()), inner(value))).collect())
         }
-    }
+    };
+    Expression { kind, bytes: bytes.clone() }
 }
 
 /// An object's members in order. Terraform lets a key be repeated.

@@ -15,6 +15,7 @@ mod model;
 mod module;
 mod paths;
 mod reach;
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod tree;

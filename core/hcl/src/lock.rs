@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use crate::{File, Result, file::Block};
+use crate::{File, Result, syntax::Block};
 
 /// The version of each provider in the lock file of `folder`, by its full address. Without that file, there are none.
 pub fn locked_versions(folder: &Path) -> Result<BTreeMap<String, String>> {

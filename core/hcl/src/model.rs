@@ -5,9 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use hcl_edit::expr::Expression;
-
-use crate::{Arguments, Edit, File, Place, Source, Type};
+use crate::{Arguments, Edit, File, Place, Source, Type, syntax::Expression};
 
 /// One folder of configuration files, with its override files applied.
 #[derive(Default)]
@@ -123,8 +121,6 @@ pub struct Call {
     pub(crate) source: String,
     /// The index of the module in its [`Tree`](crate::Tree), if that has been read.
     pub module: Option<usize>,
-    /// The index of the file that holds its source, and the first byte of the source.
-    pub(crate) source_at: (usize, usize),
     pub(crate) instances: Instances,
 }
 

@@ -6,14 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use hcl_edit::expr::Expression;
-
 use crate::{
     Backend, Call, Configuration, Edit, File, Module, Output, Place, Resource, Result, Type, Variable,
     argument::{self, Argument},
-    file::{Attribute, Block},
     folder::{list, name_of},
     model::Instances,
+    syntax::{Attribute, Block, Expression},
     value,
 };
 
@@ -84,8 +82,8 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn settings(&mut self, settings: &Block) {
         if let Some(version) = settings.attribute("required_version") {
-            let any = Edit { file: self.index, bytes: version.bytes.clone(), text: "\">= 0\"".to_owned() };
-            self.module.without_settings.push(self.as_comment("required_version", &version.bytes).unwrap_or(any));
+            let any = Edit { file: self.index, bytes: version.value.bytes.clone(), text: "\">= 0\"".to_owned() };
+            self.module.without_settings.push(self.as_comment("required_version", &version.value.bytes).unwrap_or(any));
         }
         let is_generated = |block: &&Block| ["backend", "cloud", "required_providers"].contains(&block.kind.as_str());
         for block in settings.blocks.iter().filter(is_generated) {
@@ -117,7 +115,7 @@ impl Reader<'_> {
 
     fn variable(&mut self, name: &str, block: &Block) -> Result<()> {
         let (r#type, removal, file) = (self.r#type(block)?, self.removal(block), self.file);
-        let in_json = block.attributes.iter().filter(|own| own.name == "validation").map(|own| &own.bytes);
+        let in_json = block.attributes.iter().filter(|own| own.name == "validation").map(|own| &own.value.bytes);
         let validations =
             block.blocks.iter().filter(|own| own.kind == "validation").map(|own| &own.bytes).chain(in_json);
         let validations = validations.map(|bytes| (self.index, bytes.clone())).collect();
@@ -142,12 +140,12 @@ impl Reader<'_> {
         set(&mut variable.deprecated, block.text("deprecated").map(Some));
         set(&mut variable.sensitive, flag(block, "sensitive"));
         set(&mut variable.nullable, flag(block, "nullable"));
-        let type_text = |own: &Attribute| own.value.as_str().unwrap_or(&file.text[own.bytes.clone()]).to_owned();
+        let type_text = |own: &Attribute| own.value.as_str().unwrap_or(&file.text[own.value.bytes.clone()]).to_owned();
         set(&mut variable.type_text, block.attribute("type").map(type_text));
         set(&mut variable.ephemeral, flag(block, "ephemeral"));
         if let Some(default) = block.attribute("default") {
-            variable.default = Some(file.text[default.bytes.clone()].replace("\r\n", "\n"));
-            variable.default_source = Some((self.index, default.bytes.clone()));
+            variable.default = Some(file.text[default.value.bytes.clone()].replace("\r\n", "\n"));
+            variable.default_source = Some((self.index, default.value.bytes.clone()));
             variable.default_value = value::literal(&default.value);
         }
         Ok(())
@@ -169,7 +167,7 @@ impl Reader<'_> {
         set(&mut output.deprecated, block.text("deprecated").map(Some));
         set(&mut output.sensitive, flag(block, "sensitive"));
         if let Some(value) = block.attribute("value") {
-            output.value = (self.index, value.bytes.clone());
+            output.value = (self.index, value.value.bytes.clone());
             output.expression = (!self.file.is_json()).then(|| value.value.clone());
         }
         Ok(())
@@ -190,10 +188,9 @@ impl Reader<'_> {
         let instances = instances(block).or(earlier).unwrap_or(Instances::One);
         if let Some(source) = block.attribute("source") {
             let call = Call {
-                place: self.file.place(source.bytes.start),
+                place: self.file.place(source.value.bytes.start),
                 source: value::text(&source.value).unwrap_or_default(),
                 module: None,
-                source_at: (self.index, source.bytes.start),
                 instances,
             };
             self.module.calls.insert(name.to_owned(), call);
@@ -223,7 +220,9 @@ impl Reader<'_> {
 
     fn r#type(&self, block: &Block) -> Result<Option<Type>> {
         let Some(given) = block.attribute("type") else { return Ok(None) };
-        Type::read(&given.value).map(Some).map_err(|problem| self.file.place(given.bytes.start).error(problem))
+        Type::read(&given.value, &self.file.text)
+            .map(Some)
+            .map_err(|problem| self.file.place(given.value.bytes.start).error(problem))
     }
 
     /// In JSON, what is left must be something that scanners can read too.
@@ -263,7 +262,7 @@ fn dynamic_blocks(block: &Block, found: &mut BTreeSet<String>) {
         given.as_array().iter().flat_map(|members| members.iter()).for_each(|member| in_json(name, member, found));
         for (key, member) in given.as_object().iter().flat_map(|members| members.iter()) {
             let key = value::key(key).unwrap_or_default();
-            in_json(&key, member.expr(), found);
+            in_json(&key, member, found);
             found.extend((name == "dynamic").then_some(key));
         }
     }
@@ -278,7 +277,7 @@ fn prevent_destroy(block: &Block) -> Option<bool> {
     // In JSON it is an object, or a list of one.
     let in_json = || {
         let given = &block.attribute("lifecycle")?.value;
-        let lifecycle = given.as_array().and_then(|list| list.iter().next()).unwrap_or(given);
+        let lifecycle = given.as_array().and_then(|list| list.first()).unwrap_or(given);
         value::literal(value::member(lifecycle, "prevent_destroy")?).map(|value| value == true || value == "true")
     };
     let lifecycle = block.blocks.iter().find(|nested| nested.kind == "lifecycle");

@@ -1,14 +1,9 @@
 //! Finds the relative paths in a file's expressions, so that what they name can be copied with the module.
 
-use hcl_edit::{
-    Span,
-    expr::{Expression, FuncCall},
-    structure::{self, Attribute, Body},
-    template::{Element, StringTemplate, Template},
-    visit::{self, Visit},
+use crate::{
+    syntax::{self, Block, Call, Expression, Kind, Part},
+    value,
 };
-
-use crate::{file::Block, value};
 
 /// The characters that start a wildcard in a `fileset` pattern.
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
@@ -44,27 +39,18 @@ pub(crate) enum Base {
 }
 
 impl Paths {
-    pub fn of(body: &Body) -> Self {
-        let mut finder = Finder::default();
-        finder.visit_body(body);
-        finder.paths
-    }
-
-    pub fn of_json(body: &Block) -> Self {
-        let mut finder = Finder::default();
-        finder.json_block(body);
+    pub fn of(body: &Block, is_json: bool) -> Self {
+        let mut finder = Finder { paths: Self::default(), at: 0, is_json };
+        finder.block(body);
         finder.paths
     }
 }
 
-#[derive(Default)]
 struct Finder {
     paths: Paths,
     /// The first byte of the expression being visited. In JSON, that of its attribute.
     at: usize,
     is_json: bool,
-    /// Whether the expression being visited is the path of a function that reads a file.
-    is_read: bool,
 }
 
 impl Finder {
@@ -79,26 +65,26 @@ impl Finder {
         self.paths.found.push(path(after_placeholder.map_or(text, |(_, rest)| rest)));
     }
 
-    fn text(&mut self, text: &str, is_partial: bool) {
-        self.add(if self.is_read { Base::Root } else { Base::Unknown }, text, is_partial, self.is_read);
+    /// `is_read` says that it is the path of a function that reads a file.
+    fn text(&mut self, text: &str, is_partial: bool, is_read: bool) {
+        self.add(if is_read { Base::Root } else { Base::Unknown }, text, is_partial, is_read);
     }
 
-    fn elements(&mut self, elements: &[&Element]) {
-        for (index, element) in elements.iter().enumerate() {
-            let Some(literal) = element.as_literal() else { continue };
-            let is_partial = index + 1 < elements.len();
-            let Some(before) = index.checked_sub(1) else {
-                self.text(literal, is_partial);
+    fn template(&mut self, parts: &[Part], is_read: bool) {
+        for (index, part) in parts.iter().enumerate() {
+            let Part::Literal(literal) = part else { continue };
+            let is_partial = matches!(parts.get(index + 1), Some(Part::Interpolation(_) | Part::Directive(Some(_))));
+            let Some(Part::Interpolation(before)) = parts[..index].last() else {
+                self.text(literal, is_partial, is_read);
                 continue;
             };
             let Some(text) = literal.strip_prefix('/') else { continue };
-            match elements[before].as_interpolation().and_then(|before| as_pattern(&before.expr)) {
+            match as_pattern(before) {
                 Some((base, folder)) if folder == "." => self.add(base, text, is_partial, true),
                 Some((base, folder)) => self.add(base, &format!("{folder}/{text}"), is_partial, false),
                 None => self.add(Base::Unknown, text, is_partial, false),
             }
         }
-        self.is_read = false;
     }
 
     /// Notes that the files in `folder` which match `pattern` are listed. Returns whether `folder` could be followed.
@@ -114,71 +100,57 @@ impl Finder {
         true
     }
 
-    fn move_to(&mut self, span: Option<std::ops::Range<usize>>) {
-        self.at = span.filter(|_| !self.is_json).map_or(self.at, |span| span.start);
-    }
-
-    fn json_block(&mut self, block: &Block) {
-        self.is_json = true;
+    fn block(&mut self, block: &Block) {
+        let is_archive = block.labels.first().is_some_and(|label| label == "archive_file");
+        if let Some(folder) =
+            block.attribute("source_dir").filter(|_| is_archive && block.attribute("excludes").is_none())
+        {
+            self.at = folder.value.bytes.start;
+            self.listing(self.as_template(&folder.value).as_ref().unwrap_or(&folder.value), "**");
+        }
         let is_other = |name: &str| name != "description" && (block.kind != "module" || name != "source");
         for attribute in block.attributes.iter().filter(|attribute| is_other(&attribute.name)) {
-            self.at = attribute.bytes.start;
-            self.json_value(&attribute.value);
+            self.at = attribute.value.bytes.start;
+            if self.is_json { self.json(&attribute.value) } else { self.expression(&attribute.value, false) }
         }
-        block.blocks.iter().for_each(|nested| self.json_block(nested));
+        block.blocks.iter().for_each(|nested| self.block(nested));
     }
 
-    fn json_value(&mut self, value: &Expression) {
-        match value {
-            Expression::Array(members) => members.iter().for_each(|member| self.json_value(member)),
-            Expression::Object(members) => members.iter().for_each(|(_, member)| self.json_value(member.expr())),
-            Expression::String(text) => match hcl_edit::parser::parse_template(text) {
-                Ok(template) => self.visit_template(&template),
-                // Not every string is a template: a variable's default is not.
-                Err(_) => self.text(text, false),
-            },
+    /// What a string in JSON means. Not every one is a template: a variable's default is not.
+    fn as_template(&self, value: &Expression) -> Option<Expression> {
+        syntax::parse_template(value.as_str().filter(|_| self.is_json)?).ok()
+    }
+
+    fn json(&mut self, value: &Expression) {
+        match value.kind {
+            Kind::Text(_) => self.expression(self.as_template(value).as_ref().unwrap_or(value), false),
+            _ => value.for_each_child(&mut |child| self.json(child)),
+        }
+    }
+
+    fn expression(&mut self, expression: &Expression, is_read: bool) {
+        if !self.is_json {
+            self.at = expression.bytes.start;
+        }
+        match &expression.kind {
+            Kind::Text(text) => self.text(text, false, is_read),
+            Kind::Template(parts) => self.template(parts, is_read),
+            Kind::Call(call) => return self.call(call),
             _ => {}
         }
-    }
-}
-
-impl Visit for Finder {
-    fn visit_block(&mut self, block: &structure::Block) {
-        let is_archive = block.labels.first().is_some_and(|label| label.as_str() == "archive_file");
-        let folder = block.body.get_attribute("source_dir").filter(|_| is_archive);
-        if let Some(folder) = folder.filter(|_| !block.body.has_attribute("excludes")) {
-            self.move_to(folder.span());
-            self.listing(&folder.value, "**");
-        }
-        visit::visit_block(self, block);
+        expression.for_each_child(&mut |child| self.expression(child, false));
     }
 
-    fn visit_attr(&mut self, attribute: &Attribute) {
-        self.is_read = false;
-        if !attribute.has_key("description") {
-            visit::visit_attr(self, attribute);
-        }
-    }
-
-    fn visit_expr(&mut self, expression: &Expression) {
-        self.move_to(expression.span());
-        if let Expression::String(text) = expression {
-            self.text(text, false);
-        }
-        self.is_read &= matches!(expression, Expression::StringTemplate(_));
-        visit::visit_expr(self, expression);
-    }
-
-    fn visit_func_call(&mut self, call: &FuncCall) {
-        let (name, at) = (call.name.name.as_str(), self.at);
-        let Some(first) = call.args.iter().next() else { return };
+    fn call(&mut self, Call { name, arguments, .. }: &Call) {
+        let Some(first) = arguments.first() else { return };
         let mut is_listed = false;
-        match (name, as_pattern(first)) {
-            ("fileset" | "fileexists", None) => _ = self.paths.computed_lookup.get_or_insert(at),
+        match (name.as_str(), as_pattern(first)) {
+            ("fileset" | "fileexists", None) => _ = self.paths.computed_lookup.get_or_insert(self.at),
             ("fileset", Some(_)) => {
-                let pattern = match call.args.iter().nth(1) {
-                    Some(Expression::StringTemplate(template)) => with_wildcards(template.iter()),
-                    other => other.and_then(value::text).unwrap_or_else(|| "**".to_owned()),
+                let pattern = match arguments.get(1).map(|pattern| &pattern.kind) {
+                    Some(Kind::Text(pattern)) => pattern.clone(),
+                    Some(Kind::Template(parts)) => with_wildcards(parts),
+                    _ => "**".to_owned(),
                 };
                 is_listed = self.listing(first, &pattern);
             }
@@ -186,55 +158,45 @@ impl Visit for Finder {
             _ => {}
         }
         let before = self.paths.found.len();
-        for (index, argument) in call.args.iter().enumerate() {
-            self.is_read = index == 0 && (name.starts_with("file") || name == "templatefile");
-            self.visit_expr(argument);
+        for (index, argument) in arguments.iter().enumerate() {
+            self.expression(argument, index == 0 && (name.starts_with("file") || name == "templatefile"));
         }
         // Only a listing's matches are read, and nothing of a path whose last name is wanted.
         if is_listed || name == "basename" {
             self.paths.found[before..].iter_mut().for_each(|path| path.is_certain = false);
         }
     }
-
-    fn visit_string_template(&mut self, template: &StringTemplate) {
-        self.elements(&template.iter().collect::<Vec<_>>());
-        visit::visit_string_template(self, template);
-    }
-
-    fn visit_template(&mut self, template: &Template) {
-        self.elements(&template.iter().collect::<Vec<_>>());
-        visit::visit_template(self, template);
-    }
 }
 
 /// A path with `*` for each computed part. There is none if its start is computed.
 fn as_pattern(path: &Expression) -> Option<(Base, String)> {
-    match path {
-        Expression::String(text) if text.is_empty() => Some((Base::Root, ".".to_owned())),
-        Expression::String(text) => Some((Base::Root, text.to_string())),
-        Expression::Traversal(_) => match value::dotted(path)?.as_str() {
+    match &path.kind {
+        Kind::Text(text) if text.is_empty() => Some((Base::Root, ".".to_owned())),
+        Kind::Text(text) => Some((Base::Root, text.clone())),
+        Kind::Traversal(..) => match value::dotted(path)?.as_str() {
             "path.module" => Some((Base::Module, ".".to_owned())),
             "path.root" | "path.cwd" => Some((Base::Root, ".".to_owned())),
             _ => None,
         },
-        Expression::FuncCall(call) => {
-            let step = match call.name.name.as_str() {
+        Kind::Call(call) => {
+            let step = match call.name.as_str() {
                 "abspath" => "",
                 "dirname" => "/..",
                 _ => return None,
             };
-            as_pattern(call.args.iter().next()?).map(|(base, path)| (base, path + step))
+            as_pattern(call.arguments.first()?).map(|(base, path)| (base, path + step))
         }
-        Expression::StringTemplate(template) => match template.iter().next()?.as_interpolation() {
-            Some(first) => {
-                as_pattern(&first.expr).map(|(base, path)| (base, path + &with_wildcards(template.iter().skip(1))))
+        Kind::Template(parts) => match &parts[..] {
+            [Part::Interpolation(first), rest @ ..] => {
+                as_pattern(first).map(|(base, path)| (base, path + &with_wildcards(rest)))
             }
-            None => Some((Base::Root, with_wildcards(template.iter()))),
+            [Part::Literal(_), ..] => Some((Base::Root, with_wildcards(parts))),
+            _ => None,
         },
         _ => None,
     }
 }
 
-fn with_wildcards<'a>(elements: impl Iterator<Item = &'a Element>) -> String {
-    elements.map(|element| element.as_literal().map_or("*", |literal| literal.as_str())).collect()
+fn with_wildcards(parts: &[Part]) -> String {
+    parts.iter().map(|part| if let Part::Literal(literal) = part { literal } else { "*" }).collect()
 }

@@ -57,7 +57,9 @@ impl Reach {
             if path.is_partial { path.text.rsplit_once('/').map_or("", |(steps, _)| steps) } else { &path.text };
         // A command has more words after its path.
         let word = path.text.split_once([' ', '\t', '\r', '\n', '"', '\'', ';']).map(|(word, _)| word);
-        let text = word.filter(|_| path.pattern.is_none() && !base.join(whole).exists()).unwrap_or(whole);
+        let is_path =
+            |word: &&str| !base.join(whole).exists() || (word.len() > whole.len() && base.join(word).is_file());
+        let text = word.filter(|_| path.pattern.is_none()).filter(is_path).unwrap_or(whole);
         let (way, target) = (Path::new(text).clean(), base.join(text).clean());
         let is_around = base.starts_with(&target);
         let ups = way.components().take_while(|step| *step == Component::ParentDir).count();
@@ -88,7 +90,6 @@ impl Tree {
                     reaches.extend(reach.map(|reach| Reach { is_from_module: base == Base::Module, ..reach }));
                 }
             };
-            let mut sources = Vec::new();
             for call in module.calls.values().filter(|call| is_local(&call.source)) {
                 // As a partial path, it does not ask for the name of the folder that it ends at.
                 let text = format!("{}/", call.source);
@@ -96,11 +97,9 @@ impl Tree {
                     &PathText { at: 0, base: Base::Module, text, is_partial: true, is_certain: true, pattern: None },
                     &call.place,
                 );
-                sources.push(call.source_at);
             }
-            for (index, file) in module.files.iter().enumerate() {
-                let others = file.paths.found.iter().filter(|path| !sources.contains(&(index, path.at)));
-                others.for_each(|path| add(path, &file.place(path.at)));
+            for file in &module.files {
+                file.paths.found.iter().for_each(|path| add(path, &file.place(path.at)));
             }
         }
         reaches

@@ -81,6 +81,7 @@ locals {
     é ${var.x[0]}
       %{ if var.x == 1 }sh ${path.module}/../run.sh now%{ endif }
   TEXT
+  e = "${path.module}/../run.sh ${local.a}"
   c = [file("../missing.txt"), "../missing.txt", "../run.sh", "..", templatefile("${path.module}/../t/${var.x}.tpl", {})]
   d = { (var.x) = -var.x, b = !var.x ? var.x.y : [for v in var.x : v] }
 }"#;
@@ -96,12 +97,13 @@ locals {
 }
 
 #[test]
-fn what_the_engines_take_and_the_parser_does_not_is_still_read() {
+fn repeated_keys_keep_their_references_and_the_last_value() {
     let text = "locals {\n a = { k = 1, k = var.x, k = 3, \"/p\" = 1, \"/p\" = var.x }\n b = (!\r\n var.x)\n}";
     let tree = read(&[("main.tf", text)]).0.unwrap();
     let file = &tree.root().files[0];
     assert_eq!((&*file.text, file.references("var.x").len()), (text, 3));
-    assert!(File::parse(Path::new("a.tfvars"), "a = { k = 1, k = 2 }").is_err());
+    let (_, body) = File::parse(Path::new("a.tfvars"), "a = { k = 1, k = -2.5 }").unwrap();
+    assert_eq!(value::literal(&body.attributes[0].value), Some(json!({ "k": -2.5 })));
 }
 
 #[test]
@@ -150,6 +152,14 @@ fn what_is_past_a_limit_is_an_error_with_its_line() {
 }
 
 #[test]
+fn the_largest_files_are_read() {
+    for (open, piece, close) in [("\"", "a", "\""), ("<<-E\n", " a\n", "E"), ("[", "1234,", "]"), ("[", "#\n", "]")] {
+        let text = format!("x = {open}{}{close}\n", piece.repeat(((8 << 20) - 20) / piece.len()));
+        assert!(read(&[("main.tf", &text)]).0.is_ok(), "{open}{piece}");
+    }
+}
+
+#[test]
 fn long_chains_and_modules_that_call_themselves_end() {
     let locals: String = (0..5000).map(|n| format!("l{n} = try(local.l{0}, local.l{0})\n", n + 1)).collect();
     let text =
@@ -161,7 +171,7 @@ fn long_chains_and_modules_that_call_themselves_end() {
 #[cfg(target_os = "linux")]
 #[test]
 fn refusals_take_little_memory_and_time() {
-    terrane_rig::assert_passes_under_caps(&["what_is_past_a_limit", "long_chains_and_modules"]);
+    terrane_rig::assert_passes_under_caps(&["what_is_past_a_limit", "long_chains_and_modules", "the_largest_files"]);
 }
 
 const PIECES: [&str; 24] = [

@@ -66,12 +66,7 @@ impl Tree {
                             return Err(call.place.error(format!("there is no folder `{}`", call.source)));
                         }
                         indices.insert(folder.clone(), modules.len());
-                        modules.push(match Module::read(&folder, &[]) {
-                            Err(_) if !is_local(&call.source) && only_computes(&folder) => {
-                                Module { folder: folder.clone(), ..Module::default() }
-                            }
-                            read => read?,
-                        });
+                        modules.push(Module::read(&folder, &[])?);
                         keys.push(key);
                     }
                     call.module = Some(indices[&folder]);
@@ -130,22 +125,6 @@ impl Tree {
         }
         all
     }
-}
-
-/// Whether the text of a module shows that it has only variables, locals and outputs, and reads no workspace. The
-/// engine has taken such a module, so nothing is lost if the parser here does not.
-fn only_computes(folder: &Path) -> bool {
-    let starts_block = |line: &str| {
-        let mut words = line.split([' ', '\t', '"', '\u{feff}']).filter(|word| !word.is_empty());
-        let is_kind = words.next().is_some_and(|word| ["data", "module", "provider", "resource"].contains(&word));
-        is_kind && line.contains('{') && words.next() != Some("=")
-    };
-    let is_plain = |text: String| !text.contains("terraform.workspace") && !text.lines().any(starts_block);
-    crate::folder::list(folder).is_ok_and(|files| {
-        let mut files = files.iter().filter(|(name, _)| crate::module::stem(name).is_some()).peekable();
-        files.peek().is_some()
-            && files.all(|(name, path)| !name.ends_with(".json") && std::fs::read_to_string(path).is_ok_and(is_plain))
-    })
 }
 
 pub(crate) fn is_local(source: &str) -> bool {

@@ -2,9 +2,10 @@
 
 use std::{path::Path, str::FromStr};
 
-use hcl_edit::{Decorate, expr::Expression};
-
-use crate::value;
+use crate::{
+    syntax::{self, Expression, Kind},
+    value,
+};
 
 const MAX_DEPTH: usize = 32;
 const EXPECTED: &str = "expected a type such as `string`, `list(number)` or `object({ name = string })`";
@@ -43,7 +44,7 @@ impl FromStr for Type {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let read = || Self::read(&text.into());
+        let read = || Self::parse(text);
         // A short text cannot be nested deeply, and a thread costs far more than reading it.
         if text.len() < 32 {
             read()
@@ -55,23 +56,24 @@ impl FromStr for Type {
 
 impl Type {
     /// JSON, and HCL from before Terraform 0.12, have the type in a string.
-    pub(crate) fn read(expression: &Expression) -> Result<Self, String> {
-        match expression.as_str() {
-            Some(text) => Self::within(&hcl_edit::parser::parse_expr(text.trim()).map_err(|_| EXPECTED)?, 0),
-            None => Self::within(expression, 0),
-        }
+    pub(crate) fn read(expression: &Expression, source: &str) -> Result<Self, String> {
+        expression.as_str().map_or_else(|| Self::within(expression, source, 0), Self::parse)
     }
 
-    fn within(expression: &Expression, depth: usize) -> Result<Self, String> {
+    fn parse(text: &str) -> Result<Self, String> {
+        Self::within(&syntax::parse_expression(text).map_err(|_| EXPECTED)?, text, 0)
+    }
+
+    fn within(expression: &Expression, source: &str, depth: usize) -> Result<Self, String> {
         if depth > MAX_DEPTH {
             return Err(format!("the type is nested more than {MAX_DEPTH} deep"));
         }
-        let inner = |expression| Self::within(expression, depth + 1);
-        let (name, arguments) = match expression {
-            Expression::Parenthesis(parenthesis) => return inner(parenthesis.inner()),
+        let inner = |expression| Self::within(expression, source, depth + 1);
+        let (name, arguments) = match &expression.kind {
+            Kind::Parenthesis(inside) => return inner(inside),
             _ => applied(expression).ok_or(EXPECTED)?,
         };
-        Ok(match (name, &arguments[..]) {
+        Ok(match (name, arguments) {
             ("any", []) => Self::Any,
             ("string", []) => Self::String,
             ("number", []) => Self::Number,
@@ -81,17 +83,17 @@ impl Type {
             ("list", [member]) => Self::List(inner(member)?.into()),
             ("set", [member]) => Self::Set(inner(member)?.into()),
             ("map", [member]) => Self::Map(inner(member)?.into()),
-            ("tuple", [Expression::Array(members)]) => {
+            ("tuple", [Expression { kind: Kind::Array(members), .. }]) => {
                 Self::Tuple(members.iter().map(inner).collect::<Result<_, _>>()?)
             }
-            ("object", [Expression::Object(attributes)]) => {
+            ("object", [Expression { kind: Kind::Object(attributes), .. }]) => {
                 let mut members = Vec::new();
-                for (key, given) in attributes.iter() {
-                    let wrapped = applied(given.expr()).filter(|(name, _)| *name == "optional").map(|(_, all)| all);
-                    let (r#type, default) = match wrapped.as_deref() {
-                        None => (given.expr(), None),
-                        Some([r#type]) => (*r#type, None),
-                        Some([r#type, default]) => (*r#type, Some(source_text(default))),
+                for (key, given) in attributes {
+                    let wrapped = applied(given).filter(|(name, _)| *name == "optional").map(|(_, all)| all);
+                    let (r#type, default) = match wrapped {
+                        None => (given, None),
+                        Some([r#type]) => (r#type, None),
+                        Some([r#type, default]) => (r#type, Some(source[default.bytes.clone()].to_owned())),
                         Some(_) => return Err("`optional` takes a type, and perhaps a default".to_owned()),
                     };
                     let name = value::key(key).ok_or(EXPECTED)?;
@@ -107,16 +109,10 @@ impl Type {
 }
 
 /// A word, with the arguments that it is called with.
-fn applied(expression: &Expression) -> Option<(&str, Vec<&Expression>)> {
-    match expression {
-        Expression::Variable(name) => Some((name.as_str(), Vec::new())),
-        Expression::FuncCall(call) => Some((call.name.name.as_str(), call.args.iter().collect())),
+fn applied(expression: &Expression) -> Option<(&str, &[Expression])> {
+    match &expression.kind {
+        Kind::Name(name) => Some((name, &[])),
+        Kind::Call(call) => Some((&call.name, &call.arguments)),
         _ => None,
     }
-}
-
-fn source_text(expression: &Expression) -> String {
-    let mut bare = expression.clone();
-    bare.decor_mut().clear();
-    bare.to_string()
 }

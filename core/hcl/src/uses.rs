@@ -5,14 +5,10 @@ use std::{
     ops::Range,
 };
 
-use hcl_edit::{
-    Span,
-    expr::{Expression, Traversal, TraversalOperator},
-    structure::Body,
-    visit::{self, Visit},
+use crate::{
+    syntax::{Block, Expression, Step},
+    value,
 };
-
-use crate::value;
 
 /// Where each `var.NAME` and `terraform.NAME` is.
 #[derive(Default)]
@@ -21,10 +17,22 @@ pub(crate) struct Uses {
 }
 
 impl Uses {
-    pub fn of(body: &Body) -> Self {
+    pub fn of(body: &Block) -> Self {
         let mut uses = Self::default();
-        uses.visit_body(body);
+        uses.add(body);
+        uses.references.values_mut().for_each(|all| all.sort_by_key(|bytes| bytes.start));
         uses
+    }
+
+    fn add(&mut self, block: &Block) {
+        for attribute in &block.attributes {
+            attribute.value.for_each_reference(&mut |root, steps, start| {
+                if let ("var" | "terraform", Some(Step::Attribute(name, end))) = (root, steps.first()) {
+                    self.references.entry(format!("{root}.{name}")).or_default().push(start..*end);
+                }
+            });
+        }
+        block.blocks.iter().for_each(|nested| self.add(nested));
     }
 
     pub fn of_json(source: &str) -> Self {
@@ -73,37 +81,16 @@ fn json_references(source: &str) -> Vec<Range<usize>> {
     found
 }
 
-impl Visit for Uses {
-    fn visit_traversal(&mut self, traversal: &Traversal) {
-        let root =
-            traversal.expr.as_variable().map(|root| root.as_str()).filter(|root| ["var", "terraform"].contains(root));
-        if let (Some(root), Some(start), Some(step)) = (root, traversal.expr.span(), traversal.operators.first())
-            && let (TraversalOperator::GetAttr(name), Some(end)) = (step.value(), step.span())
-        {
-            self.references.entry(format!("{root}.{}", name.as_str())).or_default().push(start.start..end.end);
-        }
-        visit::visit_traversal(self, traversal);
-    }
-}
-
 /// What `expression` refers to, spelled as a plan does: `aws_vpc.main[0].id`.
 pub(crate) fn mentions(expression: &Expression) -> BTreeSet<String> {
-    struct Mentions(BTreeSet<String>);
-    impl Visit for Mentions {
-        fn visit_traversal(&mut self, traversal: &Traversal) {
-            let steps = traversal.operators.iter().map_while(|step| match step.value() {
-                TraversalOperator::GetAttr(name) => Some(format!(".{}", name.as_str())),
-                TraversalOperator::LegacyIndex(index) => Some(format!("[{}]", index.value())),
-                TraversalOperator::Index(key) => Some(format!("[{}]", value::literal(key)?)),
-                _ => None,
-            });
-            self.0.extend(
-                traversal.expr.as_variable().map(|root| format!("{}{}", root.as_str(), String::from_iter(steps))),
-            );
-            visit::visit_traversal(self, traversal);
-        }
-    }
-    let mut found = Mentions(BTreeSet::new());
-    found.visit_expr(expression);
-    found.0
+    let mut found = BTreeSet::new();
+    expression.for_each_reference(&mut |root, steps, _| {
+        let steps = steps.iter().map_while(|step| match step {
+            Step::Attribute(name, _) => Some(format!(".{name}")),
+            Step::Index(key) => Some(format!("[{}]", value::literal(key)?)),
+            Step::Splat => None,
+        });
+        found.insert(format!("{root}{}", String::from_iter(steps)));
+    });
+    found
 }

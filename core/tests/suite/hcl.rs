@@ -451,7 +451,7 @@ fn a_remote_module_cannot_read_the_workspace() {
 }
 
 #[test]
-fn a_remote_module_that_cannot_be_read_fails_the_plan_unless_it_only_computes() {
+fn a_remote_module_that_cannot_be_read_fails_the_plan() {
     let project = adopting("module \"db\" { source = \"acme/db/aws\" }", "terrane.hcl.workspace = 'production'");
     project.synth(App::new());
     project.write("plan.json", r#"{ "planned_values": {}, "configuration": { "root_module": {} } }"#);
@@ -466,7 +466,7 @@ fn a_remote_module_that_cannot_be_read_fails_the_plan_unless_it_only_computes() 
         project.write(&module, text);
         assert_says(&check().unwrap_err().to_string(), &["policies cannot see into a remote module", "db/main.tf:2"]);
     }
-    project.write(&module, "locals {\n= }");
+    project.write(&module, "locals {\n}");
     check().unwrap();
 }
 

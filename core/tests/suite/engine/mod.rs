@@ -8,6 +8,7 @@ mod formats;
 mod functions;
 mod hcl;
 mod hcl_like_plain;
+mod hcl_syntax;
 mod locations;
 mod moves;
 mod plans;

@@ -1,0 +1,37 @@
+//! The parser of HCL's native syntax. It follows the engines' own, which is the Go package `hclsyntax`.
+//!
+//! No library reads all that the engines do. `hcl-edit` refuses repeated keys and some heredocs. `tree-sitter-hcl` ignores
+//! line ends, so it refuses some valid objects and accepts many errors.
+
+mod body;
+mod cursor;
+mod expression;
+mod template;
+mod tree;
+
+use cursor::Cursor;
+pub(crate) use cursor::SyntaxError;
+pub(crate) use tree::{Attribute, Block, Call, Expression, Kind, Part, Step};
+
+type Result<T> = std::result::Result<T, SyntaxError>;
+
+/// A whole file, as a block with no type.
+pub(crate) fn parse_body(text: &str) -> Result<Block> {
+    let mut block = Block::default();
+    let mut cursor = Cursor::new(text);
+    cursor.body(&mut block)?;
+    cursor.finish("an argument or a block").map(|()| block)
+}
+
+pub(crate) fn parse_expression(text: &str) -> Result<Expression> {
+    let mut cursor = Cursor::new(text);
+    cursor.nested(false, |cursor| {
+        let expression = cursor.expression()?;
+        cursor.finish("the end of the expression").map(|()| expression)
+    })
+}
+
+/// A template with no quotes around it, as a string in JSON is.
+pub(crate) fn parse_template(text: &str) -> Result<Expression> {
+    Ok(Expression { kind: Cursor::new(text).bare_template()?, bytes: 0..text.len() })
+}

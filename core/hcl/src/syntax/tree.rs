@@ -1,0 +1,158 @@
+//! What the parser gives. Each part has its bytes in the text, where its comments are too.
+
+use std::ops::Range;
+
+#[derive(Default)]
+pub(crate) struct Block {
+    pub kind: String,
+    pub labels: Vec<String>,
+    /// The whole block; in JSON, its body.
+    pub bytes: Range<usize>,
+    pub attributes: Vec<Attribute>,
+    pub blocks: Vec<Block>,
+}
+
+pub(crate) struct Attribute {
+    pub name: String,
+    pub value: Expression,
+}
+
+#[derive(Clone)]
+pub(crate) struct Expression {
+    pub kind: Kind,
+    /// In JSON, those of the attribute's whole value.
+    pub bytes: Range<usize>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Kind {
+    Null,
+    Bool(bool),
+    /// It is `None` if JSON cannot hold it.
+    Number(Option<serde_json::Number>),
+    /// A string or heredoc with nothing computed. In JSON, any string.
+    Text(String),
+    Template(Vec<Part>),
+    /// A bare name, such as the `var` of `var.size`.
+    Name(String),
+    Array(Vec<Expression>),
+    /// Keys and values in order. A key may be repeated.
+    Object(Vec<(Expression, Expression)>),
+    Call(Box<Call>),
+    Traversal(Box<Expression>, Box<[Step]>),
+    Parenthesis(Box<Expression>),
+    Not(Box<Expression>),
+    Negative(Box<Expression>),
+    /// Operands with binary operators between them. If those are not all arithmetic, the result is a bool.
+    Operation {
+        is_arithmetic: bool,
+        operands: Box<[Expression]>,
+    },
+    /// The condition and its two results.
+    Conditional(Box<[Expression; 3]>),
+    /// `parts` are the collection, any key, the value and any condition.
+    For {
+        is_object: bool,
+        parts: Box<[Expression]>,
+    },
+}
+
+#[derive(Clone)]
+pub(crate) struct Call {
+    /// With any namespace, as in `provider::aws::arn_parse`.
+    pub name: String,
+    pub arguments: Vec<Expression>,
+    /// Whether `...` follows the last argument.
+    pub expands: bool,
+}
+
+#[derive(Clone)]
+pub(crate) enum Part {
+    Literal(String),
+    Interpolation(Expression),
+    /// One `%{ … }`, with the expression of an `if` or a `for`.
+    Directive(Option<Expression>),
+}
+
+#[derive(Clone)]
+pub(crate) enum Step {
+    /// `.name`, and the byte after it.
+    Attribute(String, usize),
+    Index(Expression),
+    Splat,
+}
+
+impl Block {
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
+    /// The attribute `name`, if it is literal text.
+    pub fn text(&self, name: &str) -> Option<String> {
+        Some(self.attribute(name)?.value.as_str()?.replace("\r\n", "\n"))
+    }
+}
+
+impl Expression {
+    pub fn as_str(&self) -> Option<&str> {
+        if let Kind::Text(text) = &self.kind { Some(text) } else { None }
+    }
+
+    pub fn as_name(&self) -> Option<&str> {
+        if let Kind::Name(name) = &self.kind { Some(name) } else { None }
+    }
+
+    pub fn as_array(&self) -> Option<&[Expression]> {
+        if let Kind::Array(members) = &self.kind { Some(members) } else { None }
+    }
+
+    pub fn as_object(&self) -> Option<&[(Expression, Expression)]> {
+        if let Kind::Object(members) = &self.kind { Some(members) } else { None }
+    }
+
+    /// Calls `visit` with each expression that is directly inside this one.
+    pub fn for_each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expression)) {
+        match &self.kind {
+            Kind::Null | Kind::Bool(_) | Kind::Number(_) | Kind::Text(_) | Kind::Name(_) => {}
+            Kind::Template(parts) => parts.iter().filter_map(Part::expression).for_each(visit),
+            Kind::Array(members) => members.iter().for_each(visit),
+            Kind::Object(members) => members.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
+            Kind::Call(call) => call.arguments.iter().for_each(visit),
+            Kind::Traversal(start, steps) => {
+                visit(start);
+                steps
+                    .iter()
+                    .filter_map(|step| if let Step::Index(key) = step { Some(key) } else { None })
+                    .for_each(visit);
+            }
+            Kind::Parenthesis(inner) | Kind::Not(inner) | Kind::Negative(inner) => visit(inner),
+            Kind::Operation { operands: parts, .. } | Kind::For { parts, .. } => parts.iter().for_each(visit),
+            Kind::Conditional(parts) => parts.iter().for_each(visit),
+        }
+    }
+
+    /// Calls `visit` with the first name and the steps of each reference in this expression, and its first byte.
+    pub fn for_each_reference(&self, visit: &mut dyn FnMut(&str, &[Step], usize)) {
+        if let Kind::Traversal(start, steps) = &self.kind
+            && let Some(name) = start.as_name()
+        {
+            visit(name, steps, self.bytes.start);
+        }
+        self.for_each_child(&mut |child| child.for_each_reference(visit));
+    }
+}
+
+impl Part {
+    fn expression(&self) -> Option<&Expression> {
+        match self {
+            Self::Interpolation(inner) | Self::Directive(Some(inner)) => Some(inner),
+            Self::Literal(_) | Self::Directive(None) => None,
+        }
+    }
+}
+
+impl Step {
+    pub fn name(&self) -> Option<&str> {
+        if let Self::Attribute(name, _) = self { Some(name) } else { None }
+    }
+}
