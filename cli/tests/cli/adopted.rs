@@ -58,7 +58,13 @@ fn the_archive_that_a_plan_built_is_the_one_applied() {
 }
 
 const READER: &str = r#"
-variable "vpc" {}
+variable "vpc" {
+  nullable = false
+  validation {
+    condition     = var.vpc != ""
+    error_message = "Give a network."
+  }
+}
 module "shared" { source = "../../modules/shared" }
 resource "terraform_data" "a" { input = [var.vpc, module.shared.file] }
 "#;

@@ -252,6 +252,7 @@ fn the_live_tree_adds_to_the_default_provider_and_moves_no_other() {
         let project = adopting(PROVIDERS, live);
         project.write("infra/inner/main.tf", inner);
         if program == ENGINES[1] {
+            project.write("live/_global.toml", "terrane.format = 'hcl'");
             project.write("infra/z_override.tf.json", late);
         }
         project.synth(App::new());
