@@ -308,6 +308,8 @@ impl StackEntry {
 
 impl Manifest {
     /// Reads the manifest of the output folder `out`.
+    // Inlined, so that it is compiled with `terrane`, which the templates optimise.
+    #[inline]
     pub fn read(out: &Path) -> io::Result<Self> {
         if out.join(JOURNAL_FILE).exists() {
             return Err(io::Error::other("the last synth was interrupted; run it again"));
@@ -317,6 +319,7 @@ impl Manifest {
 
     /// Like [`read`](Self::read), even after a synth that was interrupted.
     #[doc(hidden)]
+    #[inline]
     pub fn read_as_left(out: &Path) -> io::Result<Self> {
         let manifest: Self = serde_json::from_slice(&fs::read(out.join(MANIFEST_FILE))?)?;
         if !(1..=VERSION).contains(&manifest.version) {

@@ -1,6 +1,6 @@
 //! A built stack's files, its entry in the manifest and its line of the source map.
 
-use std::{fmt::Write, path::Path};
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -88,18 +88,20 @@ fn entry(spec: &StackSpec, BuiltStack { stack, existing, .. }: &BuiltStack) -> S
 
 fn source_map(path: &str, stack: &FinishedStack, files: &[write::File]) -> String {
     let (mut line, mut text) = (format!("{{\"stack\":\"{path}\""), String::new());
+    let mut number = itoa::Buffer::new();
     let untyped = files.iter().filter(|file| file.name == UNTYPED_FILE).map(|file| ("untyped_blocks", file));
     for (key, file) in [("blocks", &files[0])].into_iter().chain(untyped) {
         line.extend([",\"", key, "\":["]);
         for (position, span) in file.spans.iter().enumerate() {
             let block = stack.block(span.block);
-            _ = write!(line, "{}[{},{},", if position == 0 { "" } else { "," }, span.start, span.end);
+            line.extend([if position == 0 { "[" } else { ",[" }, number.format(span.start), ","]);
+            line.extend([number.format(span.end), ","]);
             text.clear();
             block.write_address(&mut text);
             json_string(&mut line, &text);
             line.push(',');
             text.clear();
-            _ = write!(text, "{}:{}", without_checkout(block.source.call.file()), block.source.call.line());
+            text.extend([without_checkout(block.source.call.file()), ":", number.format(block.source.call.line())]);
             json_string(&mut line, &text);
             line.push(']');
         }
