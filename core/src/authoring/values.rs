@@ -30,7 +30,7 @@ pub struct Variable<T> {
 pub struct Local<T>(Expr<T>);
 
 /// An output with more than a value. [`Scope::output`] is short for a plain one.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use = "an output does nothing until it is given to `add`"]
 pub struct Output(Body);
 
@@ -178,6 +178,16 @@ impl Output {
         let sensitive = value.is_sensitive();
         let output = Self(Body::new().with("value".into(), 0, value.0));
         if sensitive { output.sensitive() } else { output }
+    }
+}
+
+impl fmt::Debug for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = self.0.clone().into_fields();
+        if self.0.has("sensitive") {
+            fields.iter_mut().filter(|field| field.name == "value").for_each(|field| field.flags |= SENSITIVE);
+        }
+        f.debug_tuple("Output").field(&Expr::<Any>::of(Node::object(fields))).finish()
     }
 }
 

@@ -259,17 +259,11 @@ impl Block {
 
     /// Visits every part of the block's expressions, leaving out those that have none of `marks`.
     pub(crate) fn for_each_node(&self, marks: u8, visit: &mut dyn FnMut(&Kind)) {
-        fn walk(node: &Node, marks: u8, visit: &mut dyn FnMut(&Kind)) {
-            if let Some(kind) = node.kind().filter(|_| marks == u8::MAX || node.has(marks)) {
-                visit(kind);
-                kind.for_each_child(&mut |child| walk(child, marks, visit));
-            }
-        }
         let meta = &self.meta;
         let bodies = [&meta.body, &meta.lifecycle].into_iter().filter(|body| !body.is_empty());
-        bodies.for_each(|body| walk(&body.clone().seal(), marks, visit));
+        bodies.for_each(|body| body.clone().seal().for_each_node(marks, visit));
         let fields = self.arguments.iter().chain(&meta.fields).chain(&meta.import);
-        fields.for_each(|field| walk(&field.value, marks, visit));
+        fields.for_each(|field| field.value.for_each_node(marks, visit));
     }
 
     /// Moves the meta-arguments in among the arguments, as the block is written.
@@ -282,11 +276,14 @@ impl Block {
         if meta.fields.is_empty() && meta.body.is_empty() && meta.lifecycle.is_empty() {
             return;
         }
-        fields.extend(meta.fields.iter().cloned().chain(std::mem::take(&mut meta.body).into_fields()));
+        let mut typed = meta.fields.clone();
+        typed.extend(std::mem::take(&mut meta.body).into_fields());
         if !meta.lifecycle.is_empty() {
-            fields.push(Field::new("lifecycle", ONE_BLOCK, std::mem::take(&mut meta.lifecycle).seal()));
+            typed.push(Field::new("lifecycle", ONE_BLOCK, std::mem::take(&mut meta.lifecycle).seal()));
         }
-        Field::normalize(fields);
+        Field::normalize(&mut typed);
+        fields.append(&mut typed);
+        Field::normalize_with(fields, nested::join_with_raw);
     }
 }
 

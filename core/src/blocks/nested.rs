@@ -69,3 +69,32 @@ pub(crate) fn untyped(value: &Node) -> Node {
         _ => value.clone(),
     }
 }
+
+/// Puts what an escape hatch has set into the meta-argument of the same name, or refuses the two together.
+pub(super) fn join_with_raw(raw: &Field, typed: &mut Field) {
+    let members = |value: &Node| match value.kind() {
+        Some(Kind::List(members)) => members.clone(),
+        _ => vec![value.clone()],
+    };
+    let (raw_members, typed_members) = (members(&raw.value), members(&typed.value));
+    if !raw.value.is_null() && raw_members.iter().all(|member| matches!(member.kind(), Some(Kind::Object(_)))) {
+        if let ("lifecycle", [only], Some(Kind::Object(own))) = (&*raw.name, &*raw_members, typed.value.kind())
+            && let Some(Kind::Object(given)) = only.kind()
+        {
+            let mut fields = [given.as_slice(), own].concat();
+            Field::normalize_with(&mut fields, join_with_raw);
+            (typed.value, typed.flags) = (Node::new(Kind::Object(fields)), flag::BLOCK | flag::UNTYPED);
+            return;
+        }
+        if ["precondition", "postcondition"].contains(&&*raw.name) {
+            typed.value = Node::list([raw_members, typed_members].concat());
+            return;
+        }
+    }
+    if !raw.value.is_null() {
+        typed.value = Node::invalid(format!(
+            "`{}` is set by name and also through its own method, and one value would be lost; use only the method",
+            raw.name
+        ));
+    }
+}

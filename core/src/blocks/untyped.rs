@@ -68,9 +68,9 @@ impl Arguments {
     pub fn block_each<C: Repeat>(self, name: &str, items: C, mut arguments: impl FnMut(Self, C::Item) -> Self) -> Self {
         match ids::argument_problem(name) {
             Some(_) => self.set(name, crate::Null),
-            None => Self(
-                self.0.repeat(name.to_owned(), flag::BLOCK, items, |item| (None, arguments(Self(Body::new()), item).0)),
-            ),
+            None => Self(self.0.repeat(name.to_owned(), flag::BLOCK | flag::UNTYPED, items, |item| {
+                (None, arguments(Self(Body::new()), item).0)
+            })),
         }
     }
 

@@ -42,7 +42,8 @@ impl<T> Expr<T> {
         value.into_expr()
     }
 
-    /// HCL source text, written as it is and not checked. [`raw_expr!`](crate::raw_expr) can hold references as well.
+    /// HCL source text, written as it is. Synth checks only the addresses in it. [`raw_expr!`](crate::raw_expr) can hold
+    /// references as well.
     pub fn raw(source: &str) -> Self {
         Self::of(Node::raw(vec![Node::text(source)]))
     }

@@ -389,6 +389,14 @@ impl Node {
         found
     }
 
+    /// Visits this and every part of it, leaving out those that have none of `marks`. `u8::MAX` leaves out nothing.
+    pub fn for_each_node(&self, marks: u8, visit: &mut dyn FnMut(&Kind)) {
+        if let Some(kind) = self.kind().filter(|_| marks == u8::MAX || self.has(marks)) {
+            visit(kind);
+            kind.for_each_child(&mut |child| child.for_each_node(marks, visit));
+        }
+    }
+
     pub fn kind(&self) -> Option<&Kind> {
         match self {
             Self::Branch(branch) => Some(&branch.kind),

@@ -1,5 +1,7 @@
 //! A stack that has passed every check of its own.
 
+use std::collections::HashMap;
+
 use super::providers::Requirements;
 use crate::{
     authoring::{Export, Import, Scopes},
@@ -20,6 +22,8 @@ pub(crate) struct FinishedStack {
     pub(super) opentofu_terraform: Vec<Field>,
     pub(super) blocks: Blocks,
     pub(super) order: Vec<BlockId>,
+    /// The data source of each check that has one.
+    pub(super) owned: HashMap<BlockId, BlockId>,
     pub(super) overrides: Vec<BlockId>,
     pub(super) providers: Requirements,
     pub(super) scopes: Scopes,
@@ -47,6 +51,11 @@ impl FinishedStack {
 
     pub fn block(&self, id: BlockId) -> &Block {
         &self.blocks[id]
+    }
+
+    /// The data source that is written inside `block`.
+    pub fn inside(&self, block: &Block) -> Option<&Block> {
+        self.owned.get(&block.block_id).map(|&id| &self.blocks[id])
     }
 
     pub fn blocks_of(&self, kind: BlockKind) -> impl Iterator<Item = &Block> {

@@ -140,8 +140,14 @@ impl<'a> Review<'a> {
     /// Each block that some part of `value` refers to, in the order of [`blocks`](Self::blocks). In a plan, an unknown
     /// value refers to the instances that its expression mentions and that are not wholly known themselves.
     pub fn sources<T>(&self, value: &Expr<T>) -> Vec<&'a Block> {
-        let is_to = |block: &Block, kind: &Kind| matches!(kind, Kind::Reference(target) if target.block == block.block_id && target.stack == self.site.path);
-        self.blocks().filter(|block| value.0.contains(&|kind| is_to(block, kind))).collect()
+        let mut ids = Vec::new();
+        value.0.for_each_node(u8::MAX, &mut |kind| match kind {
+            Kind::Reference(target) if target.stack == self.site.path => ids.push(target.block.0),
+            _ => {}
+        });
+        ids.sort();
+        ids.dedup();
+        ids.into_iter().filter_map(|id| self.blocks.get(BlockId(id))).collect()
     }
 
     /// What `value`, made from the arguments of `block`, is in each of its instances. Synth knows the list's members

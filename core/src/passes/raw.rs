@@ -24,9 +24,10 @@ pub(super) fn check_references(blocks: &Blocks, existing: &ExistingHcl, errors: 
         let fields = block.arguments.iter().filter(|field| !field.is(BARE) || field.name == "depends_on");
         fields.for_each(|field| collect(&field.value, &mut used));
         for address in used {
+            let address = address.strip_prefix("resource.").unwrap_or(&address);
             let declared = declared.get_or_insert_with(|| addresses(blocks, existing));
-            if !declared.contains(&address) {
-                errors.push(undeclared(block, &address, declared));
+            if !declared.contains(address) {
+                errors.push(undeclared(block, address, declared));
             }
         }
     }
@@ -44,8 +45,7 @@ fn collect(node: &Node, used: &mut Vec<String>) {
             let mut inner = Vec::new();
             kind.for_each_child(&mut |child| collect(child, &mut inner));
             let own = found.steps.iter().filter(|steps| !BUILT_IN.contains(&&*steps[0])).filter_map(|steps| {
-                let length = if ["action", "data", "ephemeral"].contains(&&*steps[0]) { 3 } else { 2 };
-                let steps = if steps[0] == "resource" { &steps[1..] } else { steps };
+                let length = if ["action", "data", "ephemeral", "resource"].contains(&&*steps[0]) { 3 } else { 2 };
                 Some(steps.get(..length)?.join("."))
             });
             // Raw text may be put inside a loop that other raw text declares.

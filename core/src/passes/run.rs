@@ -93,11 +93,13 @@ pub(crate) fn run(mut draft: Draft, inputs: &Inputs<'_>) -> Result<(FinishedStac
     terraform.extend(providers.declaration().map(|all| Field::new("required_providers", LITERAL | BLOCK, all)));
     terraform.push(version(config.engines.required_version()));
     let opentofu_terraform = Vec::from_iter(config.engines.opentofu_version().map(version));
+    let owned = blocks.iter().filter_map(|data| Some((data.meta.check?, data.block_id))).collect();
     let stack = FinishedStack {
         terraform,
         opentofu_terraform,
         blocks,
         order,
+        owned,
         overrides,
         providers,
         scopes,
@@ -130,11 +132,9 @@ fn tag_and_transform(draft: &mut Draft, conventions: &Conventions, settings: &St
 
 fn protected_resources(blocks: &Blocks) -> Vec<String> {
     let is_protected = |block: &&Block| {
-        // An escape hatch sets `lifecycle` as a plain argument, which any typed setting of it replaces.
-        let protection = match block.meta.lifecycle.is_empty() {
-            true => block.get("lifecycle.prevent_destroy").0,
-            false => block.meta.lifecycle.get("prevent_destroy").cloned().unwrap_or(Node::Null),
-        };
+        // An escape hatch sets `lifecycle` as a plain argument.
+        let typed = block.meta.lifecycle.get("prevent_destroy").cloned();
+        let protection = typed.unwrap_or_else(|| block.get("lifecycle.prevent_destroy").0);
         block.kind == BlockKind::Resource && matches!(protection, Node::Bool(true))
     };
     blocks.iter().filter(is_protected).map(Block::address).collect()

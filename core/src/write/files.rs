@@ -9,7 +9,6 @@ use crate::{
     expr::node::Field,
     manifest::{Format, UNTYPED_FILE},
     passes::FinishedStack,
-    schema::BlockKind,
 };
 
 /// One generated file.
@@ -61,9 +60,7 @@ pub(crate) fn body_as_json(stack: &FinishedStack, block: &Block) -> String {
 ///
 /// The HCL is only for reading: it has an attribute wherever synth cannot tell one from a nested block.
 pub(crate) fn in_both_formats(stack: &FinishedStack, block: Option<&Block>) -> (String, String) {
-    let owned = |check: &Block| stack.blocks().filter(|data| data.meta.check == Some(check.block_id)).collect();
-    let mut blocks: Vec<_> = block.filter(|block| block.kind == BlockKind::Check).map(owned).unwrap_or_default();
-    blocks.extend(block);
+    let blocks = Vec::from_iter(block);
     let contents = Contents { terraform: if block.is_none() { stack.terraform() } else { &[] }, blocks };
     let hcl = hcl::file(stack, &contents).text;
     (json::body(stack, &contents), hcl.split_once("\n\n").unwrap_or_default().1.to_owned())

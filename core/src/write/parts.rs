@@ -38,12 +38,6 @@ impl<'a> Contents<'a> {
     pub fn top_level(&self) -> Vec<&'a Block> {
         self.blocks.iter().copied().filter(|block| block.meta.check.is_none()).collect()
     }
-
-    /// The data sources that are written inside `block`.
-    pub fn inside(&self, block: &Block) -> Vec<&'a Block> {
-        let all = self.blocks.iter().copied().take_while(|_| block.kind == BlockKind::Check);
-        all.filter(|data| data.meta.check == Some(block.block_id)).collect()
-    }
 }
 
 /// Tells `printer` what `block` calls its own variables.

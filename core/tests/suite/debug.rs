@@ -22,7 +22,11 @@ fn an_expression_shows_as_hcl() {
 #[test]
 fn debug_shows_no_secret() {
     let host = raw_expr!("var.host");
-    let values: [&dyn fmt::Debug; 9] = [
+    let values: [&dyn fmt::Debug; 13] = [
+        &map_expr! { "password": "hunter2", host.clone().cast::<String>(): "a" },
+        &Output::new("hunter2").sensitive(),
+        &Provisioner::local_exec("mysql --password hunter2"),
+        &list_expr!["mysql", "--password", "hunter2"],
         &func::sensitive("hunter2"),
         &format_expr!("postgres://me:hunter2@{host}/db"),
         &json_expr!({ "DB_PASSWORD": "hunter2", "inner": [{ "api-key": func::lower("hunter2") }] }),

@@ -96,9 +96,10 @@ fn only_a_block_whose_syntax_synth_cannot_tell_stays_json() {
     project.with(|stack: &Stack| {
         stack.add("plain", data(1).raw_argument("triggers_replace", ["a"]));
         stack.add("unclear", data(1).raw_argument("timeouts.create", "1m"));
+        stack.add("empty", Untyped::resource("terraform_data", |own| own.block_each("input", [0; 0], |one, _| one)));
         Ok(())
     });
     let [hcl, json] = ["main.tf", "untyped.tf.json"].map(|name| project.read(&format!("{OUT}/{name}")));
     assert!(hcl.contains("triggers_replace = [\"a\"]") && !hcl.contains("unclear"), "{hcl}");
-    assert!(json.contains("\"unclear\"") && !json.contains("plain"), "{json}");
+    assert!(json.contains("\"unclear\"") && json.contains("\"empty\"") && !json.contains("plain"), "{json}");
 }

@@ -98,6 +98,8 @@ fn raw_text_may_use_whatever_is_declared_or_built_in() {
         let inner = raw_expr!("zone.name");
         let text = raw_expr!(r#"[for zone in local.zones : "not.one ${{{inner}}} ${{path.module}} ${{var.token}}"]"#);
         stack.add("a", count(1, |_| data([text, raw_expr!("[count.index, aws_vpc.pinned.tags.a, 1.5]")])));
+        stack.output("b", raw_expr!("[for resource in local.zones : resource.tags.name]"));
+        stack.output("c", raw_expr!("resource.aws_vpc.pinned.id"));
         stack.add("zones", Local::new(Secret::named("token")));
         stack.add("main", vpc().pin_address("pinned"));
         Ok(())

@@ -498,3 +498,25 @@ fn helpers_name_builders_by_their_terraform_path() {
     assert_eq!([&roles["copy"]["path"], &roles["original"]["path"]], ["/apps/"; 2]);
     assert_eq!([&roles["copy"]["description"], &roles["original"]["description"]], [&json!("copy"), &json!(null)]);
 }
+
+#[test]
+fn a_meta_argument_that_is_set_by_name_is_never_dropped() {
+    let json = json_of(|stack: &Stack| {
+        let own = json_expr!({ "condition": true, "error_message": "Raw." });
+        let raw = data(1).raw_argument("lifecycle.prevent_destroy", true).raw_argument("lifecycle.precondition", own);
+        stack.add("a", raw.create_before_destroy(true).precondition(false, "Typed."));
+        Ok(())
+    });
+    let conditions = [(true, "Raw."), (false, "Typed.")]
+        .map(|(condition, message)| serde_json::json!({ "condition": condition, "error_message": message }));
+    let expected =
+        serde_json::json!({ "create_before_destroy": true, "precondition": conditions, "prevent_destroy": true });
+    assert_eq!(json["resource"]["terraform_data"]["a"]["lifecycle"], expected);
+
+    let errors = errors_of(|stack: &Stack| {
+        let first = stack.add("first", data(1).raw_argument("lifecycle.prevent_destroy", true).prevent_destroy(false));
+        stack.add("second", data(1).raw_argument("depends_on", ["module.a"]).depends_on(&first));
+        Ok(())
+    });
+    assert_says(&errors, &["`prevent_destroy` is set by name and also", "`depends_on` is set by name and also"]);
+}

@@ -54,13 +54,15 @@ pub fn compare(before: &Blocks, after: &Blocks, is_expected: &dyn Fn(&str, &str)
             _ if attributes.is_empty() => return None,
             _ => Change::Changed,
         };
-        let [old, new] = [old, new].map(|block| block.map_or("", |block| &block.hcl));
-        Some(BlockDifference {
-            address: address.clone(),
-            change,
-            attributes,
-            lines: lines::compare(old, new, is_expected),
-        })
+        let [before, after] = [old, new].map(|block| block.map_or("", |block| &block.hcl));
+        let lines = match (old, new) {
+            // HCL has no line for an empty list of nested blocks.
+            (Some(old), Some(new)) if before == after => {
+                lines::compare(&format!("{:#}", old.json), &format!("{:#}", new.json), is_expected)
+            }
+            _ => lines::compare(before, after, is_expected),
+        };
+        Some(BlockDifference { address: address.clone(), change, attributes, lines })
     });
     differences.collect()
 }

@@ -23,11 +23,16 @@ struct Unaligned<'a> {
 pub fn compare(before: &str, after: &str, is_expected: &dyn Fn(&str, &str) -> bool) -> Vec<String> {
     let [old, new]: [Vec<_>; 2] = [before, after].map(|text| text.lines().collect());
     let [old_keys, new_keys]: [Vec<_>; 2] = [&old, &new].map(|lines| {
-        let unaligned = |line: &str| match line.split_once(" = ") {
-            Some((name, value)) if !name.contains('"') || name.trim_end().ends_with('"') => {
-                format!("{} = {value}", name.trim_end())
+        let mut is_in_heredoc = false;
+        let mut unaligned = |line: &str| {
+            let is_text = is_in_heredoc;
+            is_in_heredoc = if is_text { line.trim() != "EOT" } else { line.ends_with("<<-EOT") };
+            match line.split_once(" = ").filter(|_| !is_text) {
+                Some((name, value)) if !name.contains('"') || name.trim_end().ends_with('"') => {
+                    format!("{} = {value}", name.trim_end())
+                }
+                _ => line.to_owned(),
             }
-            _ => line.to_owned(),
         };
         lines.iter().map(|line| Unaligned { text: unaligned(line), is_expected }).collect()
     });
@@ -94,5 +99,12 @@ mod tests {
             "  }",
         ];
         assert_eq!(lines, expected);
+    }
+
+    #[test]
+    fn spaces_count_in_a_heredoc_and_not_after_it() {
+        let block = |gap: &str| format!("script = <<-EOT\n  a{gap}= 1\nEOT\nb{gap}= 2\n");
+        let lines = compare(&block(" "), &block("   "), &|_, _| false);
+        assert_eq!(lines, ["  script = <<-EOT", "-   a = 1", "+   a   = 1", "  EOT", "  b   = 2"]);
     }
 }

@@ -61,7 +61,10 @@ fn lay_out(printer: &mut Printer<'_>, node: &Node, indent: usize, column: usize)
         Kind::Entries(entries) => {
             let entries = entries.iter().map(|(key, value)| {
                 let name = captured(printer, &mut |printer| printer.computed_key(key));
-                entry(printer, name, value, indent)
+                match printer.hides_entry(key, value) {
+                    true => (name, redact::HIDDEN.to_owned()),
+                    false => entry(printer, name, value, indent),
+                }
             });
             let entries: Vec<_> = entries.collect();
             // `terraform fmt` cannot tell the `=` in such a key from the entry's own, or counts its width in its own way.

@@ -10,7 +10,7 @@ use super::{
     redact, text,
 };
 use crate::{
-    expr::node::{Binding, Field, For, Item, Kind, Node, Part, Style, Target},
+    expr::node::{Binding, Field, For, Item, Kind, Node, Part, Str, Style, Target},
     schema::ProviderInfo,
 };
 
@@ -167,6 +167,11 @@ impl<'a> Printer<'a> {
         self.mode == Mode::Debug && redact::holds_secret(field)
     }
 
+    pub(super) fn hides_entry(&self, key: &Node, value: &Node) -> bool {
+        let is_hidden = |name| self.hides(&Field::new(Str::copy_of(name), 0, value.clone()));
+        self.mode == Mode::Debug && key.as_text().is_some_and(is_hidden)
+    }
+
     /// Prints the key of an object. It is ASCII, so that its length is its width.
     pub(super) fn key(&mut self, name: &str) {
         let is_bare = self.mode != Mode::Compact
@@ -289,7 +294,7 @@ impl<'a> Printer<'a> {
     fn entry(&mut self, key: &Node, value: &Node) {
         self.computed_key(key);
         self.push(" = ");
-        self.expression(value);
+        if self.hides_entry(key, value) { self.push(redact::HIDDEN) } else { self.expression(value) }
     }
 
     fn attribute(&mut self, name: &str) {

@@ -11,12 +11,18 @@ pub(super) const HIDDEN: &str = "(sensitive)";
 
 /// Whether `node` is marked sensitive, or is text that has the form of a credential.
 pub(super) fn is_secret(node: &Node) -> bool {
+    let is_in = |text: &str| {
+        credentials::is_in_text(text) || credentials::is_in_command(&Vec::from_iter(text.split_whitespace()))
+    };
     match node.kind() {
+        Some(Kind::List(members)) => {
+            credentials::is_in_command(&Vec::from_iter(members.iter().map(|member| member.as_text().unwrap_or("-"))))
+        }
         Some(Kind::Call(Function { provider: None, name: "sensitive" }, _)) => true,
         Some(Kind::Template(parts) | Kind::Raw(parts)) => {
-            credentials::is_in_text(&String::from_iter(parts.iter().map(|part| part.as_text().unwrap_or("x"))))
+            is_in(&String::from_iter(parts.iter().map(|part| part.as_text().unwrap_or("x"))))
         }
-        _ => node.as_text().is_some_and(credentials::is_in_text),
+        _ => node.as_text().is_some_and(is_in),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{
 
 pub(in crate::write) fn file(stack: &FinishedStack, contents: &Contents<'_>) -> Text {
     let body = BodyWriter::new(format!("# {NOTICE}\n"), Printer::new(Mode::Readable, stack));
-    let mut writer = FileWriter { body, contents, spans: Vec::new() };
+    let mut writer = FileWriter { body, stack, spans: Vec::new() };
     if !contents.terraform.is_empty() {
         writer.body.open("terraform", &[]);
         writer.body.fields(contents.terraform, &Layout { first: &["required_version"], ..Layout::NESTED });
@@ -31,7 +31,7 @@ pub(in crate::write) fn file(stack: &FinishedStack, contents: &Contents<'_>) -> 
 
 struct FileWriter<'a> {
     body: BodyWriter<'a>,
-    contents: &'a Contents<'a>,
+    stack: &'a FinishedStack,
     spans: Vec<Span>,
 }
 
@@ -57,7 +57,7 @@ impl FileWriter<'_> {
                 _ => &labels[1..],
             };
             writer.body.open(block.kind.keyword(), labels);
-            writer.contents.inside(block).into_iter().for_each(|data| writer.block(data));
+            writer.stack.inside(block).into_iter().for_each(|data| writer.block(data));
             let mut fields = block.arguments.clone();
             if block.kind == BlockKind::Provider && !block.name.is_empty() {
                 fields.push(Field::new("alias", 0, Node::text(&block.name)));

@@ -30,6 +30,8 @@ pub(in crate::write) fn needs_json(fields: &[Field]) -> bool {
         Some(Kind::Object(labelled)) if field.is(BLOCK) && field.is(MAP) => {
             labelled.iter().any(|block| blocks_need_json(&block.value))
         }
+        // Where the provider takes blocks for an attribute, an empty list is not the same as no block.
+        Some(Kind::List(blocks)) if field.is(UNTYPED) && blocks.is_empty() => true,
         _ if field.is(BLOCK) => blocks_need_json(&field.value),
         _ => field.is(UNTYPED) && (could_be_blocks(&field.value) || !address::is_name(&field.name)),
     })

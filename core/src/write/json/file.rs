@@ -35,10 +35,10 @@ pub(in crate::write) fn file(stack: &FinishedStack, contents: &Contents<'_>) -> 
     Text { text: writer.body.json.out, spans: writer.spans }
 }
 
-/// The body of the last block of `contents`, or else that of its `terraform` block.
+/// The body of the first block of `contents`, or else that of its `terraform` block.
 pub(in crate::write) fn body(stack: &FinishedStack, contents: &Contents<'_>) -> String {
     let mut writer = FileWriter::new(stack, contents);
-    match contents.blocks.last() {
+    match contents.blocks.first() {
         Some(block) => writer.block(block),
         None => writer.terraform(contents.terraform),
     }
@@ -47,14 +47,14 @@ pub(in crate::write) fn body(stack: &FinishedStack, contents: &Contents<'_>) -> 
 
 struct FileWriter<'a> {
     body: BodyWriter<'a>,
-    contents: &'a Contents<'a>,
+    stack: &'a FinishedStack,
     spans: Vec<Span>,
 }
 
 impl<'a> FileWriter<'a> {
-    fn new(stack: &'a FinishedStack, contents: &'a Contents<'a>) -> Self {
+    fn new(stack: &'a FinishedStack, contents: &Contents<'_>) -> Self {
         let body = BodyWriter { json: JsonWriter::default(), printer: Printer::new(Mode::Compact, stack) };
-        Self { body, contents, spans: Vec::with_capacity(contents.blocks.len()) }
+        Self { body, stack, spans: Vec::with_capacity(contents.blocks.len()) }
     }
 
     fn json(&mut self) -> &mut JsonWriter {
@@ -117,9 +117,8 @@ impl<'a> FileWriter<'a> {
             self.body.fields(&[Field::new("alias", LITERAL, Node::text(&block.name))]);
         }
         self.body.fields(&block.arguments);
-        let inside = self.contents.inside(block);
-        if !inside.is_empty() {
-            self.section(&inside);
+        if let Some(data) = self.stack.inside(block) {
+            self.section(&[data]);
         }
         self.json().close('}');
     }

@@ -48,7 +48,7 @@ fn every_kind_of_block(stack: &Stack) -> Result<()> {
     // Without a schema, these could be nested blocks or attributes.
     let timeouts =
         aws::Vpc::builder().cidr_block("10.0.0.0/16").build().raw_argument("lifecycle.prevent_destroy", true);
-    stack.add("raw", timeouts);
+    stack.add("raw", timeouts.ignore_changes(|vpc| vpc.tags()).precondition(first.id().ne(""), "It has an id."));
     stack.add("by_hand", Untyped::resource("terraform_data", |own| own.set("depends_on", ["terraform_data.first"])));
     Ok(())
 }
