@@ -140,7 +140,7 @@ macro_rules! literals {
         }
     )*};
 }
-literals!(String: &str, String, Cow<'_, str> => |text| Node::text(text.as_ref()));
+literals!(String: &str, String, Cow<'_, str> => |text| Node::text(&text[..]));
 literals!(bool: bool => Node::Bool);
 literals!(Any: serde_json::Value => |value| Node::from_json(&value));
 literals!(Number: i64 => Node::Int);
