@@ -140,7 +140,8 @@ macro_rules! literals {
         }
     )*};
 }
-literals!(String: &str, String, Cow<'_, str> => |text| Node::text(&text[..]));
+literals!(String: &str => Node::text);
+literals!(String: String, Cow<'_, str> => |text| Node::text(&text));
 literals!(bool: bool => Node::Bool);
 literals!(Any: serde_json::Value => |value| Node::from_json(&value));
 literals!(Number: i64 => Node::Int);
