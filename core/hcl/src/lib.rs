@@ -13,6 +13,7 @@ mod json;
 mod lock;
 mod model;
 mod module;
+mod path_flow;
 mod paths;
 mod reach;
 mod syntax;

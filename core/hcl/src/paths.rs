@@ -1,7 +1,7 @@
 //! Finds the relative paths in a file's expressions, so that what they name can be copied with the module.
 
 use crate::{
-    syntax::{self, Block, Call, Expression, Kind, Part},
+    syntax::{self, Attribute, Block, Call, Expression, Kind, Part, Step},
     value,
 };
 
@@ -13,6 +13,24 @@ pub(crate) struct Paths {
     pub found: Vec<PathText>,
     /// The first byte of a `fileset` or `fileexists` whose path starts with a computed value.
     pub computed_lookup: Option<usize>,
+    pub computed_listings: Vec<Listing>,
+    /// The paths that locals, arguments of modules and defaults of variables may be, each with its name.
+    pub named: Vec<(String, Start)>,
+}
+
+/// A `fileset` or an archive of a folder whose path starts with a computed value.
+pub(crate) struct Listing {
+    pub at: usize,
+    pub folder: Start,
+    pub pattern: String,
+    pub excludes: Vec<String>,
+}
+
+/// What a path starts with, and the rest of it with `*` for each computed part.
+pub(crate) enum Start {
+    Folder(Base, String),
+    /// The last name of a reference.
+    Named(String, String),
 }
 
 /// Literal text that may start a relative path.
@@ -27,6 +45,8 @@ pub(crate) struct PathText {
     pub is_certain: bool,
     /// If files are listed by it, the whole pattern, which starts with `text`.
     pub pattern: Option<String>,
+    /// The patterns of what an archive leaves out.
+    pub excludes: Vec<String>,
 }
 
 /// The folder that a path starts from.
@@ -46,6 +66,18 @@ impl Paths {
     }
 }
 
+impl PathText {
+    pub fn new(at: usize, base: Base, text: &str, is_partial: bool, is_certain: bool) -> Self {
+        Self { at, base, text: text.to_owned(), is_partial, is_certain, pattern: None, excludes: Vec::new() }
+    }
+
+    pub fn listing(at: usize, base: Base, pattern: String, excludes: Vec<String>) -> Self {
+        let end = pattern.find(WILDCARDS);
+        let path = Self::new(at, base, &pattern[..end.unwrap_or(pattern.len())], end.is_some(), true);
+        Self { pattern: Some(pattern), excludes, ..path }
+    }
+}
+
 struct Finder {
     paths: Paths,
     /// The first byte of the expression being visited. In JSON, that of its attribute.
@@ -55,8 +87,7 @@ struct Finder {
 
 impl Finder {
     fn add(&mut self, base: Base, text: &str, is_partial: bool, is_certain: bool) {
-        let path =
-            |text: &str| PathText { at: self.at, base, text: text.to_owned(), is_partial, is_certain, pattern: None };
+        let path = |text: &str| PathText::new(self.at, base, text, is_partial, is_certain);
         if text.starts_with('/') || !(is_certain || text.split('/').any(|step| step == "..")) {
             return;
         }
@@ -88,25 +119,55 @@ impl Finder {
     }
 
     /// Notes that the files in `folder` which match `pattern` are listed. Returns whether `folder` could be followed.
-    fn listing(&mut self, folder: &Expression, pattern: &str) -> bool {
-        let Some((base, folder)) = as_pattern(folder) else { return false };
+    fn listing(&mut self, folder: &Expression, pattern: &str, excludes: &[String]) -> bool {
+        let Some((base, folder)) = as_pattern(folder) else {
+            let listing =
+                |folder| Listing { at: self.at, folder, pattern: pattern.to_owned(), excludes: excludes.to_vec() };
+            self.paths.computed_listings.extend(starts(folder).into_iter().map(listing));
+            return false;
+        };
         if !folder.starts_with('/') {
-            let pattern = format!("{folder}/{pattern}");
-            let end = pattern.find(WILDCARDS);
-            let (text, is_partial) = (pattern[..end.unwrap_or(pattern.len())].to_owned(), end.is_some());
-            let pattern = Some(pattern);
-            self.paths.found.push(PathText { at: self.at, base, text, is_partial, is_certain: true, pattern });
+            self.paths.found.push(PathText::listing(self.at, base, format!("{folder}/{pattern}"), excludes.to_vec()));
         }
         true
     }
 
+    fn archive(&mut self, block: &Block) {
+        let Some(folder) = block.attribute("source_dir") else { return };
+        // A computed member may exclude nothing.
+        let excludes = block.attribute("excludes").and_then(|excludes| excludes.value.as_array());
+        let excludes = Vec::from_iter(excludes.unwrap_or_default().iter().filter_map(value::text));
+        self.at = folder.value.bytes.start;
+        self.listing(self.as_template(&folder.value).as_ref().unwrap_or(&folder.value), "**", &excludes);
+    }
+
+    /// Notes the paths that `value` may be, or may hold.
+    fn name(&mut self, name: &str, value: &Expression) {
+        let template = self.as_template(value);
+        let value = template.as_ref().unwrap_or(value);
+        self.paths.named.extend(starts(value).into_iter().map(|start| (name.to_owned(), start)));
+        self.name_members(value);
+    }
+
+    fn name_members(&mut self, value: &Expression) {
+        match value.as_object() {
+            Some(members) => members.iter().for_each(|(key, own)| self.name(&value::key(key).unwrap_or_default(), own)),
+            None => value.for_each_child(&mut |child| self.name_members(child)),
+        }
+    }
+
     fn block(&mut self, block: &Block) {
-        let is_archive = block.labels.first().is_some_and(|label| label == "archive_file");
-        if let Some(folder) =
-            block.attribute("source_dir").filter(|_| is_archive && block.attribute("excludes").is_none())
-        {
-            self.at = folder.value.bytes.start;
-            self.listing(self.as_template(&folder.value).as_ref().unwrap_or(&folder.value), "**");
+        if block.labels.first().is_some_and(|label| label == "archive_file") {
+            self.archive(block);
+        }
+        for Attribute { name, value } in &block.attributes {
+            match (block.kind.as_str(), name.as_str(), block.labels.first()) {
+                (_, "for_each", _) => ["key", "value"].iter().for_each(|name| self.name(name, value)),
+                ("variable", "default", Some(variable)) => self.name(variable, value),
+                ("locals", ..) => self.name(name, value),
+                ("module", ..) if name != "source" => self.name(name, value),
+                _ => {}
+            }
         }
         let is_other = |name: &str| name != "description" && (block.kind != "module" || name != "source");
         for attribute in block.attributes.iter().filter(|attribute| is_other(&attribute.name)) {
@@ -145,14 +206,17 @@ impl Finder {
         let Some(first) = arguments.first() else { return };
         let mut is_listed = false;
         match (name.as_str(), as_pattern(first)) {
-            ("fileset" | "fileexists", None) => _ = self.paths.computed_lookup.get_or_insert(self.at),
-            ("fileset", Some(_)) => {
+            ("fileexists", None) => _ = self.paths.computed_lookup.get_or_insert(self.at),
+            ("fileset", _) => {
                 let pattern = match arguments.get(1).map(|pattern| &pattern.kind) {
                     Some(Kind::Text(pattern)) => pattern.clone(),
                     Some(Kind::Template(parts)) => with_wildcards(parts),
                     _ => "**".to_owned(),
                 };
-                is_listed = self.listing(first, &pattern);
+                is_listed = self.listing(first, &pattern, &[]);
+                if !is_listed {
+                    self.paths.computed_lookup.get_or_insert(self.at);
+                }
             }
             ("dirname", Some((base, path))) => self.add(base, &format!("{path}/.."), false, false),
             _ => {}
@@ -194,6 +258,35 @@ fn as_pattern(path: &Expression) -> Option<(Base, String)> {
             _ => None,
         },
         _ => None,
+    }
+}
+
+/// Each path that `value` may be. Of a collection, they are those of its members.
+fn starts(value: &Expression) -> Vec<Start> {
+    const CHOOSING: [&str; 7] = ["abspath", "coalesce", "concat", "lookup", "merge", "toset", "try"];
+    if let Some((base, path)) = as_pattern(value) {
+        return Vec::from_iter((value.as_str() != Some("")).then_some(Start::Folder(base, path)));
+    }
+    match &value.kind {
+        Kind::Traversal(_, steps) => {
+            Vec::from_iter(steps.iter().rev().find_map(Step::name).map(|name| Start::Named(name.into(), String::new())))
+        }
+        Kind::Template(parts) => {
+            let [Part::Interpolation(first), rest @ ..] = &parts[..] else { return Vec::new() };
+            let mut all = starts(first);
+            for Start::Folder(_, path) | Start::Named(_, path) in &mut all {
+                path.push_str(&with_wildcards(rest));
+            }
+            all
+        }
+        Kind::Parenthesis(inner) => starts(inner),
+        Kind::Conditional(parts) => parts[1..].iter().flat_map(starts).collect(),
+        Kind::Array(members) => members.iter().flat_map(starts).collect(),
+        Kind::Object(members) => {
+            members.iter().filter(|(_, own)| own.as_object().is_none()).flat_map(|(_, own)| starts(own)).collect()
+        }
+        Kind::Call(call) if CHOOSING.contains(&call.name.as_str()) => call.arguments.iter().flat_map(starts).collect(),
+        _ => Vec::new(),
     }
 }
 

@@ -24,19 +24,13 @@ pub struct Reach {
     pub is_doubtful: bool,
     /// If the files in `target` are listed, the pattern that they must match.
     pattern: Option<String>,
+    excludes: Vec<String>,
 }
 
 impl Reach {
     /// What `text`, which is a variable's value, names if it is a path from the folder `base`.
     pub fn of_value(text: &str, base: &Path, place: Place) -> Option<Self> {
-        let path = PathText {
-            at: 0,
-            base: Base::Root,
-            text: text.to_owned(),
-            is_partial: false,
-            is_certain: false,
-            pattern: None,
-        };
+        let path = PathText::new(0, Base::Root, text, false, false);
         Self::new(&path, base, place).filter(|_| !text.starts_with('/') && text.split('/').any(|step| step == ".."))
     }
 
@@ -48,11 +42,16 @@ impl Reach {
     /// Whether it lists the file at the absolute `path`.
     pub fn lists(&self, path: &Path) -> bool {
         let (Some(pattern), Ok(name)) = (&self.pattern, path.strip_prefix(&self.target)) else { return false };
-        fast_glob::glob_match(pattern, name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        let matches = |pattern: &String, name: &Path| {
+            fast_glob::glob_match(pattern, name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        };
+        // An archive leaves out all that is in an excluded folder.
+        let is_excluded = |name: &Path| self.excludes.iter().any(|pattern| matches(pattern, name));
+        matches(pattern, name) && !name.ancestors().take_while(|name| *name != Path::new("")).any(is_excluded)
     }
 
     /// There is none if `path` seems to be no path at all.
-    fn new(path: &PathText, base: &Path, place: Place) -> Option<Self> {
+    pub(crate) fn new(path: &PathText, base: &Path, place: Place) -> Option<Self> {
         let whole =
             if path.is_partial { path.text.rsplit_once('/').map_or("", |(steps, _)| steps) } else { &path.text };
         // A command has more words after its path.
@@ -73,6 +72,7 @@ impl Reach {
             target,
             is_doubtful: is_around && !path.is_certain,
             pattern: pattern.map(|pattern| pattern[whole.len()..].trim_start_matches('/').to_owned()),
+            excludes: path.excludes.clone(),
         })
     }
 }
@@ -92,11 +92,7 @@ impl Tree {
             };
             for call in module.calls.values().filter(|call| is_local(&call.source)) {
                 // As a partial path, it does not ask for the name of the folder that it ends at.
-                let text = format!("{}/", call.source);
-                add(
-                    &PathText { at: 0, base: Base::Module, text, is_partial: true, is_certain: true, pattern: None },
-                    &call.place,
-                );
+                add(&PathText::new(0, Base::Module, &format!("{}/", call.source), true, true), &call.place);
             }
             for file in &module.files {
                 file.paths.found.iter().for_each(|path| add(path, &file.place(path.at)));

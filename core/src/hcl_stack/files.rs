@@ -70,7 +70,7 @@ pub(super) fn copy(root: &Root<'_>) -> Result<Copied> {
         };
         return Err(error.help("move what is read from it to a file of another name"));
     }
-    for reach in reaches.iter().filter(|reach| reach.is_listing()) {
+    for reach in reaches.iter().chain(&possible_listings(root)).filter(|reach| reach.is_listing()) {
         check_listing(root, reach, &copies)?;
     }
 
@@ -131,17 +131,25 @@ fn check_listing(root: &Root<'_>, reach: &Reach, copies: &Copies<'_>) -> Result<
     let mut generated = GENERATED.into_iter().chain(["terraform.tfvars.json"]);
     if let Some(name) = generated.find(|name| reach.lists(&folder.join(name))) {
         let message = format!("this would also list `{name}`, which synth can write in the copy of the folder");
-        return Err(error(message).help("narrow the pattern, or move the files that it is for to a subfolder"));
+        return Err(error(message)
+            .help("narrow the pattern or exclude that name, or move the files that it is for to a subfolder"));
     }
     // The files that were left out go by their real paths.
     let real = terrane_common::paths::resolve(&reach.target);
     let is_listed = |file: &Path| file.strip_prefix(&real).is_ok_and(|name| reach.lists(&reach.target.join(name)));
     match copies.left_out_of(&real).into_iter().find(|file| is_listed(file)) {
         Some(file) => Err(error(format!("this lists `{}`, which is not copied", root.folder.shown(&file))).help(
-            "move that file or narrow the pattern; if the file holds no secret, list it in `terrane.hcl.include`",
+            "move that file, narrow the pattern or exclude the file; if the file holds no secret, list it in `terrane.hcl.include`",
         )),
         None => Ok(()),
     }
+}
+
+fn possible_listings(root: &Root<'_>) -> Vec<Reach> {
+    let live = root.stack.settings().merged(Some(&root.read.schema)).to_json();
+    let given = root.read.given.iter().filter_map(|(name, given)| Some((name, given.value.as_ref()?)));
+    let values = given.filter(|(name, _)| live.get(name).is_none()).chain(live.as_object().into_iter().flatten());
+    root.read.tree.possible_listings(&Vec::from_iter(values.map(|(name, value)| (name.as_str(), value))))
 }
 
 /// What the values of the variables name, from any module's folder.

@@ -269,6 +269,40 @@ fn a_listing_of_a_file_that_is_left_out_is_refused() {
 }
 
 #[test]
+fn a_listing_is_followed_through_variables_locals_and_excludes() {
+    let archive = |rest: &str| format!("data \"archive_file\" \"a\" {{\nsource_dir = {rest}\n}}");
+    let module = "variable \"from\" {}\nlocals { a = fileset(\"${var.from}/deep\", \"*\") }";
+    let errors = |main: &str, settings: &str| {
+        let project = adopting(main, settings);
+        project.write("infra/site/deep/prod.tfvars", "");
+        project.write("infra/web/index.html", "");
+        project.write("infra/m/main.tf", module);
+        project.try_synth(App::new(), &[]).err()
+    };
+    let by_variable = "variable \"a\" {}\nlocals { b = fileset(var.a.folder, \"**\") }";
+    let refused = [
+        (by_variable, "a = { folder = 'site' }"),
+        ("variable \"a\" { default = \"site\" }\nlocals { b = fileset(var.a, \"**\") }", ""),
+        ("locals { a = path.module }\nmodule \"m\" {\nsource = \"./m\"\nfrom = \"${local.a}/site\"\n}", ""),
+        (&archive("each.value\nfor_each = toset([\"web\", \"site\"])"), ""),
+        (&archive("\"site\"\nexcludes = [\"*.tfvars\"]"), ""),
+    ];
+    for (main, settings) in refused {
+        assert_says(&errors(main, settings).unwrap(), &["this lists `infra/site/deep/prod.tfvars`", "main.tf:2"]);
+    }
+    let whole = archive("path.module\nexcludes = [\"*.tf\", \"site\"]");
+    assert_says(&errors(&whole, "").unwrap(), &["would also list `main.tf.json`"]);
+    let accepted = [
+        (by_variable, "a = { folder = 'web', other = 'site', dot = '.' }"),
+        (&archive("\"site\"\nexcludes = [\"**/*.tfvars\"]"), ""),
+        (&archive("path.module\nexcludes = [\"*.tf*\", \"site\"]"), ""),
+    ];
+    for (main, settings) in accepted {
+        assert_eq!(errors(main, settings), None, "{main}");
+    }
+}
+
+#[test]
 fn the_engine_runs_in_the_copy_with_its_version_files_and_assets() {
     let project = adopting("", "terrane.hcl.folder = 'envs/eu/app'");
     for file in ["envs/eu/app/main.tf", "envs/.terraform-version", "envs/eu/.tool-versions", "envs/other", "site/a"] {

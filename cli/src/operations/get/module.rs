@@ -3,7 +3,7 @@
 use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -87,9 +87,18 @@ fn typed(tree: &Tree, name: &str, fetcher: &Fetcher) -> Result<Schema> {
 fn local_paths(tree: &Tree, root: &Path) -> Result<Vec<String>> {
     let own = &tree.root().folder;
     let mut outside = BTreeSet::new();
-    for reach in tree.reaches().into_iter().filter(|reach| reach.is_from_module && !reach.is_doubtful) {
+    let reaches = Vec::from_iter(tree.reaches().into_iter().filter(|reach| reach.is_from_module && !reach.is_doubtful));
+    // A link is copied as the folder that it leads to, so `../` in that folder would start from another place.
+    let real = reaches.iter().filter_map(|reach| reach.target.canonicalize().ok().filter(|real| *real != reach.target));
+    let linked = Vec::from_iter(real.filter(|real| tree.modules.iter().any(|module| module.folder == *real)));
+    for reach in reaches {
+        let place = format!("{}:{}", files::display(&reach.place.file), reach.place.line);
+        let is_left = |folder: &&PathBuf| reach.place.file.starts_with(folder) && !reach.target.starts_with(folder);
+        if let Some(folder) = linked.iter().find(is_left) {
+            let folder = files::display(folder);
+            bail!("{place}: this path leaves {folder}, which is called through a link. Call it by its real path");
+        }
         if !reach.target.starts_with(own) {
-            let place = format!("{}:{}", files::display(&reach.place.file), reach.place.line);
             let is_module = tree.modules.iter().any(|module| module.folder == reach.target);
             ensure!(
                 is_module || !root.starts_with(&reach.target),
