@@ -17,8 +17,9 @@ use crate::support::{exit::refuse, files, text::literal_json};
 
 /// Lists the blocks that had `prevent_destroy` at the last apply.
 pub const PROTECTED: &str = "terrane_protected";
-/// Maps each address that `terrane move` moved out or in to [`TO`] or [`FROM`] and the other stack. An apply removes
-/// this output once the git remote has the new code.
+/// Maps each address that `terrane move` moved out or in to [`TO`] or [`FROM`] and the other stack. After a move
+/// within the stack, it maps the new address to [`FROM`] and the old one. An apply removes this output once the git remote
+/// has the new code.
 pub const MOVED: &str = "terrane_moved";
 pub const TO: &str = "to ";
 pub const FROM: &str = "from ";

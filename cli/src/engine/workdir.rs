@@ -190,6 +190,7 @@ impl<'a> Workdir<'a> {
                 self.log(&diagnostic.to_string());
                 diagnostics.push(diagnostic);
             } else if let Some(text) = text {
+                let text = &without_earlier_id(text, &message);
                 self.log(text);
                 let is_read = message["hook"]["action"] == "read";
                 self.show(text, kind.starts_with("apply_") && !is_read);
@@ -271,6 +272,15 @@ impl<'a> Workdir<'a> {
             self.log(&stderr);
         }
         Ok(CommandOutput { status, stdout: stdout.into_text()?, stderr, diagnostics: Vec::new(), name })
+    }
+}
+
+/// An id from the state may hold a secret's previous value, which is not known here. A new object's id stays.
+fn without_earlier_id(text: &str, message: &Value) -> String {
+    let hook = &message["hook"];
+    match (hook["id_key"].as_str(), hook["id_value"].as_str()) {
+        (Some(key), Some(id)) if hook["action"] != "create" => text.replace(&format!(" [{key}={id}]"), ""),
+        _ => text.to_owned(),
     }
 }
 

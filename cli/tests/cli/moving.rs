@@ -150,11 +150,33 @@ fn other_checkouts_learn_of_a_move_from_the_states() {
         other.stack("data", "");
         let text = other.exits(REFUSED, "apply --yes acme/dev/data --allow-destroy *");
         assert_has(&text, &["terraform_data.db has been moved from acme/dev/big"]);
+        let text = other.exits(REFUSED, "destroy --yes acme/dev/data --allow-destroy-stack acme/dev/data");
+        assert_has(&text, &["terraform_data.db has been moved from acme/dev/big"]);
         project.push();
         project.run("apply --yes");
         for stack in ["big", "data"] {
             assert!(!project.read(&format!("terrane.state/acme/dev/{stack}.tfstate")).contains("terrane_moved"));
         }
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn only_code_that_has_a_move_within_a_stack_can_delete_what_was_moved() {
+    on_each_engine(|project| {
+        project.share_state();
+        project.stack("app", "items.old = {}");
+        project.push();
+        project.run("apply --yes");
+        let other = project.cloned();
+        project.stack("app", "items.new = {}");
+        project.run("move acme/dev/app:old acme/dev/app:new --yes");
+        let destroy = "destroy --yes acme/dev/app --allow-destroy-stack acme/dev/app";
+        for line in ["apply --yes --allow-destroy *", destroy] {
+            assert_has(&other.exits(REFUSED, line), &["terraform_data.new has been moved from terraform_data.old"]);
+        }
+        project.run(destroy);
+        assert_eq!(project.names("app"), "");
     });
 }
 

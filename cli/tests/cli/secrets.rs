@@ -244,3 +244,21 @@ fn only_its_owner_can_read_a_local_state() {
         }
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn an_id_shows_neither_a_member_of_a_secret_nor_its_previous_value() {
+    on_each_engine(|project| {
+        project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
+        let variable = "variable \"login\" {\n  type = object({ password = string })\n  sensitive = true\n}";
+        let pet = "resource \"random_pet\" \"a\" { prefix = var.login.password }";
+        project.write("hcl/main.tf", &format!("{variable}\n{pet}"));
+        for secret in ["first", "second"].map(value) {
+            project.write("live/acme/dev/old.secrets.toml", &format!("login = '{{ password = \"{secret}\" }}'"));
+            let printed = project.exits(0, "apply --yes acme/dev/old --allow-destroy *");
+            assert_has(&printed, &["[id=(sensitive)-"]);
+            let logs = String::from_iter(files_in(&project.path(".terrane/logs")).map(|file| contents(&file)));
+            assert!(logs.contains("random_pet.a") && !(printed + &logs).contains("planted"), "{logs}");
+        }
+    });
+}

@@ -8,6 +8,7 @@ use std::{
 use crate::{
     File, Place, Result,
     folder::{list, name_of},
+    syntax::{self, Expression, Kind},
     value,
 };
 
@@ -56,4 +57,23 @@ pub fn given_variables(folder: &Path, extra: &[PathBuf]) -> Result<BTreeMap<Stri
         }
         Ok(values)
     })
+}
+
+/// The strings in a list or an object that is written as the value of a `TF_VAR_` variable, without any keys.
+pub fn strings_in(text: &str) -> Vec<String> {
+    fn collect(value: &Expression, found: &mut Vec<String>) {
+        match &value.kind {
+            Kind::Text(text) => found.push(text.clone()),
+            Kind::Object(members) => members.iter().for_each(|(_, member)| collect(member, found)),
+            _ => value.for_each_child(&mut |child| collect(child, found)),
+        }
+    }
+    let text = text.trim();
+    let read = || {
+        let mut found = Vec::new();
+        // Text that does not parse is one string, or else the engine refuses it.
+        syntax::parse_expression(text).iter().for_each(|value| collect(value, &mut found));
+        Ok(found)
+    };
+    if text.starts_with(['[', '{']) { crate::with_room(Path::new(""), read).unwrap_or_default() } else { Vec::new() }
 }

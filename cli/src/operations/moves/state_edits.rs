@@ -103,6 +103,9 @@ fn moved(stack: &StackPath, before: &State, moves: &[Move]) -> (&'static str, Op
             moved.insert(to.name.clone(), format!("{}{}", metadata::FROM, from.stack));
         }
     }
+    for Move { from, to } in moves.iter().filter(|one| one.from.stack == *stack && one.to.stack == *stack) {
+        moved.insert(to.name.clone(), format!("{}{}", metadata::FROM, from.name));
+    }
     moved_output(moved)
 }
 

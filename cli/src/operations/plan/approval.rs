@@ -83,7 +83,7 @@ impl Approval<'_> {
             )));
         }
         let mut undoing = changes.resources.iter().filter_map(|change| Some((change, change.earlier_move.as_ref()?)));
-        if let Some((change, note)) = undoing.next().filter(|_| !self.allow_behind && !destroys_stack) {
+        if let Some((change, note)) = undoing.next().filter(|_| !self.allow_behind) {
             return Ok(Some(format!(
                 "{} has been moved {note}, and this code would {} it here. Update your checkout to include that move. If this is \
                  intended, pass --allow-behind",

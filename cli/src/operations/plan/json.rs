@@ -19,6 +19,7 @@ pub struct PlanJson {
     pub action_invocations: Vec<Value>,
     pub variables: BTreeMap<String, Value>,
     prior_state: Value,
+    configuration: Value,
 }
 
 #[derive(Deserialize)]
@@ -45,6 +46,17 @@ impl PlanJson {
             modules.extend(module["child_modules"].as_array().into_iter().flatten());
         }
         resources
+    }
+
+    /// Whether the code has a block with this address, which has no instance key.
+    pub fn declares(&self, address: &str) -> bool {
+        let (mut module, mut rest) = (&self.configuration["root_module"], address);
+        while let Some(call) = rest.strip_prefix("module.") {
+            let (name, inner) = call.split_once('.').unwrap_or((call, ""));
+            (module, rest) = (&module["module_calls"][name]["module"], inner);
+        }
+        let mut resources = module["resources"].as_array().into_iter().flatten();
+        !module.is_null() && (rest.is_empty() || resources.any(|resource| resource["address"] == rest))
     }
 
     /// The address and attributes of each `terraform_remote_state` that was read while planning.

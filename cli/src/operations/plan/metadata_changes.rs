@@ -43,7 +43,7 @@ impl MetadataChanges {
         Ok(moved)
     }
 
-    pub fn add_to(&self, changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) -> Result<()> {
+    pub fn add_to(&self, changes: &mut Changes, plan: &PlanJson, workdir: &Workdir, is_destroy: bool) -> Result<()> {
         self.add_protection(changes, plan, workdir)?;
         let moved: BTreeMap<String, String> = before(plan, metadata::MOVED)?;
         metadata::refuse_if_migrated(&moved)?;
@@ -64,7 +64,10 @@ impl MetadataChanges {
         }
         for change in &mut changes.resources {
             let undone = match change.action {
-                Action::Delete => note(&change.address, metadata::FROM),
+                // Code that has the resource knows of the move, and can destroy it with the rest.
+                Action::Delete => {
+                    note(&change.address, metadata::FROM).filter(|(noted, _)| !(is_destroy && plan.declares(noted)))
+                }
                 action if action == Action::Create || change.imported => note(&change.address, metadata::TO),
                 _ => None,
             };

@@ -247,7 +247,7 @@ impl<'a> Planner<'a> {
             if must_explain {
                 inspect::explain(&mut changes, &json, workdir);
             }
-            metadata_changes.add_to(&mut changes, &json, workdir)?;
+            metadata_changes.add_to(&mut changes, &json, workdir, is_destroy)?;
             changes.vanished = vanished::find(&changes, workdir)?;
             anyhow::Ok((metadata_changes.dropped_moves(&changes, &json)?, (changes, json, diagnostics)))
         };

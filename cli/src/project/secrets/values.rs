@@ -119,6 +119,7 @@ impl Secrets {
     fn set(&mut self, variable: &Variable, value: Option<String>, is_from_file: bool) {
         if let Some(value) = value.as_ref().filter(|_| is_from_file || is_secret(variable)) {
             self.hide(value);
+            terrane_hcl::strings_in(value).iter().for_each(|member| self.hide(member));
         }
         self.values.insert(variable.name.clone(), value);
     }
@@ -217,6 +218,13 @@ mod tests {
     fn a_short_value_is_hidden_where_it_stands_alone() {
         let secrets = load(&[("_secrets.toml", b"pin = 'a1'")], &["pin"]).unwrap();
         assert_eq!(secrets.redact("\"a1\" is not a1b; PIN=a1"), "\"(sensitive)\" is not a1b; PIN=(sensitive)");
+    }
+
+    #[test]
+    fn the_members_of_a_list_or_an_object_are_hidden() {
+        let file = br#"both = '{ user = ["first", { "key": "second" }] }'"#;
+        let secrets = load(&[("_secrets.toml", file)], &["both"]).unwrap();
+        assert_eq!(secrets.redact("user first, key second"), "user (sensitive), key (sensitive)");
     }
 
     #[test]
