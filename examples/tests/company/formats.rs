@@ -2,7 +2,7 @@
 //!
 //! The stacks are child modules of one configuration, so that each engine starts each provider once.
 
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use serde_json::{Map, Value, json};
 use terrane_rig::{ENGINES, Engine, assert_same_plans, succeed};
@@ -32,7 +32,7 @@ fn every_stack_gives_the_same_plan_in_both_formats() {
         json.as_object_mut().unwrap().retain(|_, section| !section.is_null());
         project.write(&format!("out/{stack}/main.tf.json"), &json.to_string());
     }
-    let from_json = ENGINES.map(|program| plan(program, &project));
+    let from_json = plans(&project);
 
     project.synth(app(), &["--format", "hcl"]);
     for stack in &stacks {
@@ -46,11 +46,17 @@ fn every_stack_gives_the_same_plan_in_both_formats() {
         });
         project.write(&format!("out/{stack}/main.tf"), &String::from_iter(lines));
     }
-    for (program, from_json) in ENGINES.into_iter().zip(from_json) {
-        let from_hcl = plan(program, &project);
+    for ((program, from_json), from_hcl) in ENGINES.into_iter().zip(from_json).zip(plans(&project)) {
         assert!(from_json["resource_changes"].as_array().unwrap().len() > 1000, "{program}");
         assert_same_plans(&from_json, &from_hcl, program);
     }
+}
+
+/// The plan of each engine.
+fn plans(project: &Project) -> [Value; 2] {
+    thread::scope(|scope| {
+        ENGINES.map(|program| scope.spawn(move || plan(program, project))).map(|thread| thread.join().unwrap())
+    })
 }
 
 fn plan(program: &'static str, project: &Project) -> Value {

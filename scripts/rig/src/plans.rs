@@ -1,6 +1,6 @@
 //! Compares plans that were made from different syntaxes.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Panics unless two plans, as `show -json` gives them, have the same changes and the same configuration.
 #[track_caller]
@@ -22,6 +22,9 @@ fn remove_templates(value: &mut Value) {
         Value::Object(members) => {
             members.retain(|key, value| key != "constant_value" || !value.to_string().contains("${"));
             members.values_mut().for_each(remove_templates);
+            // The same expression in HCL may then have no entry at all. Nor has a null argument, which is left out.
+            members.retain(|key, value| !key.ends_with("_expression") || *value != json!({}));
+            members.retain(|_, value| *value != json!({ "constant_value": null }));
         }
         _ => {}
     }
