@@ -7,6 +7,7 @@ mod contracts;
 mod debug;
 mod engine;
 mod hcl;
+mod hcl_copy;
 mod hcl_output;
 mod ids;
 mod language;
