@@ -22,6 +22,10 @@ pub const MANIFEST_FILE: &str = "manifest.json";
 pub const SOURCE_MAP_FILE: &str = "_sources.jsonl";
 /// In a stack that is written as HCL, the file with the blocks that only JSON can hold.
 pub const UNTYPED_FILE: &str = "untyped.tf.json";
+/// The output that records in the state which blocks have `prevent_destroy`.
+pub const PROTECTED_OUTPUT: &str = "terrane_protected";
+/// The file that declares [`PROTECTED_OUTPUT`]. The `terrane` command adds to it before it runs an engine.
+pub const METADATA_FILE: &str = "terrane_marks.tf.json";
 
 /// The files in which version managers look for the engine's version, in the working folder and those around it.
 pub const VERSION_FILES: [&str; 3] = [".terraform-version", ".opentofu-version", ".tool-versions"];
@@ -110,7 +114,7 @@ pub struct StackEntry {
     /// The stacks of other environments that it has imported from, as `stacks.lock` recorded them before this synth.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_imports: Vec<StackPath>,
-    /// The resources outside modules and HCL that have `prevent_destroy`. A retired stack lists those that it had.
+    /// The resources that have `prevent_destroy`, of those that synth can see. A retired stack lists those that it had.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<String>,
     /// The contracts that the stack offers, by the name of the output that holds each.

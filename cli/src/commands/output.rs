@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::args::StackArgs;
 use crate::{
-    engine::{init, metadata, outcome, runner, workdir::parse_output},
+    engine::{backend, init, metadata, outcome, runner, stored_secrets::CopiedSecrets, workdir::parse_output},
     project::Project,
     report::terminal,
     support::{
@@ -49,11 +49,18 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         let (values, outcomes) = runner::collect(engine, "output", &stacks, |workdir| {
             init::with_backend(workdir)?;
             let outputs: BTreeMap<String, Output> = parse_output(&workdir.output(&["output", "-json"])?, "output")?;
+            let may_leak = !args.show_sensitive && outputs.values().any(|output| !output.sensitive);
+            let copied =
+                may_leak.then(|| backend::read_own_state(workdir)).transpose()?.as_ref().map(CopiedSecrets::of);
             let mut values = Values::new();
             for (name, Output { sensitive, value }) in
                 outputs.into_iter().filter(|(name, _)| !metadata::ALL.contains(&name.as_str()))
             {
-                let is_hidden = sensitive && !args.show_sensitive;
+                let has_copy = match &copied {
+                    Some(copied) => copied.are_in(&parse_output(value.get(), "output")?),
+                    None => false,
+                };
+                let is_hidden = (sensitive || has_copy) && !args.show_sensitive;
                 if is_hidden && args.raw.as_ref().is_some_and(|path| is_within(path, &name)) {
                     refuse!("`{name}` is sensitive. Pass --show-sensitive to print it");
                 }

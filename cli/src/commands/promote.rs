@@ -223,6 +223,10 @@ fn choose_stages(fleet: &Fleet, args: &Args, selected: &Stacks) -> Result<BTreeM
     for stacks in stages.values_mut() {
         *stacks = Shard::part(args.shard, &(&promotion::wave(fleet, stacks, args.wave) & selected));
     }
+    let last = stages.iter().rfind(|(_, stacks)| !stacks.is_empty()).map_or(0, |(stage, _)| *stage);
+    for (stage, _) in stages.range(..last).filter(|(_, stacks)| stacks.is_empty()) {
+        console::note(format!("Stage {stage} is skipped, since none of its stacks is selected"));
+    }
     stages.retain(|_, stacks| !stacks.is_empty());
     Ok(stages)
 }

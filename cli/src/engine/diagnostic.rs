@@ -74,7 +74,8 @@ impl Diagnostic {
             let mut named = address.as_deref().into_iter().chain(summary.split([' ', ',']));
             named.find_map(|address| sources.of(stack, address)).map(str::to_owned)
         };
-        Self { severity: text("severity"), summary, detail: text("detail"), address, source }
+        let severity = json["severity"].as_str().unwrap_or_default().to_owned();
+        Self { severity, summary, detail: text("detail"), address, source }
     }
 
     pub fn error(summary: String, detail: &str) -> Self {

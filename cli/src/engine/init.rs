@@ -159,7 +159,7 @@ fn run_init(workdir: &Workdir, args: &[&str], skipped: &ProviderLocks) -> Result
         let providers: Value = skipped.0.keys().map(|address| (address.clone(), running.clone())).collect();
         command.env("TF_REATTACH_PROVIDERS", providers.to_string());
     }
-    workdir.stream(command, |_| {})
+    workdir.stream(command, |_| {}, |_| {})
 }
 
 fn write_lock_file(workdir: &Workdir, text: &str) -> Result<()> {

@@ -9,6 +9,7 @@ pub mod diagnostic;
 pub mod init;
 pub mod local_state;
 pub mod metadata;
+mod modules;
 pub mod outcome;
 pub mod program;
 pub mod progress;
@@ -16,6 +17,7 @@ pub mod remote_state;
 pub mod runner;
 pub mod schedule;
 pub mod state;
+pub mod stored_secrets;
 pub mod workdir;
 
 pub use self::{

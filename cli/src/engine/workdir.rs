@@ -1,6 +1,7 @@
 //! Engine commands in one stack's folder, with its variables, its data folder and its log.
 
 use std::{
+    cell::RefCell,
     fs,
     io::Write,
     path::{Path, PathBuf},
@@ -27,7 +28,7 @@ use super::{
 use crate::{
     project::{
         provider_locks::LockStore,
-        secrets::{declared::DeclaredVariables, values::Secrets},
+        secrets::{declared::DeclaredVariables, redactor::Redactor, values::Secrets},
     },
     support::{
         files, interrupt,
@@ -48,6 +49,7 @@ pub struct Workdir<'a> {
     /// The engine's data directory, in place of `.terraform`. It is outside the output folder, which users may delete.
     pub data_dir: PathBuf,
     pub secrets: Secrets,
+    redactor: RefCell<Redactor>,
     log: fs::File,
     task: Option<Task>,
 }
@@ -104,6 +106,7 @@ impl<'a> Workdir<'a> {
             dir: fleet.dir(stack),
             data_dir: fleet.private_path("data").join(engine.name).join(stack),
             secrets: Secrets::default(),
+            redactor: RefCell::default(),
             log: file,
             task: None,
         })
@@ -117,7 +120,9 @@ impl<'a> Workdir<'a> {
     pub fn load_variables(&mut self) -> Result<()> {
         let fleet = self.engine.fleet;
         let declared = self.engine.declared.get_or_init(|| DeclaredVariables::of(fleet));
-        self.secrets.load(&fleet.live, &self.stack, &self.entry.variables, declared)
+        let loaded = self.secrets.load(&fleet.live, &self.stack, &self.entry.variables, declared);
+        self.hide(self.secrets.sensitive());
+        loaded
     }
 
     /// The stack's backend. A local state's path is absolute.
@@ -134,8 +139,13 @@ impl<'a> Workdir<'a> {
         self.engine.fleet.private_path("unsaved").join(format!("{}.tfstate", self.stack))
     }
 
+    /// Redacts `values` from everything that is logged or shown from now on.
+    pub fn hide(&self, values: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.redactor.borrow_mut().hide(values);
+    }
+
     pub fn redact(&self, text: &str) -> String {
-        self.secrets.redact(text)
+        self.redactor.borrow().redact(text)
     }
 
     /// A private folder that is as deep as the stack's working folder, so that paths to states resolve the same way.
@@ -180,15 +190,20 @@ impl<'a> Workdir<'a> {
     }
 
     /// Runs a command that prints a JSON message on each line. Each is logged and handed to `on_message`.
-    pub fn stream(&self, command: Command, mut on_message: impl FnMut(&Value)) -> Result<CommandOutput> {
+    ///
+    /// If it reports any problem, `hide_more` is called after it ends and before the problems are redacted.
+    pub fn stream(
+        &self,
+        command: Command,
+        mut on_message: impl FnMut(&Value),
+        hide_more: impl FnOnce(&Self),
+    ) -> Result<CommandOutput> {
         let mut diagnostics = Vec::new();
         let mut finished = self.spawn(command, OnInterrupt::Stop, true, |line| {
             let Ok(message) = serde_json::from_str::<Value>(line) else { return self.log(line) };
             let (kind, text) = (message["type"].as_str().unwrap_or_default(), message["@message"].as_str());
             if kind == "diagnostic" {
-                let diagnostic = self.diagnostic(&message["diagnostic"]);
-                self.log(&diagnostic.to_string());
-                diagnostics.push(diagnostic);
+                diagnostics.push(message["diagnostic"].clone());
             } else if let Some(text) = text {
                 let text = &without_earlier_id(text, &message);
                 self.log(text);
@@ -197,13 +212,17 @@ impl<'a> Workdir<'a> {
             }
             on_message(&message);
         })?;
-        finished.diagnostics = diagnostics;
-        Ok(finished)
+        if !diagnostics.is_empty() || !finished.stderr.is_empty() {
+            hide_more(self);
+        }
+        finished.diagnostics = diagnostics.iter().map(|json| self.diagnostic(json)).collect();
+        finished.diagnostics.iter().for_each(|diagnostic| self.log(&diagnostic.to_string()));
+        Ok(self.redact_stderr(finished))
     }
 
     /// Runs a command whose output is data. It may hold secrets, so it stays out of the log.
     pub fn capture(&self, command: Command, on_interrupt: OnInterrupt) -> Result<CommandOutput> {
-        self.spawn(command, on_interrupt, false, |_| {})
+        Ok(self.redact_stderr(self.spawn(command, on_interrupt, false, |_| {})?))
     }
 
     /// Runs a command that must succeed, and returns its output.
@@ -267,11 +286,17 @@ impl<'a> Workdir<'a> {
             }
         })?;
         read.context("cannot read the engine's output")?;
-        let stderr = self.redact(&stderr.into_text()?);
+        let (stdout, stderr) = (stdout.into_text()?, stderr.into_text()?);
+        Ok(CommandOutput { status, stdout, stderr, diagnostics: Vec::new(), name })
+    }
+
+    /// Redacts and logs what a command printed on standard error.
+    fn redact_stderr(&self, finished: CommandOutput) -> CommandOutput {
+        let stderr = self.redact(&finished.stderr);
         if !stderr.is_empty() {
             self.log(&stderr);
         }
-        Ok(CommandOutput { status, stdout: stdout.into_text()?, stderr, diagnostics: Vec::new(), name })
+        CommandOutput { stderr, ..finished }
     }
 }
 

@@ -6,17 +6,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use terrane_common::{
     StackPath,
     credentials::is_secrets_file,
     manifest::{DEFAULT_OUT, StackEntry},
-    paths, stacks_lock,
+    stacks_lock,
 };
-use toml::de::{DeTable, DeValue};
 
 use super::{
     fleet::{self, Fleet, Stacks},
+    outside_crates::OutsideCrates,
     provider_locks, secret_files,
     synth::{Project, Synth},
 };
@@ -26,14 +26,21 @@ pub struct BaseCommit {
     /// `None` if the project did not exist yet.
     pub fleet: Option<Fleet>,
     changed_files: BTreeSet<PathBuf>,
+    outside_crates: OutsideCrates,
+    /// When it was committed, in seconds since 1970.
+    time: i64,
     _lock: fs::File,
 }
 
 /// The stacks that differ, or may differ, from the merge base with `reference`.
 pub fn changed_stacks(current: &Fleet, reference: &str) -> Result<Stacks> {
     let commit = Repository::around(&current.project.working_dir)?.merge_base(reference)?;
-    match BaseCommit::synthesize(current, &commit, reference) {
-        Ok(base) => Ok(base.changed_stacks(current, reference)),
+    let compare = |base: BaseCommit| match base.outside_change(reference)? {
+        Some(change) => bail!(change),
+        None => Ok(base.changed_stacks(current, reference)),
+    };
+    match BaseCommit::synthesize(current, &commit, reference).and_then(compare) {
+        Ok(changed) => Ok(changed),
         Err(error) => {
             interrupt::check()?;
             console::note(format!("warning: every stack counts as changed: {error:#}"));
@@ -75,11 +82,14 @@ impl BaseCommit {
         exported.iter().filter(is_secret).try_for_each(|file| files::remove(file))?;
         let changed_files: BTreeSet<_> = repository.changed_since(commit)?.into_iter().collect();
 
+        let (outside_crates, time) =
+            (OutsideCrates::of(&exported, &tree, &repository.top), repository.time_of(commit)?);
+
         let root = in_tree(&current.project.root).context("the project's root is outside the git repository")?;
         let live = in_tree(&current.live).context("the live tree is outside the git repository")?;
         let has_cargo = root.join("Cargo.toml").exists();
         if !has_cargo && !live.exists() {
-            return Ok(Self { fleet: None, changed_files, _lock: lock });
+            return Ok(Self { fleet: None, changed_files, outside_crates, time, _lock: lock });
         }
         let working_dir = in_tree(&current.project.working_dir).filter(|dir| dir.is_dir()).unwrap_or(root.clone());
         let is_data = |file: &PathBuf| {
@@ -91,8 +101,7 @@ impl BaseCommit {
         // A separate target folder stops Cargo from mixing up the two commits' builds.
         let synth = match has_cargo && !changed_files.iter().all(is_data) {
             true => {
-                let manifests = exported.into_iter().filter(|file| file.ends_with("Cargo.toml")).collect();
-                link_outside_crates(manifests, &tree, &mirror, file_system)?;
+                outside_crates.link(&mirror, file_system)?;
                 Synth::Cargo { package_dir: working_dir.clone(), target_dir: Some(current.private_path("base/target")) }
             }
             false => current.project.synth.clone(),
@@ -117,7 +126,18 @@ impl BaseCommit {
              Give it paths relative to the project's root",
             files::display(&fleet.home)
         );
-        Ok(Self { fleet: Some(fleet), changed_files, _lock: lock })
+        Ok(Self { fleet: Some(fleet), changed_files, outside_crates, time, _lock: lock })
+    }
+
+    /// Describes a change since the commit to a Cargo path dependency outside the repository. Git does not have the
+    /// earlier code, so nothing can tell which stacks the change affects.
+    pub fn outside_change(&self, reference: &str) -> Result<Option<String>> {
+        Ok(self.outside_crates.changed_since(self.time)?.map(|file| {
+            let file = files::display(&file);
+            format!(
+                "{file}, of a path dependency outside the repository, is newer than the merge base with {reference}"
+            )
+        }))
     }
 
     /// The stacks that are new, or whose files, promotion, committed secrets or locked providers differ.
@@ -161,39 +181,4 @@ impl BaseCommit {
             .map(|dependency| format!("it depends on {dependency}, which cannot be synthesised either"));
         Some(blocked.unwrap_or_else(|| own.to_owned()))
     }
-}
-
-/// Adds symbolic links, so that path dependencies outside `tree` resolve as they do from the real repository. `mirror`
-/// stands for the root of the file system, which is `file_system`.
-fn link_outside_crates(mut manifests: Vec<PathBuf>, tree: &Path, mirror: &Path, file_system: &Path) -> Result<()> {
-    let mut seen = BTreeSet::new();
-    while let Some(manifest) = manifests.pop() {
-        // If Cargo needs a manifest that cannot be read, it reports that itself.
-        let text = fs::read_to_string(&manifest).unwrap_or_default();
-        let Ok(table) = DeTable::parse(&text) else { continue };
-        for path in paths_in(table.get_ref()) {
-            let target = paths::clean(manifest.with_file_name(path));
-            // The outermost folder is linked, since a crate may inherit from a workspace around it.
-            let outside: Vec<_> = target.ancestors().take_while(|folder| !tree.starts_with(folder)).collect();
-            let Some(link) = outside.last() else { continue };
-            let Ok(way) = link.strip_prefix(mirror) else { continue };
-            if !target.starts_with(tree) && seen.insert(target.clone()) {
-                if !link.is_symlink() {
-                    files::link_dir(&file_system.join(way), link)?;
-                }
-                manifests.extend(outside.iter().map(|folder| folder.join("Cargo.toml")));
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Each `path` of a Cargo manifest.
-fn paths_in<'a>(table: &'a DeTable) -> Vec<&'a str> {
-    let within = table.iter().map(|(key, value)| match value.get_ref() {
-        DeValue::String(path) if key.get_ref() == "path" => vec![path.as_ref()],
-        DeValue::Table(inner) => paths_in(inner),
-        _ => Vec::new(),
-    });
-    within.flatten().collect()
 }

@@ -3,6 +3,7 @@
 pub mod base;
 pub mod fleet;
 pub mod key;
+mod outside_crates;
 pub mod promotion;
 pub mod provider_locks;
 pub mod secret_files;

@@ -144,3 +144,31 @@ fn a_move_is_rehearsed_with_what_the_folder_reaches() {
         assert_eq!([project.names("app"), project.names("other")], ["a", "b"]);
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_path_that_only_the_plan_has_is_refused_until_it_is_included() {
+    on_each_engine(|project| {
+        let hcl = r#"variable "pages" { default = "own" }
+            data "terraform_remote_state" "other" {
+              backend = "local"
+              config  = { path = "STATE" }
+            }
+            output "pages" { value = join(" ", fileset("${path.module}/${var.pages}", "*")) }
+            output "found" { value = fileexists(data.terraform_remote_state.other.outputs.file) }
+        "#;
+        project.write("hcl/main.tf", &hcl.replace("STATE", project.path("other.out").to_str().unwrap()));
+        let outputs = r#"{"file": {"value": "../notes/a.txt", "type": "string"}}"#;
+        project.write("other.out", &format!(r#"{{"version": 4, "serial": 1, "lineage": "a", "outputs": {outputs}}}"#));
+        ["site/index.html", "notes/a.txt"].into_iter().for_each(|file| project.write(file, ""));
+        let apply = |include: &str, code: i32| {
+            project
+                .write("live/acme/dev/old.toml", &format!("terrane.hcl = {{ folder = 'hcl', include = [{include}] }}"));
+            project.exits_with(&[("TF_VAR_pages", "../site")], code, "apply --yes")
+        };
+        assert_has(&apply("", 1), &["hcl/main.tf:1", "add `site` to `terrane.hcl.include`"]);
+        assert_has(&apply("'site'", 1), &["hcl/main.tf:2", "add `notes/a.txt` to"]);
+        apply("'site', 'notes'", 0);
+        assert_has(&project.run("output"), &["found = true", "pages = \"index.html\""]);
+    });
+}

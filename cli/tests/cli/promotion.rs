@@ -40,6 +40,8 @@ fn a_commit_goes_through_the_stages_until_one_fails() {
         assert_eq!(project.statuses(1, confirmed), "app=unchanged acme/live/app=skipped acme/pre/app=failed");
         assert_eq!(project.run("output acme/live --raw network.id"), "v1");
 
+        assert_has(&project.exits(REFUSED, "promote acme/live"), &["Stage 1 is skipped", "Stage 2 is skipped"]);
+
         // As a pipeline runs it.
         assert_eq!(
             project.statuses(0, "promote --stage 2 --step apply --wave 0 --shard 1/1"),

@@ -75,3 +75,28 @@ fn protection_in_hcl_and_in_modules_holds_too() {
         assert_has(&project.exits(REFUSED, &format!("apply {ALLOW}")), &[all]);
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn an_apply_with_the_engine_alone_keeps_the_protection() {
+    on_each_engine(|project| {
+        project.stack("app", "items.db.protected = true");
+        project.write(
+            "hcl/inner/main.tf",
+            "resource \"terraform_data\" \"db\" {\n lifecycle { prevent_destroy = true }\n}",
+        );
+        project.write("hcl/main.tf", "module \"m\" { source = \"./inner\" }");
+        project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
+        project.run("apply --yes");
+        std::fs::remove_dir_all(project.path("terrane.out")).unwrap();
+        project.synth(0, "");
+        let program = terrane_rig::ENGINES.into_iter().find(|name| project.engine.ends_with(name)).unwrap();
+        for folder in ["app", "old/hcl"] {
+            let engine = terrane_rig::Engine::init(program, project.path("terrane.out/acme/dev").join(folder));
+            assert_has(&engine.apply(), &["No changes"]);
+        }
+        project.stack("app", "");
+        project.write("hcl/main.tf", "");
+        assert_eq!(project.statuses(REFUSED, &format!("apply {ALLOW}")), "app=refused old=refused");
+    });
+}

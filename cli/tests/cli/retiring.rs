@@ -100,6 +100,10 @@ fn a_local_state_that_another_clone_has_is_not_taken_for_empty() {
         project.push();
         let other = project.cloned();
         assert_has(&other.exits(REFUSED, "retire acme/dev/app --yes"), &["another clone may have it", "--abandon"]);
+        assert_has(&other.exits(0, "plan"), &["this clone has no local state for acme/dev/app"]);
+        for line in ["apply --yes", "destroy --yes --allow-destroy-stack acme/dev/app"] {
+            assert_has(&other.exits(REFUSED, line), &["added in another clone", "--allow-missing acme/dev/app"]);
+        }
         other.remove("live/acme/dev/app.toml");
         assert_has(&other.exits(REFUSED, "forget acme/dev/app"), &["another clone may have it"]);
         other.run("forget acme/dev/app --abandon");
@@ -110,6 +114,21 @@ fn a_local_state_that_another_clone_has_is_not_taken_for_empty() {
         project.run("retire acme/dev/app --allow-destroy-stack acme/dev/app");
         other.write("stacks.lock", &project.read("stacks.lock"));
         assert_has(&other.exits(REFUSED, "apply --yes --no-synth"), &["has been forgotten"]);
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_first_local_state_needs_approval_only_in_a_clone_that_did_not_add_the_stack() {
+    on_each_engine(|project| {
+        project.stack("theirs", "items.db = {}");
+        project.push();
+        let other = project.cloned();
+        other.stack("own", "items.cache = {}");
+        other.push();
+        assert_eq!(other.statuses(REFUSED, "apply --yes"), "own=applied theirs=refused");
+        other.run("apply --yes acme/dev/theirs --allow-missing acme/dev/theirs");
+        assert_eq!(other.statuses(0, "apply --yes acme/dev/theirs"), "theirs=unchanged");
     });
 }
 

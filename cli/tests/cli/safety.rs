@@ -150,7 +150,7 @@ fn hcl_whose_plan_fails_its_policies_cannot_be_applied() {
         };
         say("forbidden");
         assert_eq!(project.statuses(1, "apply --yes"), "app=failed network=applied");
-        assert_has(&project.exits(1, "plan"), &["fails its policies", "no-forbidden-input"]);
+        assert_has(&project.exits(1, "plan"), &["fails its checks", "no-forbidden-input"]);
         project.exits(REFUSED, "apply --yes --saved-only");
         assert!(project.resources("app").is_empty());
 

@@ -262,3 +262,47 @@ fn an_id_shows_neither_a_member_of_a_secret_nor_its_previous_value() {
         }
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn no_error_or_output_shows_a_previous_value_a_default_or_a_copy() {
+    on_each_engine(|project| {
+        project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
+        let write = |more: &str| {
+            let hcl = r#"
+                variable "key" { sensitive = true }
+                variable "spare" {
+                  sensitive = true
+                  default   = "planted-default"
+                }
+                resource "terraform_data" "a" {
+                  input            = { user = "admin", key = var.key }
+                  triggers_replace = var.key
+                  provisioner "local-exec" {
+                    when    = destroy
+                    command = "echo ${self.output.key}; exit 1"
+                  }
+                }
+                output "url" { value = "db://${terraform_data.a.output.key}@host" }
+                output "user" { value = terraform_data.a.output.user }
+            "#;
+            project.write("hcl/main.tf", &format!("{hcl}\n{more}"));
+        };
+        let run = |key: &str, code: i32, line: &str| {
+            let text = project.exits_with(&[("TF_VAR_key", key)], code, line);
+            let logs = String::from_iter(files_in(&project.path(".terrane/logs")).map(|file| contents(&file)));
+            assert!(!text.contains("planted") && !logs.contains("planted"), "{line}\n{text}\n{logs}");
+            text
+        };
+        write("");
+        run("planted-first", 0, "apply --yes");
+        assert_has(&run("", 0, "output"), &["url = (sensitive)", "user = \"admin\""]);
+        run("", REFUSED, "output --raw url");
+        assert_eq!(project.run("output --raw url --show-sensitive"), "db://planted-first@host");
+
+        // The old object's provisioner prints the value that it was made with.
+        assert_has(&run("planted-second", 1, "apply --yes --allow-destroy *"), &["provisioner error"]);
+        write("locals { a = tonumber(\"planted-first ${nonsensitive(var.spare)}\") }");
+        assert_has(&run("planted-second", 1, "plan"), &["cannot convert \"(sensitive) (sensitive)\""]);
+    });
+}

@@ -1,8 +1,11 @@
 //! The commands that need no engine.
 
-use std::fs;
+use std::{
+    fs,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
 
-use crate::project::{Project, REFUSED, SYNTH, assert_has, files_in};
+use crate::project::{Project, REFUSED, SYNTH, assert_has, files_in, wait_until};
 
 fn two_environments() -> Project {
     let project = Project::new();
@@ -196,6 +199,15 @@ fn a_change_to_rust_is_compared_with_the_other_commits_own_build() {
     program("two");
     assert_has(&terrane("diff --base HEAD"), &["-   input = \"one\"", "+   input = \"two\""]);
     assert!(fs::exists(project.path(".terrane/base/target")).unwrap());
+
+    // Git has no earlier code of the dependencies, so any change to them since the commit selects every stack.
+    let written = SystemTime::now();
+    let second = |time: SystemTime| time.duration_since(UNIX_EPOCH).unwrap().as_secs();
+    wait_until(|| second(SystemTime::now() - Duration::from_millis(50)) > second(written));
+    project.commit();
+    assert_eq!(terrane("list --paths --changed HEAD"), "");
+    outside[1].write("src/lib.rs", "// Changed.");
+    assert_eq!(terrane("list --paths --changed HEAD"), "acme/dev/app\n");
 }
 
 #[test]

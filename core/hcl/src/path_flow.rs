@@ -4,20 +4,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
-
 use crate::{
     Module, Reach, Tree,
     paths::{Base, Listing, PathText, Start},
 };
 
 impl Tree {
-    /// Each folder that a listing may be of, if its path starts with a variable or a local. `values` has those of the
-    /// root module's variables.
-    pub fn possible_listings(&self, values: &[(&str, &Value)]) -> Vec<Reach> {
-        let mut given = Vec::new();
-        values.iter().for_each(|(name, value)| texts(name, value, &mut given));
+    /// Each folder that a listing may be of, if its path starts with a variable or a local. `given` has the strings
+    /// that come from outside the code, each with its name.
+    pub fn possible_listings(&self, given: &mut dyn Iterator<Item = (&str, &str)>) -> Vec<Reach> {
         let files = || self.modules.iter().flat_map(|module| module.files.iter().map(move |file| (module, file)));
+        if files().all(|(_, file)| file.paths.computed_listings.is_empty()) {
+            return Vec::new();
+        }
+        let given = Vec::from_iter(given.map(|(name, text)| (name.to_owned(), Start::Folder(Base::Root, text.into()))));
         let own = files().flat_map(|(module, file)| file.paths.named.iter().map(move |named| (module, named)));
         let mut named: HashMap<&str, Vec<(&Module, &Start)>> = HashMap::new();
         for (module, (name, start)) in own.chain(given.iter().map(|named| (self.root(), named))) {
@@ -44,23 +44,5 @@ impl Tree {
             }
         }
         reaches
-    }
-}
-
-fn texts(name: &str, value: &Value, found: &mut Vec<(String, Start)>) {
-    match value {
-        Value::String(text) if !text.is_empty() => {
-            found.push((name.to_owned(), Start::Folder(Base::Root, text.clone())));
-        }
-        Value::Array(members) => members.iter().for_each(|member| texts(name, member, found)),
-        Value::Object(members) => {
-            for (key, member) in members {
-                texts(key, member, found);
-                if member.is_string() {
-                    texts(name, member, found);
-                }
-            }
-        }
-        _ => {}
     }
 }

@@ -13,6 +13,10 @@ pub(crate) struct Paths {
     pub found: Vec<PathText>,
     /// The first byte of a `fileset` or `fileexists` whose path starts with a computed value.
     pub computed_lookup: Option<usize>,
+    /// The first byte of an expression that does not fail if a file is missing, and whose path has any computed part.
+    pub lenient_lookup: Option<usize>,
+    /// Whether it calls `file` or a function like it.
+    pub reads_files: bool,
     pub computed_listings: Vec<Listing>,
     /// The paths that locals, arguments of modules and defaults of variables may be, each with its name.
     pub named: Vec<(String, Start)>,
@@ -60,7 +64,7 @@ pub(crate) enum Base {
 
 impl Paths {
     pub fn of(body: &Block, is_json: bool) -> Self {
-        let mut finder = Finder { paths: Self::default(), at: 0, is_json };
+        let mut finder = Finder { paths: Self::default(), at: 0, is_json, is_tried: false };
         finder.block(body);
         finder.paths
     }
@@ -83,6 +87,8 @@ struct Finder {
     /// The first byte of the expression being visited. In JSON, that of its attribute.
     at: usize,
     is_json: bool,
+    /// Whether the expression is inside `try` or `can`.
+    is_tried: bool,
 }
 
 impl Finder {
@@ -138,7 +144,12 @@ impl Finder {
         let excludes = block.attribute("excludes").and_then(|excludes| excludes.value.as_array());
         let excludes = Vec::from_iter(excludes.unwrap_or_default().iter().filter_map(value::text));
         self.at = folder.value.bytes.start;
-        self.listing(self.as_template(&folder.value).as_ref().unwrap_or(&folder.value), "**", &excludes);
+        let template = self.as_template(&folder.value);
+        let folder = template.as_ref().unwrap_or(&folder.value);
+        self.listing(folder, "**", &excludes);
+        if is_computed(folder) {
+            self.paths.lenient_lookup.get_or_insert(self.at);
+        }
     }
 
     /// Notes the paths that `value` may be, or may hold.
@@ -221,15 +232,28 @@ impl Finder {
             ("dirname", Some((base, path))) => self.add(base, &format!("{path}/.."), false, false),
             _ => {}
         }
-        let before = self.paths.found.len();
-        for (index, argument) in arguments.iter().enumerate() {
-            self.expression(argument, index == 0 && (name.starts_with("file") || name == "templatefile"));
+        let (is_read, is_lookup) =
+            (name.starts_with("file") || name == "templatefile", name == "fileset" || name == "fileexists");
+        self.paths.reads_files |= is_read && !is_lookup;
+        let has_computed_pattern = name == "fileset" && arguments.get(1).is_some_and(|it| it.as_str().is_none());
+        if has_computed_pattern || ((is_lookup || (is_read && self.is_tried)) && is_computed(first)) {
+            self.paths.lenient_lookup.get_or_insert(self.at);
         }
+        let (before, was_tried) = (self.paths.found.len(), self.is_tried);
+        self.is_tried |= name == "try" || name == "can";
+        for (index, argument) in arguments.iter().enumerate() {
+            self.expression(argument, index == 0 && is_read);
+        }
+        self.is_tried = was_tried;
         // Only a listing's matches are read, and nothing of a path whose last name is wanted.
         if is_listed || name == "basename" {
             self.paths.found[before..].iter_mut().for_each(|path| path.is_certain = false);
         }
     }
+}
+
+fn is_computed(path: &Expression) -> bool {
+    as_pattern(path).is_none_or(|(_, path)| path.contains('*'))
 }
 
 /// A path with `*` for each computed part. There is none if its start is computed.

@@ -22,6 +22,8 @@ pub struct Reach {
     pub top: PathBuf,
     /// Whether it is only text such as `..`, which names a folder around its module if it is a path at all.
     pub is_doubtful: bool,
+    /// Whether it is used as a path, and something computed follows it.
+    pub is_continued: bool,
     /// If the files in `target` are listed, the pattern that they must match.
     pattern: Option<String>,
     excludes: Vec<String>,
@@ -71,6 +73,7 @@ impl Reach {
             top: base.ancestors().take(ups + 1).last().unwrap_or(base).to_owned(),
             target,
             is_doubtful: is_around && !path.is_certain,
+            is_continued: path.is_certain && path.is_partial,
             pattern: pattern.map(|pattern| pattern[whole.len()..].trim_start_matches('/').to_owned()),
             excludes: path.excludes.clone(),
         })
@@ -105,5 +108,16 @@ impl Tree {
     pub fn computed_lookup(&self) -> Option<Place> {
         let mut files = self.modules.iter().flat_map(|module| &module.files);
         files.find_map(|file| Some(file.place(file.paths.computed_lookup?)))
+    }
+
+    /// A `fileset`, `fileexists`, archive or `try(file(…))` whose path has any computed part.
+    pub fn lenient_lookup(&self) -> Option<Place> {
+        let mut files = self.modules.iter().flat_map(|module| &module.files);
+        files.find_map(|file| Some(file.place(file.paths.lenient_lookup?)))
+    }
+
+    /// Whether any module calls `file` or a function like it.
+    pub fn reads_files(&self) -> bool {
+        self.modules.iter().flat_map(|module| &module.files).any(|file| file.paths.reads_files)
     }
 }

@@ -1,7 +1,7 @@
 //! A module with the modules that it calls.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
     path::{Path, PathBuf},
 };
 
@@ -11,6 +11,7 @@ use serde::Deserialize;
 use crate::{Module, Result, uses};
 
 const MAX_MODULES: usize = 1000;
+const MAX_CALLS: usize = 2000;
 
 /// A module with the modules that it calls, and so on.
 pub struct Tree {
@@ -99,6 +100,21 @@ impl Tree {
             }
         }
         all
+    }
+
+    /// The address of each resource with `prevent_destroy`, without instance keys.
+    pub fn protected_resources(&self) -> Vec<String> {
+        let (mut open, mut protected) = (VecDeque::from([(String::new(), self.root())]), Vec::new());
+        // Modules that call each other in a circle would have no end. The engines refuse those.
+        for _ in 0..MAX_CALLS {
+            let Some((calls, module)) = open.pop_front() else { break };
+            let own = module.resources.iter().filter(|(_, own)| own.prevent_destroy);
+            protected.extend(own.map(|(address, _)| format!("{calls}{address}")));
+            let called = module.calls.iter().filter_map(|(name, call)| Some((name, &self.modules[call.module?])));
+            let room = MAX_CALLS.saturating_sub(open.len());
+            open.extend(called.take(room).map(|(name, module)| (format!("{calls}module.{name}."), module)));
+        }
+        protected
     }
 
     /// The nested blocks that any resource declares with `dynamic`, as `TYPE.NAME.BLOCK`. If a module has not been read,

@@ -3,11 +3,11 @@
 use super::{
     contracts, files,
     folder::HclFolder,
-    imports, providers,
+    imports, path_values, providers,
     root::{OtherStacks, Root},
     state, variables, workspace,
 };
-use crate::{Error, Result, authoring::Stack, files::engine_may_write, passes::ExistingHcl};
+use crate::{Error, Result, authoring::Stack, files::engine_may_write, passes::ExistingHcl, plan_check::Input};
 
 /// Adds the folder's files, variables and contracts to `stack`, and returns what the folder declares itself.
 pub(crate) fn add_to(folder: &HclFolder, stack: &Stack, others: &OtherStacks<'_>) -> Result<ExistingHcl> {
@@ -17,7 +17,7 @@ pub(crate) fn add_to(folder: &HclFolder, stack: &Stack, others: &OtherStacks<'_>
     let mut root = Root { folder, read, stack, others, edits };
     state::abandoned_state(&root).into_iter().for_each(|error| stack.report(error));
     let requirements = providers::requirements(read, &stack.config);
-    let copied = files::copy(&root)?;
+    let copied = files::copy(&root, &[])?;
     stack.settings().workdir.get_or_init(|| copied.workdir.clone());
     if stack.config.retired {
         retire(&root, copied);
@@ -42,8 +42,20 @@ pub(crate) fn add_to(folder: &HclFolder, stack: &Stack, others: &OtherStacks<'_>
         locals,
         sensitive_outputs: sensitive.map(|(name, _)| format!("output.{name}")).collect(),
         variables: variables::given_at_plan(&root),
+        protected: read.tree.protected_resources(),
         resources: module.resources.values().filter(|own| own.kind == "resource").count(),
     })
+}
+
+/// Fails if one of a plan's `inputs` is a path to something that synth has not copied. The plan would be wrong.
+pub(crate) fn check_planned_paths(folder: &HclFolder, stack: &Stack, inputs: &[Input<'_>]) -> Result<()> {
+    let read = folder.read().map_err(|error| folder.error(error, stack.settings()))?;
+    if !files::may_miss_files(&read.tree) {
+        return Ok(());
+    }
+    // What is copied does not depend on other stacks.
+    let others = &OtherStacks { any: &|_| false, declare: &|_| false };
+    files::copy(&Root { folder, read, stack, others, edits: Vec::new() }, &path_values::of_plan(inputs)).map(drop)
 }
 
 /// Copies no configuration, but still the files that a provider may read while it destroys what was made from them.

@@ -2,25 +2,27 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use terrane_common::{
     manifest::VERSION_FILES,
-    paths::{portable, relative},
+    paths::{clean, portable, relative},
 };
-use terrane_hcl::{Place, Reach};
+use terrane_hcl::{Place, Reach, Tree};
 
-use super::root::Root;
+use super::{
+    path_values::{self, PathValue},
+    root::Root,
+};
 use crate::{
     Error, Result,
     files::{Content, Copies, Files, Purpose},
-    live::{Setting, Shape},
-    manifest::UNTYPED_FILE,
+    manifest::{METADATA_FILE, UNTYPED_FILE},
 };
 
 /// The names that the generated configuration can have.
-const GENERATED: [&str; 3] = ["main.tf.json", "terrane.tf", UNTYPED_FILE];
+const GENERATED: [&str; 4] = ["main.tf.json", "terrane.tf", UNTYPED_FILE, METADATA_FILE];
 
 /// The files, by their paths from the folder. Their configuration is not edited yet.
 pub(super) struct Copied {
@@ -29,7 +31,8 @@ pub(super) struct Copied {
     pub workdir: String,
 }
 
-pub(super) fn copy(root: &Root<'_>) -> Result<Copied> {
+/// Fails if one of the `planned` values, which synth did not have, names something that the copy lacks.
+pub(super) fn copy(root: &Root<'_>, planned: &[PathValue]) -> Result<Copied> {
     let (tree, settings, project) = (&root.read.tree, &root.folder.settings, &root.folder.paths.root);
     let folder = &tree.root().folder;
     refuse_twins(root)?;
@@ -57,11 +60,8 @@ pub(super) fn copy(root: &Root<'_>) -> Result<Copied> {
     for file in between.flat_map(|outer| VERSION_FILES.map(|name| outer.join(name))).filter(|file| file.is_file()) {
         copies.add_in_place(&file).map_err(|problem| root.error("folder", problem))?;
     }
-    let mut reaches = tree.reaches();
-    reaches.extend(reaches_of_variables(root));
-    for reach in &reaches {
-        copy_target(root, reach, &mut copies)?;
-    }
+    let values = path_values::of_variables(root);
+    let reaches = copy_what_is_reached(root, &values, planned, &mut copies)?;
     if let Some(name) = copies.files.keys().filter(|name| is_replaced(name)).min() {
         let message = format!("`{name}` cannot be copied, since the engine would take its values over the live tree's");
         let error = match reaches.iter().find(|reach| reach.target == folder.join(name)) {
@@ -70,7 +70,9 @@ pub(super) fn copy(root: &Root<'_>) -> Result<Copied> {
         };
         return Err(error.help("move what is read from it to a file of another name"));
     }
-    for reach in reaches.iter().chain(&possible_listings(root)).filter(|reach| reach.is_listing()) {
+    let values = values.iter().chain(planned);
+    let mut named = values.flat_map(|value| value.names.iter().map(|name| (name.as_str(), value.text.as_str())));
+    for reach in reaches.iter().chain(&tree.possible_listings(&mut named)).filter(|reach| reach.is_listing()) {
         check_listing(root, reach, &copies)?;
     }
 
@@ -103,16 +105,67 @@ impl Copied {
     }
 }
 
-fn copy_target(root: &Root<'_>, reach: &Reach, copies: &mut Copies<'_>) -> Result<()> {
+/// Whether a missing file could go unnoticed, since the folder has a lookup that allows it, or a remote module may have.
+pub(super) fn may_miss_files(tree: &Tree) -> bool {
+    tree.lenient_lookup().is_some() || !tree.is_whole()
+}
+
+/// Copies what the code names, then what `values` name, and then what the copied data files name.
+fn copy_what_is_reached(
+    root: &Root<'_>,
+    values: &[PathValue],
+    planned: &[PathValue],
+    copies: &mut Copies<'_>,
+) -> Result<Vec<Reach>> {
+    let tree = &root.read.tree;
+    let (in_code, computed, lenient) = (tree.reaches(), tree.computed_lookup(), tree.lenient_lookup());
+    in_code.iter().try_for_each(|reach| copy_target(root, reach, computed.as_ref(), copies))?;
+
+    // A value may follow `path.module`, or any other start of a path.
+    let continued = in_code.iter().filter(|reach| reach.is_continued && lenient.is_some()).map(|reach| &*reach.target);
+    let mut bases = Vec::from_iter(tree.modules.iter().map(|module| &*module.folder).chain(continued));
+    bases.sort();
+    bases.dedup();
+    let mut in_values = path_values::reaches(values, &bases);
+    in_values.iter().try_for_each(|reach| copy_target(root, reach, lenient.as_ref(), copies))?;
+
+    let mut in_files = Vec::new();
+    for (name, content) in copies.files.iter().filter(|_| tree.reads_files() && may_miss_files(tree)) {
+        let file = clean(tree.root().folder.join(name));
+        // A bare `..` in a file that the code does not name is most likely for another tool.
+        let is_read = || in_code.iter().any(|reach| reach.target == file);
+        let reaches = path_values::reaches(&path_values::of_file(&file, content), &bases);
+        in_files.extend(reaches.into_iter().filter(|reach| !reach.is_doubtful || is_read()));
+    }
+    // The same input then always gives the same error.
+    in_files.sort_by(|a, b| (&a.place.file, a.place.line).cmp(&(&b.place.file, b.place.line)));
+    in_files.iter().try_for_each(|reach| copy_target(root, reach, lenient.as_ref(), copies))?;
+
+    for reach in path_values::reaches(planned, &bases) {
+        let before = copies.files.len();
+        copy_target(root, &reach, lenient.as_ref(), copies)?;
+        if copies.files.len() > before {
+            let target = root.folder.shown(&reach.target);
+            let message = format!("in this plan, this names `{target}`, which the copy of the folder does not have");
+            let error = Error::at(root.folder.location(&reach.place), message);
+            return Err(error.help(format!("add `{target}` to `terrane.hcl.include`, and plan again")));
+        }
+    }
+    in_values.extend(in_code.into_iter().chain(in_files));
+    Ok(in_values)
+}
+
+/// `lookup` is where a file that the copy lacks could go unnoticed.
+fn copy_target(root: &Root<'_>, reach: &Reach, lookup: Option<&Place>, copies: &mut Copies<'_>) -> Result<()> {
     let (tree, target) = (&root.read.tree, &reach.target);
     let error = |message: &str| Error::at(root.folder.location(&reach.place), message);
     let is_module = tree.modules.iter().any(|module| module.folder == *target);
     if !is_module && (reach.is_doubtful || root.folder.paths.root.starts_with(target)) {
-        let error = match (reach.is_doubtful, tree.computed_lookup()) {
+        let error = match (reach.is_doubtful, lookup) {
             _ if !root.folder.settings.include.is_empty() => return Ok(()),
             (true, None) => return Ok(()),
             (true, Some(lookup)) => error("a path may be computed from this, so synth cannot tell what to copy")
-                .see(root.folder.location(&lookup), "this would not find a file that is left out"),
+                .see(root.folder.location(lookup), "this would not find a file that is left out"),
             (false, _) => error("this path is computed from the whole project, so synth cannot tell what to copy"),
         };
         return Err(error.help("list the files or folders in `terrane.hcl.include`"));
@@ -143,37 +196,6 @@ fn check_listing(root: &Root<'_>, reach: &Reach, copies: &Copies<'_>) -> Result<
         )),
         None => Ok(()),
     }
-}
-
-fn possible_listings(root: &Root<'_>) -> Vec<Reach> {
-    let live = root.stack.settings().merged(Some(&root.read.schema)).to_json();
-    let given = root.read.given.iter().filter_map(|(name, given)| Some((name, given.value.as_ref()?)));
-    let values = given.filter(|(name, _)| live.get(name).is_none()).chain(live.as_object().into_iter().flatten());
-    root.read.tree.possible_listings(&Vec::from_iter(values.map(|(name, value)| (name.as_str(), value))))
-}
-
-/// What the values of the variables name, from any module's folder.
-fn reaches_of_variables(root: &Root<'_>) -> Vec<Reach> {
-    fn texts<'a>(setting: &'a Setting, found: &mut Vec<(&'a str, Place)>) {
-        match &setting.shape {
-            Shape::List(members) => members.iter().for_each(|member| texts(member, found)),
-            Shape::Table(entries) => entries.values().for_each(|entry| texts(entry, found)),
-            Shape::Scalar(value) => found.extend(value.as_str().map(|text| {
-                (text, Place { file: PathBuf::from(&*setting.location.file).into(), line: setting.location.line })
-            })),
-        }
-    }
-    let (settings, mut found) = (root.stack.settings().merged(Some(&root.read.schema)), Vec::new());
-    texts(&settings, &mut found);
-    for (_, given) in root.read.given.iter().filter(|(name, _)| settings.get(name).is_none()) {
-        // Every other piece is a string.
-        found.extend(given.text.split('"').map(|text| (text, given.place.clone())));
-    }
-    found.retain(|(text, _)| text.contains(".."));
-    let from = |module: &terrane_hcl::Module| {
-        Vec::from_iter(found.iter().filter_map(|(text, place)| Reach::of_value(text, &module.folder, place.clone())))
-    };
-    root.read.tree.modules.iter().flat_map(from).collect()
 }
 
 /// Each engine reads only one of `x.tf` and `x.tofu`, but the generated JSON must serve both.

@@ -8,6 +8,7 @@ mod contracts;
 mod files;
 mod folder;
 mod imports;
+mod path_values;
 mod plan_facts;
 mod providers;
 mod root;
@@ -15,7 +16,7 @@ mod state;
 mod variables;
 mod workspace;
 
-pub(crate) use build::add_to;
+pub(crate) use build::{add_to, check_planned_paths};
 pub(crate) use folder::HclFolder;
 pub(crate) use plan_facts::source_facts;
 pub(crate) use root::OtherStacks;

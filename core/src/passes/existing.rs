@@ -34,6 +34,8 @@ pub(crate) struct ExistingHcl {
     pub sensitive_outputs: Vec<String>,
     /// The variables that take their value at plan time.
     pub variables: Vec<manifest::Variable>,
+    /// The addresses of the resources with `prevent_destroy`, in it and in its local modules.
+    pub protected: Vec<String>,
     /// How many managed resources it has.
     pub resources: usize,
 }

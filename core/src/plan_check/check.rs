@@ -33,6 +33,16 @@ pub(crate) struct PlanCheck<'a> {
     pub data: &'a Path,
     /// The line of HCL for an address in the module that some calls lead to.
     pub locate: &'a dyn Fn(&[&str], &str) -> Option<SourceLocation>,
+    /// Checks the plan's inputs.
+    pub check_inputs: &'a dyn Fn(&[Input<'_>]) -> Result<(), Error>,
+}
+
+/// A value that only a plan has: that of a root module's variable, or of a data source.
+#[cfg_attr(not(feature = "hcl"), expect(dead_code, reason = "only an HCL stack looks at its inputs"))]
+pub(crate) struct Input<'a> {
+    pub name: &'a str,
+    pub value: &'a Value,
+    pub location: SourceLocation,
 }
 
 /// The blocks of a plan.
@@ -57,10 +67,23 @@ impl PlanCheck<'_> {
             Error::without_location(format!("{} is not a plan", file.display()))
                 .help("give the output of `terraform show -json PLAN`")
         })?;
+        (self.check_inputs)(&self.inputs(&plan))?;
         let Planned { blocks, is_checked } = self.blocks(&plan, &json["configuration"]["provider_config"], &facts);
         let is_new = |id: BlockId| !is_checked[id.0];
         let verdict = passes::enforce(&blocks, self.stack.scopes(), policies, &self.settings.site, &is_new);
         Ok([facts.errors, verdict.errors].concat())
+    }
+
+    fn inputs<'a>(&self, plan: &'a Plan<'_>) -> Vec<Input<'a>> {
+        let input = |name, value, module: &str, address: &str| {
+            let calls: Vec<_> = read::calls(module).map(|call| call.name).collect();
+            let location = (self.locate)(&calls, address).unwrap_or_else(|| self.settings.location.clone());
+            Input { name, value, location }
+        };
+        let variables = plan.variables.as_object().into_iter().flatten();
+        let variables = variables.map(|(name, own)| input(name.as_str(), &own["value"], "", &format!("var.{name}")));
+        let data = plan.instances.iter().filter(|instance| instance.is_data);
+        variables.chain(data.map(|own| input(&own.resource, own.known, own.module, &own.resource))).collect()
     }
 
     /// A block for each instance, with the instance's index as its id, and then one for each provider configuration.

@@ -8,5 +8,7 @@ mod read;
 mod references;
 mod values;
 
+#[cfg(feature = "hcl")]
+pub(crate) use check::Input;
 pub(crate) use check::PlanCheck;
 pub(crate) use facts::SourceFacts;

@@ -15,13 +15,25 @@ pub(crate) fn check_plan(program: Program, options: &Options, path: &str, file: 
     let folder =
         &fleet.paths.out.join(path).components().chain(Path::new(spec.workdir()).components()).collect::<PathBuf>();
     let data = &options.data_dir.clone().unwrap_or_else(|| folder.join(".terraform"));
-    let check =
-        PlanCheck { settings: spec, stack: &built.stack, files: &built.files, folder, data, locate: &|_, _| None };
+    let check = PlanCheck {
+        settings: spec,
+        stack: &built.stack,
+        files: &built.files,
+        folder,
+        data,
+        locate: &|_, _| None,
+        check_inputs: &|_| Ok(()),
+    };
     let policies = &fleet.program.conventions.policies;
     let findings = match spec.blueprint.as_ref().map(|blueprint| &blueprint.builder) {
         #[cfg(feature = "hcl")]
         Some(super::program::Builder::Hcl(hcl)) => {
-            let check = PlanCheck { locate: &|calls, address| hcl.location_of(calls, address), ..check };
+            let stack = crate::authoring::Stack::new(spec.settings.clone(), fleet.context(false));
+            let check = PlanCheck {
+                locate: &|calls, address| hcl.location_of(calls, address),
+                check_inputs: &|inputs| crate::hcl_stack::check_planned_paths(hcl, &stack, inputs),
+                ..check
+            };
             check.run(file, crate::hcl_stack::source_facts(hcl, folder, data), policies)
         }
         _ => check.run(file, SourceFacts::default(), policies),

@@ -10,7 +10,7 @@ use crate::{
     expr::{node::Field, print::text::json_string},
     files::{Content, Files, content_hash},
     live::schema::Schema,
-    manifest::{Format, StackEntry, UNTYPED_FILE, Variable},
+    manifest::{Format, METADATA_FILE, PROTECTED_OUTPUT, StackEntry, UNTYPED_FILE, Variable},
     passes::FinishedStack,
     schema::BlockKind,
     write,
@@ -31,6 +31,7 @@ pub(super) fn describe(spec: &StackSpec, built: &mut BuiltStack, format: Format,
     let source_map = source_map(spec.site.path(), &built.stack, &generated);
     let mut files: Files = generated.into_iter().map(|file| (file.name, Content::file(file.text))).collect();
     files.append(&mut built.files);
+    files.extend(protection_record(&entry));
     files[1..].sort_by(|a, b| a.0.cmp(&b.0));
     entry.hash = content_hash(&files);
     if entry.is_hcl_stack() {
@@ -59,7 +60,7 @@ fn entry(spec: &StackSpec, BuiltStack { stack, existing, .. }: &BuiltStack) -> S
         workdir: spec.workdir().to_owned(),
         imports: stack.imports().iter().map(|import| import.entry.clone()).collect(),
         earlier_imports: spec.earlier_reads.clone(),
-        protected: stack.protected().to_vec(),
+        protected: [stack.protected(), &existing.protected].concat(),
         variables: stack.blocks_of(BlockKind::Variable).map(variable).chain(existing.variables.clone()).collect(),
         settings: spec.schema().filter(|_| !config.retired).map(|schema| chosen(spec, schema)).unwrap_or_default(),
         waived: stack.waived().to_vec(),
@@ -84,6 +85,18 @@ fn entry(spec: &StackSpec, BuiltStack { stack, existing, .. }: &BuiltStack) -> S
         }
     }
     entry
+}
+
+/// Declares the output that lists the protected blocks. Without it, an engine that runs alone would drop that list from
+/// the state.
+fn protection_record(entry: &StackEntry) -> Option<(String, Content)> {
+    if entry.retired || entry.protected.is_empty() {
+        return None;
+    }
+    let mut protected = entry.protected.clone();
+    protected.sort();
+    let text = format!(r#"{{"output":{{"{PROTECTED_OUTPUT}":{{"value":{}}}}}}}"#, Value::from(protected));
+    Some((METADATA_FILE.to_owned(), Content::file(text)))
 }
 
 fn source_map(path: &str, stack: &FinishedStack, files: &[write::File]) -> String {

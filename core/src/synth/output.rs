@@ -11,7 +11,7 @@ use terrane_common::{StackPath, paths::with_folders};
 use crate::{
     Error,
     files::{Content, Paths},
-    manifest::{self, JOURNAL_FILE, LOCK_FILE, MANIFEST_FILE, Manifest, SOURCE_MAP_FILE, StackEntry},
+    manifest::{self, JOURNAL_FILE, LOCK_FILE, MANIFEST_FILE, METADATA_FILE, Manifest, SOURCE_MAP_FILE, StackEntry},
     write,
 };
 
@@ -156,6 +156,10 @@ impl<'a> Output<'a> {
     /// A stack's generated configuration says itself that it is synth's. Anything else must have been listed.
     fn owns(&self, file: &str, existing: Option<&Content>) -> bool {
         let is_generated = matches!(existing, Some(Content::File { bytes, .. }) if write::is_generated(bytes));
+        // The `terrane` command writes this too.
+        if file.rsplit('/').next() == Some(METADATA_FILE) && matches!(existing, Some(Content::File { .. })) {
+            return true;
+        }
         let is_workdir = |stack: &str| {
             stack.parse::<StackPath>().is_ok()
                 && self.previous.stacks.get(stack).is_none_or(|entry| entry.workdir.is_empty())

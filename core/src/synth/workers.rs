@@ -23,7 +23,7 @@ use crate::{
     Error, Errors,
     authoring::Context,
     files::engine_may_write,
-    manifest::{Format, StackEntry},
+    manifest::{Format, METADATA_FILE, StackEntry},
     schema::BlockKind,
 };
 
@@ -119,7 +119,9 @@ impl<'a> Workers<'a> {
         for (name, content) in files.iter().filter(|_| write) {
             let file = entry.path_of(path, name);
             // A plan may have rebuilt a copied file, such as an archive. The old one must not be back for the apply.
-            if !(is_same == Some(true) && engine_may_write(name) && self.output.has(&file)) {
+            // The `terrane` command adds to the metadata what only installed modules show.
+            let may_differ = engine_may_write(name) || name == METADATA_FILE;
+            if !(is_same == Some(true) && may_differ && self.output.has(&file)) {
                 has_changed |= self.output.stage(&file, content).map_err(|error| vec![error])?;
             }
         }

@@ -102,6 +102,32 @@ fn a_listing_of_a_file_that_is_left_out_is_refused() {
 }
 
 #[test]
+fn a_path_in_a_data_file_is_followed_if_a_missing_file_could_go_unnoticed() {
+    let project = |lookup: &str, sites: &str| {
+        let read = "sites = yamldecode(file(\"sites.yaml\"))";
+        let project = adopting(&format!("locals {{\n{read}\nfound = [for it in local.sites : {lookup}]\n}}"), "");
+        project.write("infra/sites.yaml", sites);
+        project.write("infra/package.json", "{\"parent\": \"..\"}");
+        project.write("shared/web/index.html", "");
+        project
+    };
+    let sites = "- folder: ../shared/web # The shop.\n- folder: ../missing\n- folder: cd ..";
+    for (lookup, is_copied) in [
+        ("fileset(it.folder, \"*\")", true),
+        ("fileexists(\"${path.module}/${it.folder}/index.html\")", true),
+        ("try(file(\"${it.folder}/index.html\"), \"\")", true),
+        ("it.folder", false),
+    ] {
+        let project = project(lookup, sites);
+        project.synth(App::new());
+        let files = &project.manifest().stacks[STACK].files;
+        assert_eq!(files.contains(&"../shared/web/index.html".to_owned()), is_copied, "{lookup}");
+    }
+    let errors = project("fileset(it.folder, \"*\")", "\n- folder: ..").errors(App::new());
+    assert_says(&errors, &["infra/sites.yaml:2", "infra/main.tf:3", "terrane.hcl.include"]);
+}
+
+#[test]
 fn a_listing_is_followed_through_variables_locals_and_excludes() {
     let archive = |rest: &str| format!("data \"archive_file\" \"a\" {{\nsource_dir = {rest}\n}}");
     let module = "variable \"from\" {}\nlocals { a = fileset(\"${var.from}/deep\", \"*\") }";

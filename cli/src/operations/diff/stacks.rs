@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::Serialize;
-use terrane_common::{Selector, StackPath, manifest::UNTYPED_FILE};
+use terrane_common::{
+    Selector, StackPath,
+    manifest::{METADATA_FILE, UNTYPED_FILE},
+};
 
 use super::{
     blocks::{self, BlockDifference, Change},
@@ -13,7 +16,7 @@ use super::{
 };
 use crate::{
     project::{Fleet, Project, base::BaseCommit, selection},
-    support::{files, git::Repository},
+    support::{console, files, git::Repository},
 };
 
 #[derive(Default, Serialize)]
@@ -31,6 +34,9 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
     let fleet = Fleet::read(project, &[])?;
     let commit = Repository::around(&project.working_dir)?.merge_base(reference)?;
     let base = BaseCommit::synthesize(&fleet, &commit, reference)?;
+    if let Some(change) = base.outside_change(reference)? {
+        console::note(format!("warning: {change}, and both sides of this comparison are built with it as it is now"));
+    }
     let mut stacks = base.changed_stacks(&fleet, reference);
     let old_paths = base.fleet.iter().flat_map(Fleet::paths);
     stacks.extend(old_paths.filter(|stack| !fleet.manifest.stacks.contains_key(*stack)).cloned());
@@ -148,7 +154,9 @@ fn holds_blocks(name: &str) -> bool {
 fn differing_files(left: (&Fleet, &StackPath), right: (&Fleet, &StackPath)) -> Result<Vec<String>> {
     let names: BTreeSet<_> = [left, right].iter().flat_map(|(fleet, stack)| &fleet.entry(stack).files).collect();
     let mut notes = Vec::new();
-    for name in names.into_iter().filter(|name| !name.rsplit('/').next().is_some_and(holds_blocks)) {
+    // The metadata only repeats the `prevent_destroy` of blocks.
+    let is_shown = |name: &&String| *name != METADATA_FILE && !name.rsplit('/').next().is_some_and(holds_blocks);
+    for name in names.into_iter().filter(is_shown) {
         let read = |(fleet, stack): (&Fleet, &StackPath)| {
             let path = fleet.dir(stack).join(name);
             path.is_file().then(|| files::read(&path)).transpose()

@@ -12,9 +12,11 @@ use terrane_common::{
 use crate::{
     project::{Fleet, Stacks},
     support::{
+        console,
         exit::refuse,
         files,
         git::{Remote, Repository},
+        text::short_list,
     },
 };
 
@@ -101,11 +103,51 @@ pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &StateL
     let Some(file) = state.local_file(&fleet.home) else {
         return Ok(());
     };
-    let is_committed = || lock_at(fleet, repository, "HEAD").lines().filter_map(state_of).any(|known| known == *state);
-    if file.starts_with(&repository.top) && !file.exists() && Remote::of(repository)?.is_some() && is_committed() {
+    if !missing_and_shared(fleet, repository, [state])?.is_empty() {
         refuse!("{} does not exist here, and another clone may have it", files::display(&file));
     }
     Ok(())
+}
+
+/// Those of `stacks` that were added in another clone, and whose local state is not in this one.
+pub fn added_elsewhere(fleet: &Fleet, stacks: &Stacks) -> Result<Stacks> {
+    let Some(repository) = Repository::find(&fleet.home)? else { return Ok(Stacks::new()) };
+    let mut states = missing_and_shared(fleet, &repository, stacks.iter().map(|stack| &fleet.entry(stack).state))?;
+    if !states.is_empty() {
+        let patches = repository.own_patches(&fleet.home.join(stacks_lock::FILE))?;
+        for patch in patches.split("\ndiff --git ") {
+            let lines = |sign| BTreeSet::from_iter(patch.lines().filter_map(|line| state_of(line.strip_prefix(sign)?)));
+            // A line that the commit only edited is both added and removed.
+            states = &states - &(&lines('+') - &lines('-'));
+        }
+    }
+    Ok(stacks.iter().filter(|stack| states.contains(&fleet.entry(stack).state)).cloned().collect())
+}
+
+/// Says which of `stacks` may be planned from no state only because another clone has it. `apply` refuses those.
+pub fn warn_of_other_clones(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
+    let missing = Vec::from_iter(added_elsewhere(fleet, stacks)?);
+    if !missing.is_empty() {
+        let missing = short_list(&missing);
+        console::note(format!("warning: this clone has no local state for {missing}, and another clone may have it"));
+    }
+    Ok(())
+}
+
+/// Those of `states` that are files of this checkout which do not exist, and that other clones know of.
+fn missing_and_shared<'a>(
+    fleet: &Fleet,
+    repository: &Repository,
+    states: impl IntoIterator<Item = &'a StateLocation>,
+) -> Result<BTreeSet<StateLocation>> {
+    let is_missing = |state: &&StateLocation| {
+        state.local_file(&fleet.home).is_some_and(|file| file.starts_with(&repository.top) && !file.exists())
+    };
+    let missing: BTreeSet<_> = states.into_iter().filter(is_missing).cloned().collect();
+    if missing.is_empty() || Remote::of(repository)?.is_none() {
+        return Ok(BTreeSet::new());
+    }
+    Ok(&missing & &lock_at(fleet, repository, "HEAD").lines().filter_map(state_of).collect())
 }
 
 /// Fails if one of `states`, each with its stack, is local and only in another worktree. Git shares no ignored file.

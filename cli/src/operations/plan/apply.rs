@@ -17,10 +17,11 @@ use super::{
 use crate::{
     engine::{
         Engine, Outcome, Outcomes, Status, Workdir, backend, init, local_state, outcome, remote_state::RemoteStates,
-        runner,
+        runner, stored_secrets,
     },
     operations::guards::{
         behind::{self, CheckoutArgs},
+        lost_state,
         unsaved_state::StatePusher,
     },
     project::{Stacks, fleet},
@@ -83,9 +84,16 @@ impl Applier<'_> {
         Ok(outcomes)
     }
 
-    /// The outcomes of the stacks for which the checkout is behind, and the other stacks.
+    /// The outcomes of the stacks for which the checkout is behind or lacks the state, and the other stacks.
     fn up_to_date(&self, stacks: &Stacks) -> Result<(Outcomes, Stacks)> {
-        let refused = behind::refusals(self.engine.fleet, stacks, self.checkout)?;
+        let mut refused = behind::refusals(self.engine.fleet, stacks, self.checkout)?;
+        for stack in lost_state::added_elsewhere(self.engine.fleet, stacks)? {
+            if !refused.contains_key(&stack)
+                && let Some(reason) = self.approval.refusal_of_new_state(&stack)?
+            {
+                refused.insert(stack, Outcome::because(Status::Refused, reason));
+            }
+        }
         let others = stacks.iter().filter(|stack| !refused.contains_key(*stack)).cloned().collect();
         Ok((refused, others))
     }
@@ -201,6 +209,9 @@ impl Applier<'_> {
             plan.check(workdir, &remote, remote.upstream(workdir)?)?;
         }
 
+        // The apply overwrites the previous values of secrets, so they must be read first.
+        stored_secrets::hide(workdir)?;
+
         // From here on the plan may be partly applied, so a rerun must create a new one even if this process is killed.
         saved::remove_record(fleet, &stack)?;
         let file = saved::plan_file(fleet, &stack).to_string_lossy().into_owned();
@@ -209,7 +220,8 @@ impl Applier<'_> {
         if let Some(lock) = fleet.lock_handle()? {
             command.stdin(lock);
         }
-        let finished = local_state::keeping_private(&workdir.backend()?, || workdir.stream(command, |_| {}))?;
+        let apply = || workdir.stream(command, |_| {}, stored_secrets::try_hide);
+        let finished = local_state::keeping_private(&workdir.backend()?, apply)?;
 
         let is_stale = finished.reported("Saved plan is stale") || finished.reported("Saved plan does not match");
         if planned.plan_age.is_some() && (is_stale || finished.reported("Error acquiring the state lock")) {

@@ -24,7 +24,7 @@ pub struct ApprovalArgs {
     /// Allow destroying every resource of this stack. Give its full path: globs are not accepted
     #[arg(long, value_name = "STACK")]
     allow_destroy_stack: Vec<String>,
-    /// Allow removing resources that were not found from this stack's state. They may still exist in another account
+    /// Continue although this stack's resources, or its local state, were not found. They may be in another account or clone
     #[arg(long, value_name = "STACK")]
     allow_missing: Vec<String>,
 }
@@ -56,6 +56,10 @@ impl ApprovalArgs {
 
     fn allows_destroying(&self, stack: &StackPath, address: &str) -> bool {
         self.allow_destroy.iter().any(|pattern| pattern.matches(stack, address))
+    }
+
+    fn allows_missing(&self, stack: &StackPath) -> bool {
+        self.allow_missing.iter().any(|allowed| stack == allowed.as_str())
     }
 
     pub fn allows_destroying_stack(&self, stack: &StackPath) -> bool {
@@ -111,15 +115,28 @@ impl Approval<'_> {
         }))
     }
 
+    /// Why `stack`, which was added in another clone, must not start from no state here, or `None` if it may.
+    pub fn refusal_of_new_state(&self, stack: &StackPath) -> Result<Option<String>> {
+        let warning = "it was added in another clone, and its local state is not in this one";
+        let question = format!("{stack}: {warning}. Start from an empty state?");
+        let is_allowed = self.args.allows_missing(stack) || (self.may_ask && console::ask(&question, "start")?);
+        Ok((!is_allowed).then(|| {
+            format!(
+                "{warning}. Run terrane in the clone that has the state, or migrate it from there to a remote backend. \
+                 If the stack was never applied, pass --allow-missing {}",
+                shell_word(stack)
+            )
+        }))
+    }
+
     fn refusal_of_missing(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
         let missing = [&changes.missing[..], &changes.vanished].concat();
         let (count, names) = (counted(missing.len(), "resource"), short_list(&missing));
         let warning =
             format!("{count} of its state cannot be found ({names}), which happens with the wrong account or region");
         let question = format!("{stack}: {warning}. Remove them from the state?");
-        let is_allowed = missing.is_empty()
-            || self.args.allow_missing.iter().any(|allowed| stack == allowed.as_str())
-            || (self.may_ask && console::ask(&question, "drop")?);
+        let is_allowed =
+            missing.is_empty() || self.args.allows_missing(stack) || (self.may_ask && console::ask(&question, "drop")?);
         let flag = format!("--allow-missing {}", shell_word(stack));
         Ok((!is_allowed).then(|| {
             format!(

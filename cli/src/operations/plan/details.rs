@@ -1,6 +1,6 @@
 //! The engine's own diff of a plan.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::Result;
 use terrane_common::StackPath;
@@ -10,7 +10,7 @@ use super::{
     saved::{self, Saved},
 };
 use crate::{
-    engine::{Engine, Outcomes, Workdir, init, runner},
+    engine::{Engine, Outcomes, Workdir, init, runner, stored_secrets},
     project::{Fleet, Stacks},
     support::text::indent,
 };
@@ -35,20 +35,17 @@ pub fn show(engine: &Engine, stacks: &Stacks, print: fn(String)) -> Outcomes {
 
 /// The diff of the plan in `file`, under the stack's name. `json` is that plan, if the caller has read it already.
 pub fn of(workdir: &Workdir, file: &Path, json: Option<&PlanJson>) -> Result<String> {
-    let (text, mut secrets) =
-        (workdir.output(&["show", "-no-color", &file.to_string_lossy()])?, workdir.secrets.clone());
+    let text = workdir.output(&["show", "-no-color", &file.to_string_lossy()])?;
     // The engine marks an old or encoded secret as sensitive only where it was set, and not where a provider copied it.
     // The diff has `->` wherever it shows an old value.
-    if secrets.has_any() || text.contains("->") {
+    if !workdir.secrets.sensitive().is_empty() || text.contains("->") {
         let json = match json {
             Some(json) => json,
             None => &PlanJson::of(workdir, file)?,
         };
-        let values = std::collections::BTreeSet::from_iter(
-            json.sensitive_values().into_iter().filter_map(|value| value.as_str()),
-        );
-        values.into_iter().for_each(|value| secrets.hide(value));
+        workdir.hide(BTreeSet::from_iter(json.sensitive_values().into_iter().filter_map(|value| value.as_str())));
     }
-    let text = secrets.redact(&text);
+    stored_secrets::hide(workdir)?;
+    let text = workdir.redact(&text);
     Ok(format!("{}\n{}", workdir.stack, indent(text.trim(), "  ")))
 }

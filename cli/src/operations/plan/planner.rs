@@ -27,7 +27,7 @@ use crate::{
         remote_state::{RemoteStates, RemoteValues},
         runner,
     },
-    operations::guards::{behind, unfinished_move},
+    operations::guards::{behind, lost_state, unfinished_move},
     project::Stacks,
     support::exit::refuse,
 };
@@ -92,6 +92,9 @@ impl<'a> Planner<'a> {
     /// Plans `stacks`. `earlier` has the outcomes of other stacks in the same run, which may block these.
     pub fn plan(&self, stacks: &Stacks, earlier: &Outcomes) -> Result<Outcomes> {
         let fleet = self.engine.fleet;
+        if matches!(self.mode, PlanMode::Review | PlanMode::Drift) {
+            lost_state::warn_of_other_clones(fleet, stacks)?;
+        }
         let all = stacks | &self.other_shards;
         let mut outcomes = runner::each(self.engine, "plan", &all, |workdir| self.plan_one(workdir));
         if let Some(print) = self.details {

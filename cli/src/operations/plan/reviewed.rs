@@ -68,8 +68,9 @@ pub fn record(
         let plan_file = saved::plan_file(engine.fleet, &workdir.stack);
         let diff = print_details.map(|_| details::of(workdir, &plan_file, Some(&json))).transpose()?;
         let is_foreign = |name: &String| !name.starts_with(remote_state::EXPORT);
-        let has_secrets =
-            workdir.secrets.has_any() || !json.sensitive_values().is_empty() || plan.upstream.keys().any(is_foreign);
+        let has_secrets = !workdir.secrets.sensitive().is_empty()
+            || !json.sensitive_values().is_empty()
+            || plan.upstream.keys().any(is_foreign);
         let public = Key::public();
         let key = shared.as_ref().unwrap_or(if has_secrets { &private } else { &public });
         write(dir, &workdir.stack, &Record::Planned(Reviewed::of(workdir, plan, &json, key, &BTreeMap::new())))?;

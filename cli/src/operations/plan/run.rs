@@ -13,6 +13,7 @@ use crate::{
         Workdir,
         changes::Changes,
         diagnostic::{Diagnostic, EngineFailure},
+        stored_secrets,
     },
     support::{exit::refuse, files, interrupt},
 };
@@ -24,7 +25,7 @@ pub fn run_plan(workdir: &Workdir, file: &Path, args: &[&str]) -> Result<(Change
     command.arg(workdir.engine.lock_timeout()).args(args).arg("-out").arg(file);
     files::create_private_dir(file.parent().expect("a plan is in a folder"))?;
     let mut collector = MessageCollector::default();
-    let finished = workdir.stream(command, |message| collector.take(message))?;
+    let finished = workdir.stream(command, |message| collector.take(message), stored_secrets::try_hide)?;
     if let Some(error) = finished.diagnostics.iter().find(|error| error.summary == "Provider configuration not present")
     {
         refuse!(
@@ -54,7 +55,8 @@ pub fn check_policies(workdir: &Workdir, plan_json: &str) -> Result<()> {
         return Ok(());
     }
     interrupt::check()?;
+    stored_secrets::try_hide(workdir);
     let findings = workdir.redact(String::from_utf8_lossy(&output.stderr).trim());
     workdir.log(&findings);
-    Err(EngineFailure { diagnostics: vec![Diagnostic::error("the plan fails its policies".into(), &findings)] }.into())
+    Err(EngineFailure { diagnostics: vec![Diagnostic::error("the plan fails its checks".into(), &findings)] }.into())
 }

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use terrane_common::StackPath;
+use terrane_common::{StackPath, manifest::METADATA_FILE};
 
 use super::json::PlanJson;
 use crate::{
@@ -199,7 +199,7 @@ fn code_digest(workdir: &Workdir) -> Result<String> {
 
 fn copy_digests(workdir: &Workdir) -> Result<BTreeMap<String, String>> {
     let is_copy = |file: &Path| workdir.entry.check_plan && file.is_file();
-    let copies = workdir.entry.files.iter().filter(|name| is_copy(&workdir.dir.join(name)));
+    let copies = workdir.entry.files.iter().filter(|name| *name != METADATA_FILE && is_copy(&workdir.dir.join(name)));
     copies.map(|name| Ok((name.clone(), files::digest(files::read(&workdir.dir.join(name))?)))).collect()
 }
 

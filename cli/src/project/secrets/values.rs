@@ -14,17 +14,12 @@ use crate::{
     support::files,
 };
 
-/// A shorter value is redacted only between quotes or after `=`. Redacting it everywhere would garble other words,
-/// which would reveal it.
-const MIN_REDACTED_LENGTH: usize = 4;
-const REDACTED: &str = "(sensitive)";
-
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Secrets {
     /// A variable with no value is left to its default.
     values: BTreeMap<String, Option<String>>,
-    /// Each form in which a sensitive value might be printed, longest first, with its replacement.
-    hidden: Vec<(String, String)>,
+    /// The values that must not be printed.
+    sensitive: Vec<String>,
 }
 
 impl Secrets {
@@ -86,40 +81,15 @@ impl Secrets {
         self.values.get(name)?.as_deref()
     }
 
-    /// Whether any value is to be hidden.
-    pub fn has_any(&self) -> bool {
-        !self.hidden.is_empty()
-    }
-
-    /// Makes [`redact`](Self::redact) remove `value` too.
-    pub fn hide(&mut self, value: &str) {
-        for form in printed_forms(value).into_iter().filter(|form| !form.is_empty()) {
-            let around: &[_] =
-                if form.len() < MIN_REDACTED_LENGTH { &[("\"", "\""), ("'", "'"), ("=", "\n")] } else { &[("", "")] };
-            // A short line of a longer value, such as a lone brace, is not redacted.
-            if form.len() >= MIN_REDACTED_LENGTH || !value.contains('\n') {
-                let forms = around
-                    .iter()
-                    .map(|(open, close)| (format!("{open}{form}{close}"), format!("{open}{REDACTED}{close}")));
-                self.hidden.extend(forms);
-            }
-        }
-        self.hidden.sort_by(|a, b| b.0.len().cmp(&a.0.len()).then(a.cmp(b)));
-        self.hidden.dedup();
-    }
-
-    /// `text` without the sensitive values. Engines hide them in plans, but providers may quote them in errors.
-    pub fn redact(&self, text: &str) -> String {
-        let mut text = self.hidden.iter().fold(format!("{text}\n"), |text, (form, mask)| text.replace(form, mask));
-        text.truncate(text.strip_suffix('\n').map_or(text.len(), str::len));
-        text
+    /// The values that must not be printed.
+    pub fn sensitive(&self) -> &[String] {
+        &self.sensitive
     }
 
     /// Every value from a secrets file is treated as a secret.
     fn set(&mut self, variable: &Variable, value: Option<String>, is_from_file: bool) {
         if let Some(value) = value.as_ref().filter(|_| is_from_file || is_secret(variable)) {
-            self.hide(value);
-            terrane_hcl::strings_in(value).iter().for_each(|member| self.hide(member));
+            self.sensitive.push(value.clone());
         }
         self.values.insert(variable.name.clone(), value);
     }
@@ -151,16 +121,6 @@ fn read(path: &Path, is_needed: bool) -> Result<Vec<(String, String, SourceLocat
         _ => Err(complain(value.span().start, "this value is not a string")),
     });
     entries.collect()
-}
-
-/// The value itself, as it looks inside quotes, and its lines, since engines print output line by line.
-fn printed_forms(value: &str) -> Vec<String> {
-    let quoted = serde_json::Value::from(value).to_string();
-    let escaped = &quoted[1..quoted.len() - 1];
-    let go_escaped = escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
-    let hcl_escaped = escaped.replace("${", "$${").replace("%{", "%%{");
-    let forms = [value, escaped, &go_escaped, &hcl_escaped].into_iter().chain(value.lines().map(str::trim));
-    forms.map(str::to_owned).collect()
 }
 
 #[cfg(test)]
@@ -212,26 +172,5 @@ mod tests {
         }
         assert!(error(b"\0GITCRYPT\0\xff\xfe").contains("still encrypted. Run `git-crypt unlock`"));
         assert!(error(b"").contains("Set TF_VAR_token"));
-    }
-
-    #[test]
-    fn a_short_value_is_hidden_where_it_stands_alone() {
-        let secrets = load(&[("_secrets.toml", b"pin = 'a1'")], &["pin"]).unwrap();
-        assert_eq!(secrets.redact("\"a1\" is not a1b; PIN=a1"), "\"(sensitive)\" is not a1b; PIN=(sensitive)");
-    }
-
-    #[test]
-    fn the_members_of_a_list_or_an_object_are_hidden() {
-        let file = br#"both = '{ user = ["first", { "key": "second" }] }'"#;
-        let secrets = load(&[("_secrets.toml", file)], &["both"]).unwrap();
-        assert_eq!(secrets.redact("user first, key second"), "user (sensitive), key (sensitive)");
-    }
-
-    #[test]
-    fn quoted_and_split_values_are_hidden_too() {
-        let secrets = load(&[("_secrets.toml", br#"key = "first\"<line>\nsecond line""#)], &["key"]).unwrap();
-        for printed in [r#"first\"<line>\nsecond line"#, r#"first\"\u003cline\u003e\nsecond line"#, "second line"] {
-            assert_eq!(secrets.redact(&format!("got {printed}!")), "got (sensitive)!");
-        }
     }
 }

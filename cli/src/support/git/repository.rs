@@ -52,13 +52,26 @@ impl Repository {
         if self.commit("HEAD").is_err() {
             return Ok(String::new());
         }
-        let patches = |args: &[&str]| {
-            let plain = ["--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "HEAD", "--"];
-            run(git(&self.top).arg("--literal-pathspecs").args(args).args(plain).arg(file))
-        };
         let since = format!("--since={days} days ago");
-        Ok(patches(&["diff"])?
-            + &patches(&["log", "--format=commit %h", "--full-history", "-m", "--no-follow", &since])?)
+        let log = ["log", "--format=commit %h", "--full-history", "-m", "--no-follow", &since];
+        Ok(self.changed_lines(&["diff"], file)? + &self.changed_lines(&log, file)?)
+    }
+
+    /// The changed lines of `file` in the commits that were made in this clone, as far as git's reflog remembers them.
+    pub fn own_patches(&self, file: &Path) -> Result<String> {
+        let log = ["log", "--walk-reflogs", "--grep-reflog=^commit", "--format=", "--no-follow", "--branches"];
+        self.changed_lines(&log, file)
+    }
+
+    fn changed_lines(&self, command: &[&str], file: &Path) -> Result<String> {
+        let plain = ["--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "HEAD", "--"];
+        run(git(&self.top).arg("--literal-pathspecs").args(command).args(plain).arg(file))
+    }
+
+    /// When `commit` was committed, in seconds since 1970.
+    pub fn time_of(&self, commit: &str) -> Result<i64> {
+        let time = run(git(&self.top).args(["log", "-1", "--no-show-signature", "--format=%ct", commit, "--"]))?;
+        time.trim().parse().with_context(|| format!("git gives no time for the commit {commit}"))
     }
 
     /// The text that `file` has in `commit`.
