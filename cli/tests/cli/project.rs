@@ -20,7 +20,11 @@ pub const REFUSED: i32 = 4;
 /// The environment of machines that share a key.
 pub const KEY: &[(&str, &str)] = &[("TERRANE_KEY", "0123456789abcdef0123456789abcdef")];
 
+/// The fixture's synth program. `.ci/run` and `scripts/e2e` have built it already.
 pub static SYNTH: LazyLock<PathBuf> = LazyLock::new(|| {
+    if let Some(built) = std::env::var_os("TERRANE_TEST_FIXTURE") {
+        return built.into();
+    }
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args(["build", "--example=fixture", "--message-format=json"]);
     let messages = succeed(&mut cargo);

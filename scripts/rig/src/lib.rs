@@ -5,7 +5,7 @@ mod plans;
 mod scratch;
 
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
     process::{Command, Output},
 };
@@ -62,7 +62,19 @@ impl Engine {
     pub fn init(program: &'static str, dir: impl AsRef<Path>) -> Self {
         let engine = Self::new(program, dir);
         engine.run(&["init"]);
+        engine.drop_checksums();
         engine
+    }
+
+    /// Keeps only the versions in the lock file. Each command would spend a second on the aws provider's checksum.
+    fn drop_checksums(&self) {
+        let file = self.dir.join(".terraform.lock.hcl");
+        if file.exists() {
+            let text = fs::read_to_string(&file).unwrap();
+            let is_checksum = |line: &str| line == "hashes = [" || line == "]" || line.starts_with('"');
+            let kept = text.split_inclusive('\n').filter(|line| !is_checksum(line.trim()));
+            fs::write(&file, String::from_iter(kept)).unwrap();
+        }
     }
 
     /// The command for `args`, to adjust and run.
