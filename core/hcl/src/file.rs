@@ -67,8 +67,17 @@ impl File {
         text + &self.text[done..bytes.end]
     }
 
+    /// Its body as a block, and the bytes of its comments. Call this inside [`with_room`](crate::with_room).
+    pub fn syntax(&self) -> Result<(Block, Vec<Range<usize>>)> {
+        if self.is_json() {
+            return Ok((json::read(self)?, Vec::new()));
+        }
+        syntax::parse_body(&self.text)
+            .map_err(|error| self.place(error.at).error(format!("the file cannot be read as HCL: {}", error.message)))
+    }
+
     /// The file, and its body as a block.
-    pub(crate) fn read(path: &Path) -> Result<(Self, Block)> {
+    pub fn read(path: &Path) -> Result<(Self, Block)> {
         let mut bytes = Vec::new();
         let read = fs::File::open(path).and_then(|file| file.take((MAX_SIZE << 20) + 1).read_to_end(&mut bytes));
         let whole = Place::whole(path);
@@ -88,15 +97,9 @@ impl File {
             uses: Uses::default(),
             paths: Paths::default(),
         };
-        if file.is_json() {
-            let body = json::read(&file)?;
-            (file.uses, file.paths) = (Uses::of_json(text), Paths::of(&body, true));
-            return Ok((file, body));
-        }
-        let body = syntax::parse_body(text).map_err(|error| {
-            file.place(error.at).error(format!("the file cannot be read as HCL: {}", error.message))
-        })?;
-        (file.uses, file.paths) = (Uses::of(&body), Paths::of(&body, false));
+        let (body, _) = file.syntax()?;
+        let uses = if file.is_json() { Uses::of_json(text) } else { Uses::of(&body) };
+        (file.uses, file.paths) = (uses, Paths::of(&body, file.is_json()));
         Ok((file, body))
     }
 }

@@ -29,21 +29,28 @@ pub fn is_variables_file(name: &str) -> bool {
     name.strip_suffix(".json").unwrap_or(name).ends_with(".tfvars")
 }
 
+/// Whether an engine reads the file called `name` without being told to.
+pub fn is_read_unasked(name: &str) -> bool {
+    let name = name.strip_suffix(".json").unwrap_or(name);
+    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
+}
+
+/// The files of [`given_variables`], of which a later one overrides an earlier.
+pub fn variables_files(folder: &Path, extra: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut own = Vec::from_iter(list(folder)?);
+    own.retain(|(name, _)| is_read_unasked(name) && extra.iter().all(|path| name_of(path) != *name));
+    own.sort_by_key(|(name, _)| !name.starts_with("terraform.tfvars"));
+    let extra = extra.iter().filter(|path| is_variables_file(&name_of(path))).cloned();
+    Ok(own.into_iter().map(|(_, path)| path).chain(extra).collect())
+}
+
 /// The values in `terraform.tfvars` and the other files of `folder` that an engine reads unasked, and over them those
 /// in the variables files among `extra`.
 pub fn given_variables(folder: &Path, extra: &[PathBuf]) -> Result<BTreeMap<String, Given>> {
-    let rank = |name: &str| match name.strip_suffix(".json").unwrap_or(name) {
-        "terraform.tfvars" => Some(0),
-        name => name.ends_with(".auto.tfvars").then_some(1),
-    };
-    let mut own = list(folder)?;
-    own.retain(|name, _| extra.iter().all(|path| name_of(path) != *name));
-    let mut files: Vec<_> = own.into_iter().filter_map(|(name, path)| Some((rank(&name)?, path))).collect();
-    files.sort();
-    files.extend(extra.iter().filter(|path| is_variables_file(&name_of(path))).map(|path| (2, path.clone())));
+    let files = variables_files(folder, extra)?;
     crate::with_room(folder, || {
         let mut values = BTreeMap::new();
-        for (_, path) in files {
+        for path in files {
             let (file, body) = File::read(&path)?;
             for attribute in body.attributes {
                 let given = Given {

@@ -147,7 +147,9 @@ fn of_instances(instances: Instances, steps: &[Step], attribute: impl FnOnce(&st
         (Instances::Count | Instances::ForEach, [Step::Index(_), first, rest @ ..]) => {
             follow(attribute(first.name()?)?, rest)
         }
-        (Instances::One | Instances::Count, [Step::Splat, only]) => Some(Type::List(attribute(only.name()?)?.into())),
+        (Instances::One | Instances::Count, [Step::Splat(_), only]) => {
+            Some(Type::List(attribute(only.name()?)?.into()))
+        }
         _ => None,
     }
 }

@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
                 Some(count) => self.blocks(&name, &[], count, member, &mut block.blocks)?,
                 None => {
                     let value = expression(self.parse(member)?, &self.bytes(member));
-                    block.attributes.push(Attribute { name, value });
+                    block.attributes.push(Attribute { name, start: value.bytes.start, value });
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Reads what Terrane needs to know of existing Terraform: a module's variables, outputs, providers and calls, and the
 //! paths that it names. It reads literals, and leaves the rest to the engine.
 //!
-//! This crate is a part of `terrane`, with its `hcl` feature, and of `terrane get --module`. Both start from
+//! This crate is a part of `terrane`, with its `hcl` feature, of `terrane get --module` and of `terrane convert`. All start from
 //! [`Tree::read`]. It is not for other programs, and any release may change it.
 
 mod argument;
@@ -16,13 +16,13 @@ mod module;
 mod path_flow;
 mod paths;
 mod reach;
-mod syntax;
+pub mod syntax;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod types;
 mod uses;
-mod value;
+pub mod value;
 
 use std::{
     fmt,
@@ -32,7 +32,7 @@ use std::{
 
 pub use argument::{Argument, Arguments, Source};
 pub use file::{Edit, File};
-pub use given::{Given, given_variables, is_variables_file, strings_in};
+pub use given::{Given, given_variables, is_read_unasked, is_variables_file, strings_in, variables_files};
 pub use lock::{locked_versions, without_default_host};
 pub use model::{Backend, Call, Configuration, Module, Output, Requirement, Resource, Variable};
 pub use module::BUILT_IN_PROVIDER;
@@ -66,7 +66,8 @@ impl Place {
         Self { file: path.into().into(), line: 0 }
     }
 
-    fn error(&self, message: impl Into<String>) -> Error {
+    /// An error here.
+    pub fn error(&self, message: impl Into<String>) -> Error {
         Error { place: self.clone(), message: message.into() }
     }
 }
@@ -83,7 +84,7 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// Runs `read` with room for the deepest nesting that the parser allows, whatever the caller's stack is.
-fn with_room<T: Send>(path: &Path, read: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub fn with_room<T: Send>(path: &Path, read: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(32 << 20).spawn_scoped(scope, read);
         let failed = |why: String| Place::whole(path).error(format!("cannot read it: {why}"));

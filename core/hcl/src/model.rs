@@ -118,7 +118,7 @@ pub struct Call {
     /// Where its source is given.
     pub place: Place,
     /// Its source. It is empty if computed.
-    pub(crate) source: String,
+    pub source: String,
     /// The index of the module in its [`Tree`](crate::Tree), if that has been read.
     pub module: Option<usize>,
     pub(crate) instances: Instances,

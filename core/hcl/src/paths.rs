@@ -110,7 +110,7 @@ impl Finder {
     fn template(&mut self, parts: &[Part], is_read: bool) {
         for (index, part) in parts.iter().enumerate() {
             let Part::Literal(literal) = part else { continue };
-            let is_partial = matches!(parts.get(index + 1), Some(Part::Interpolation(_) | Part::Directive(Some(_))));
+            let is_partial = matches!(parts.get(index + 1), Some(Part::Interpolation(_) | Part::Directive(Some(_), _)));
             let Some(Part::Interpolation(before)) = parts[..index].last() else {
                 self.text(literal, is_partial, is_read);
                 continue;
@@ -171,7 +171,7 @@ impl Finder {
         if block.labels.first().is_some_and(|label| label == "archive_file") {
             self.archive(block);
         }
-        for Attribute { name, value } in &block.attributes {
+        for Attribute { name, value, .. } in &block.attributes {
             match (block.kind.as_str(), name.as_str(), block.labels.first()) {
                 (_, "for_each", _) => ["key", "value"].iter().for_each(|name| self.name(name, value)),
                 ("variable", "default", Some(variable)) => self.name(variable, value),

@@ -88,7 +88,7 @@ pub(crate) fn mentions(expression: &Expression) -> BTreeSet<String> {
         let steps = steps.iter().map_while(|step| match step {
             Step::Attribute(name, _) => Some(format!(".{name}")),
             Step::Index(key) => Some(format!("[{}]", value::literal(key)?)),
-            Step::Splat => None,
+            Step::Splat(_) => None,
         });
         found.insert(format!("{root}{}", String::from_iter(steps)));
     });

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::syntax::{Expression, Kind, Step};
 
 /// The value of an expression that is made of literals alone.
-pub(crate) fn literal(expression: &Expression) -> Option<Value> {
+pub fn literal(expression: &Expression) -> Option<Value> {
     Some(match &expression.kind {
         Kind::Null => Value::Null,
         Kind::Bool(value) => (*value).into(),
@@ -22,11 +22,12 @@ pub(crate) fn literal(expression: &Expression) -> Option<Value> {
 }
 
 /// A string or heredoc with nothing interpolated.
-pub(crate) fn text(expression: &Expression) -> Option<String> {
+pub fn text(expression: &Expression) -> Option<String> {
     expression.as_str().map(str::to_owned)
 }
 
-pub(crate) fn key(key: &Expression) -> Option<String> {
+/// The key of an object's member, unless it is computed.
+pub fn key(key: &Expression) -> Option<String> {
     match key.as_name().or(key.as_str()) {
         Some(name) => Some(name.to_owned()),
         None => literal(key).map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)),
@@ -34,12 +35,12 @@ pub(crate) fn key(key: &Expression) -> Option<String> {
 }
 
 /// The member `name` of an object. Of several, the last counts.
-pub(crate) fn member<'a>(object: &'a Expression, name: &str) -> Option<&'a Expression> {
+pub fn member<'a>(object: &'a Expression, name: &str) -> Option<&'a Expression> {
     object.as_object()?.iter().rfind(|(own, _)| key(own).as_deref() == Some(name)).map(|(_, value)| value)
 }
 
 /// The names at the start of a reference such as `aws.replica`, which JSON writes as a string.
-pub(crate) fn dotted(expression: &Expression) -> Option<String> {
+pub fn dotted(expression: &Expression) -> Option<String> {
     match &expression.kind {
         Kind::Name(name) => Some(name.clone()),
         Kind::Traversal(start, steps) => {

@@ -17,7 +17,7 @@ impl Cursor<'_> {
             if !self.eat("=") {
                 block.blocks.push(self.block(name, start)?);
             } else if names.insert(name) {
-                block.attributes.push(Attribute { name: name.to_owned(), value: self.expression()? });
+                block.attributes.push(Attribute { name: name.to_owned(), start, value: self.expression()? });
             } else {
                 return Err(self.error("this argument is set twice"));
             }
@@ -44,9 +44,9 @@ impl Cursor<'_> {
                 return cursor.body(&mut block);
             }
             // A block on one line has one attribute.
-            let name = cursor.name("an argument")?.to_owned();
+            let (start, name) = (cursor.next_start(), cursor.name("an argument")?.to_owned());
             cursor.expect("=")?;
-            block.attributes.push(Attribute { name, value: cursor.expression()? });
+            block.attributes.push(Attribute { name, start, value: cursor.expression()? });
             Ok(())
         })?;
         if self.peek().is_empty() {

@@ -1,12 +1,16 @@
 //! The parser's place in the text, and the words and punctuation there.
 
+use std::ops::Range;
+
 use super::Result;
 
 const MAX_DEPTH: usize = 64;
 
 /// Its message quotes nothing from the text, which may hold a secret.
-pub(crate) struct SyntaxError {
+pub struct SyntaxError {
+    /// The byte where it is.
     pub at: usize,
+    /// What is wrong there.
     pub message: String,
 }
 
@@ -19,11 +23,13 @@ pub(super) struct Cursor<'a> {
     depth: usize,
     /// The last gap that was skipped: where it starts, whether line ends were seen, and where it ends.
     gap: Option<(usize, bool, usize)>,
+    /// The bytes of each comment so far, in order.
+    pub comments: Vec<Range<usize>>,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0, sees_line_ends: true, depth: 0, gap: None }
+        Self { text, at: 0, sees_line_ends: true, depth: 0, gap: None, comments: Vec::new() }
     }
 
     /// All that has not been read.
@@ -123,7 +129,7 @@ impl<'a> Cursor<'a> {
         let mut end = self.at;
         loop {
             let rest = &self.text[end..];
-            end += match rest.as_bytes() {
+            let length = match rest.as_bytes() {
                 [b' ' | b'\t', ..] => 1,
                 [b'\n', ..] | [b'\r', b'\n', ..] if !sees_line_ends => 1,
                 [b'#', ..] | [b'/', b'/', ..] => rest.find('\n').unwrap_or(rest.len()),
@@ -133,6 +139,10 @@ impl<'a> Cursor<'a> {
                 },
                 _ => break,
             };
+            if rest.starts_with(['#', '/']) && self.comments.last().is_none_or(|last| last.end <= end) {
+                self.comments.push(end..end + length);
+            }
+            end += length;
         }
         self.gap = Some((self.at, sees_line_ends, end));
         end

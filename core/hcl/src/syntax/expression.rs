@@ -1,6 +1,6 @@
 //! Expressions other than templates.
 
-use super::{Call, Cursor, Expression, Kind, Result, Step};
+use super::{Call, Cursor, Expression, Kind, LoopNames, Result, Step};
 
 const MAX_OPERATORS: usize = 128;
 const ARITHMETIC: [&str; 5] = ["+", "-", "*", "/", "%"];
@@ -20,18 +20,18 @@ impl Cursor<'_> {
         Ok(self.since(start, kind))
     }
 
-    /// Reads the rest of `for a, b in COLLECTION`, and returns the collection.
-    pub(super) fn loop_head(&mut self) -> Result<Expression> {
-        self.name("a name after `for`")?;
+    /// Reads the rest of `for a, b in COLLECTION`.
+    pub(super) fn loop_head(&mut self) -> Result<(LoopNames, Expression)> {
+        let mut names = LoopNames { key: None, value: self.name("a name after `for`")?.to_owned() };
         if self.eat(",") {
-            self.name("a second name")?;
+            names = LoopNames { key: Some(names.value), value: self.name("a second name")?.to_owned() };
         }
-        if self.keyword("in") { self.expression() } else { Err(self.expected("`in`")) }
+        if self.keyword("in") { Ok((names, self.expression()?)) } else { Err(self.expected("`in`")) }
     }
 
     fn operation(&mut self) -> Result<Expression> {
         let (start, first) = (self.next_start(), self.traversal()?);
-        let (mut others, mut is_arithmetic) = (Vec::new(), true);
+        let (mut others, mut operators) = (Vec::new(), Vec::new());
         // A comment that is still here has no end.
         while !self.peek().starts_with("/*")
             && let Some(operator) = ARITHMETIC.iter().chain(&LOGICAL).find(|operator| self.eat(operator))
@@ -39,30 +39,36 @@ impl Cursor<'_> {
             if others.len() == MAX_OPERATORS {
                 return Err(self.error(format!("there are more than {MAX_OPERATORS} chained operators")));
             }
-            is_arithmetic &= ARITHMETIC.contains(operator);
+            operators.push(*operator);
             others.push(self.traversal()?);
         }
         if others.is_empty() {
             return Ok(first);
         }
-        Ok(self.since(start, Kind::Operation { is_arithmetic, operands: [first].into_iter().chain(others).collect() }))
+        let is_arithmetic = operators.iter().all(|operator| ARITHMETIC.contains(operator));
+        let operands = [first].into_iter().chain(others).collect();
+        Ok(self.since(start, Kind::Operation { is_arithmetic, operators: operators.into(), operands }))
     }
 
     fn traversal(&mut self) -> Result<Expression> {
         let (start, kind) = (self.next_start(), self.term()?);
-        let (first, mut steps, mut is_in_splat) = (self.since(start, kind), Vec::new(), false);
+        let (first, mut steps) = (self.since(start, kind), Vec::new());
+        // `[*]` takes all the steps after it, and `.*` those up to the next bracket.
+        let (mut dotted_splat, mut bracketed_splats) = (None, Vec::new());
+        let close = |steps: &mut Vec<Step>, splat: usize| steps[splat] = Step::Splat(steps.len() - splat - 1);
         loop {
             if self.eat("[") {
-                is_in_splat = false;
+                dotted_splat.take().into_iter().for_each(|splat| close(&mut steps, splat));
                 steps.push(self.closed_by("]", |cursor| match cursor.eat("*") {
-                    true => Ok(Step::Splat),
+                    true => Ok(Step::Splat(0)),
                     false => cursor.expression().map(Step::Index),
                 })?);
+                bracketed_splats.extend(matches!(steps.last(), Some(Step::Splat(_))).then(|| steps.len() - 1));
             } else if self.peek().starts_with("...") || !self.eat(".") {
                 break;
-            } else if !is_in_splat && self.eat("*") {
-                is_in_splat = true;
-                steps.push(Step::Splat);
+            } else if dotted_splat.is_none() && self.eat("*") {
+                dotted_splat = Some(steps.len());
+                steps.push(Step::Splat(0));
             } else if number_at(self.peek()).contains('.') {
                 return Err(self.error("write these indices in brackets, as in `[0][1]`"));
             } else if !number_at(self.peek()).is_empty() {
@@ -72,6 +78,7 @@ impl Cursor<'_> {
                 steps.push(Step::Attribute(self.name("an attribute's name")?.to_owned(), self.at));
             }
         }
+        bracketed_splats.into_iter().chain(dotted_splat).for_each(|splat| close(&mut steps, splat));
         Ok(if steps.is_empty() { first } else { self.since(start, Kind::Traversal(first.into(), steps.into())) })
     }
 
@@ -163,18 +170,19 @@ impl Cursor<'_> {
     }
 
     fn for_expression(&mut self, is_object: bool) -> Result<Kind> {
-        let mut parts = vec![self.loop_head()?];
+        let (names, collection) = self.loop_head()?;
+        let (mut parts, mut is_grouped) = (vec![collection], false);
         self.expect(":")?;
         parts.push(self.expression()?);
         if is_object {
             self.expect("=>")?;
             parts.push(self.expression()?);
-            self.eat("...");
+            is_grouped = self.eat("...");
         }
         if self.keyword("if") {
             parts.push(self.expression()?);
         }
-        Ok(Kind::For { is_object, parts: parts.into() })
+        Ok(Kind::For { is_object, is_grouped, names: names.into(), parts: parts.into() })
     }
 
     /// Runs `read` between brackets, where line ends are only space, and then reads the bracket `close`.

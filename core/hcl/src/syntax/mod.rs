@@ -9,21 +9,24 @@ mod expression;
 mod template;
 mod tree;
 
+use std::ops::Range;
+
 use cursor::Cursor;
-pub(crate) use cursor::SyntaxError;
-pub(crate) use tree::{Attribute, Block, Call, Expression, Kind, Part, Step};
+pub use cursor::SyntaxError;
+pub use tree::{Attribute, Block, Call, Directive, Expression, Kind, LoopNames, Part, Step};
 
 type Result<T> = std::result::Result<T, SyntaxError>;
 
-/// A whole file, as a block with no type.
-pub(crate) fn parse_body(text: &str) -> Result<Block> {
+/// A whole file, as a block with no type, and the bytes of each comment.
+pub(crate) fn parse_body(text: &str) -> Result<(Block, Vec<Range<usize>>)> {
     let mut block = Block::default();
     let mut cursor = Cursor::new(text);
     cursor.body(&mut block)?;
-    cursor.finish("an argument or a block").map(|()| block)
+    cursor.finish("an argument or a block").map(|()| (block, cursor.comments))
 }
 
-pub(crate) fn parse_expression(text: &str) -> Result<Expression> {
+/// One expression.
+pub fn parse_expression(text: &str) -> Result<Expression> {
     let mut cursor = Cursor::new(text);
     cursor.nested(false, |cursor| {
         let expression = cursor.expression()?;
@@ -32,6 +35,6 @@ pub(crate) fn parse_expression(text: &str) -> Result<Expression> {
 }
 
 /// A template with no quotes around it, as a string in JSON is.
-pub(crate) fn parse_template(text: &str) -> Result<Expression> {
+pub fn parse_template(text: &str) -> Result<Expression> {
     Ok(Expression { kind: Cursor::new(text).bare_template()?, bytes: 0..text.len() })
 }

@@ -1,11 +1,18 @@
 //! Quoted strings, heredocs, and the interpolations and directives in them.
 
-use super::{Cursor, Kind, Part, Result, SyntaxError, cursor::name_at};
+use super::{Cursor, Directive, Kind, Part, Result, SyntaxError, cursor::name_at};
 
 /// A template while it is read.
 #[derive(Default)]
 struct Template {
+    /// Until the end, a line of literal text that `~` strips is a part of its own, since `~` strips only that line.
     parts: Vec<Part>,
+    /// Where the last line of the last part starts.
+    line_start: usize,
+    /// Whether that line has ended.
+    is_after_line: bool,
+    /// The literal parts that follow a `~}`.
+    stripped: Vec<usize>,
     /// The directives that have not ended: `if`, `else` or `for`.
     open: Vec<&'static str>,
 }
@@ -49,6 +56,7 @@ impl Cursor<'_> {
             is_line_start = rest.starts_with('\n');
             self.piece(&mut template)?;
         }
+        template.strip_starts();
         if is_indented {
             template.remove_indent();
         }
@@ -71,19 +79,25 @@ impl Cursor<'_> {
             self.at += 3;
             template.push(&rest[1..3]);
         } else if rest.starts_with("${") || rest.starts_with("%{") {
-            self.at += 2 + usize::from(rest[2..].starts_with('~'));
-            let part = self.nested(false, |cursor| {
+            let strips_before = rest[2..].starts_with('~');
+            self.at += 2 + usize::from(strips_before);
+            if strips_before {
+                template.strip_end();
+            }
+            let (part, strips_after) = self.nested(false, |cursor| {
                 let part = match rest.starts_with('$') {
                     true => Part::Interpolation(cursor.expression()?),
                     false => cursor.directive(&mut template.open)?,
                 };
-                if cursor.eat("~}") { Ok(part) } else { cursor.expect("}").map(|()| part) }
+                if cursor.eat("~}") { Ok((part, true)) } else { cursor.expect("}").map(|()| (part, false)) }
             })?;
             template.parts.push(part);
+            template.stripped.extend(strips_after.then_some(template.parts.len()));
         } else {
             let length = rest.chars().next().map_or(0, char::len_utf8);
             self.at += length;
             template.push(&rest[..length]);
+            template.is_after_line = rest.starts_with('\n');
         }
         Ok(())
     }
@@ -93,18 +107,22 @@ impl Cursor<'_> {
         match (self.name(KEYWORDS)?, open.last().copied()) {
             ("if", _) => {
                 open.push("if");
-                return Ok(Part::Directive(Some(self.expression()?)));
+                return Ok(Part::Directive(Some(self.expression()?), Directive::If));
             }
             ("for", _) => {
                 open.push("for");
-                return Ok(Part::Directive(Some(self.loop_head()?)));
+                let (names, collection) = self.loop_head()?;
+                return Ok(Part::Directive(Some(collection), Directive::For(names)));
             }
-            ("else", Some("if")) => drop(open.splice(open.len() - 1.., ["else"])),
+            ("else", Some("if")) => {
+                open.splice(open.len() - 1.., ["else"]);
+                return Ok(Part::Directive(None, Directive::Else));
+            }
             ("endif", Some("if" | "else")) | ("endfor", Some("for")) => drop(open.pop()),
             ("else" | "endif" | "endfor", _) => return Err(self.error("this directive does not match an open one")),
             _ => return Err(self.error(format!("expected {KEYWORDS}"))),
         }
-        Ok(Part::Directive(None))
+        Ok(Part::Directive(None, Directive::End))
     }
 
     fn escape(&mut self) -> Result<char> {
@@ -128,11 +146,20 @@ impl Cursor<'_> {
         Ok(character)
     }
 
-    fn end(&self, Template { mut parts, open }: Template) -> Result<Kind> {
+    fn end(&self, mut template: Template) -> Result<Kind> {
+        template.strip_starts();
+        let Template { mut parts, open, .. } = template;
         if let Some(directive) = open.last() {
             let end = if *directive == "for" { "endfor" } else { "endif" };
             return Err(self.error(format!("expected `%{{ {end} }}` before the end of the template")));
         }
+        parts.dedup_by(|later, earlier| match (later, earlier) {
+            (Part::Literal(later), Part::Literal(earlier)) => {
+                earlier.push_str(later);
+                true
+            }
+            _ => false,
+        });
         parts.shrink_to_fit();
         Ok(match &mut parts[..] {
             [] => Kind::Text(String::new()),
@@ -144,37 +171,70 @@ impl Cursor<'_> {
 
 impl Template {
     fn push(&mut self, text: &str) {
+        let is_stripped = self.stripped.last().is_some_and(|index| index + 1 == self.parts.len());
         match self.parts.last_mut() {
-            Some(Part::Literal(literal)) => literal.push_str(text),
-            _ => self.parts.push(Part::Literal(text.to_owned())),
+            Some(Part::Literal(literal)) if !(self.is_after_line && is_stripped) => {
+                if self.is_after_line {
+                    self.line_start = literal.len();
+                }
+                literal.push_str(text);
+            }
+            _ => {
+                self.line_start = 0;
+                self.parts.push(Part::Literal(text.to_owned()));
+            }
+        }
+        self.is_after_line = false;
+    }
+
+    fn strip_end(&mut self) {
+        let Some(Part::Literal(text)) = self.parts.last_mut() else { return };
+        let line = text.split_off(self.line_start).trim_end().to_owned();
+        match text.is_empty() {
+            true => *text = line,
+            false => self.parts.push(Part::Literal(line)),
         }
     }
 
-    /// Removes the indent that all lines have. A blank line does not count, and stays as it is.
+    fn strip_starts(&mut self) {
+        for index in std::mem::take(&mut self.stripped) {
+            if let Some(Part::Literal(text)) = self.parts.get_mut(index) {
+                *text = text.trim_start().to_owned();
+            }
+        }
+    }
+
+    /// Removes the indent that all lines have. A blank line does not count, and stays as it is. A line that starts
+    /// with something computed has no indent.
     fn remove_indent(&mut self) {
-        let indent = |line: &str| {
-            let is_blank = line.trim_start().is_empty() && line.ends_with('\n');
-            (!is_blank).then(|| line.chars().take_while(|next| next.is_whitespace()).count())
-        };
-        // Only the first part starts at a line's start. A line that starts with something computed has no indent.
         let (mut least, mut is_line_start) = (usize::MAX, true);
         for part in &self.parts {
             match part {
                 Part::Literal(text) => {
-                    let lines = text.split_inclusive('\n').skip(usize::from(!is_line_start));
-                    (least, is_line_start) = (lines.filter_map(indent).fold(least, usize::min), text.ends_with('\n'));
+                    for (line, _) in lines(text, &mut is_line_start).filter(|(_, has_indent)| *has_indent) {
+                        least = least.min(line.chars().take_while(|next| next.is_whitespace()).count());
+                    }
                 }
                 _ if is_line_start => return,
                 _ => {}
             }
         }
-        for (index, part) in self.parts.iter_mut().enumerate() {
-            let Part::Literal(text) = part else { continue };
-            let lines = text.split_inclusive('\n').enumerate().flat_map(|(number, line)| {
-                let is_indented = (index == 0 || number > 0) && indent(line).is_some();
-                line.chars().skip(if is_indented { least } else { 0 })
-            });
-            *text = lines.collect();
+        is_line_start = true;
+        for part in &mut self.parts {
+            if let Part::Literal(text) = part {
+                let lines = lines(text, &mut is_line_start);
+                *text = lines
+                    .flat_map(|(line, has_indent)| line.chars().skip(if has_indent { least } else { 0 }))
+                    .collect();
+            }
         }
     }
+}
+
+/// The lines of a literal part, each with whether its indent counts. An empty part is one line.
+fn lines<'a>(text: &'a str, is_line_start: &mut bool) -> impl Iterator<Item = (&'a str, bool)> {
+    text.split_inclusive('\n').chain(text.is_empty().then_some("")).map(|line| {
+        let is_blank = line.trim_start().is_empty() && line.ends_with('\n');
+        (line, std::mem::replace(is_line_start, line.ends_with('\n')) && !is_blank)
+    })
 }

@@ -1,9 +1,11 @@
 //! What the parser gives. Each part has its bytes in the text, where its comments are too.
 
+#![allow(missing_docs, reason = "each is the part of HCL of its name")]
+
 use std::ops::Range;
 
-#[derive(Default)]
-pub(crate) struct Block {
+#[derive(Clone, Default)]
+pub struct Block {
     pub kind: String,
     pub labels: Vec<String>,
     /// The whole block; in JSON, its body.
@@ -12,20 +14,23 @@ pub(crate) struct Block {
     pub blocks: Vec<Block>,
 }
 
-pub(crate) struct Attribute {
+#[derive(Clone)]
+pub struct Attribute {
     pub name: String,
+    /// The first byte of its name; in JSON, of its value.
+    pub start: usize,
     pub value: Expression,
 }
 
 #[derive(Clone)]
-pub(crate) struct Expression {
+pub struct Expression {
     pub kind: Kind,
     /// In JSON, those of the attribute's whole value.
     pub bytes: Range<usize>,
 }
 
 #[derive(Clone)]
-pub(crate) enum Kind {
+pub enum Kind {
     Null,
     Bool(bool),
     /// It is `None` if JSON cannot hold it.
@@ -43,9 +48,11 @@ pub(crate) enum Kind {
     Parenthesis(Box<Expression>),
     Not(Box<Expression>),
     Negative(Box<Expression>),
-    /// Operands with binary operators between them. If those are not all arithmetic, the result is a bool.
+    /// Operands with binary operators between them, not yet grouped by precedence. If the operators are not all
+    /// arithmetic, the result is a bool.
     Operation {
         is_arithmetic: bool,
+        operators: Box<[&'static str]>,
         operands: Box<[Expression]>,
     },
     /// The condition and its two results.
@@ -53,12 +60,22 @@ pub(crate) enum Kind {
     /// `parts` are the collection, any key, the value and any condition.
     For {
         is_object: bool,
+        /// Whether `...` follows the value.
+        is_grouped: bool,
+        names: Box<LoopNames>,
         parts: Box<[Expression]>,
     },
 }
 
+/// The variables of a `for`.
 #[derive(Clone)]
-pub(crate) struct Call {
+pub struct LoopNames {
+    pub key: Option<String>,
+    pub value: String,
+}
+
+#[derive(Clone)]
+pub struct Call {
     /// With any namespace, as in `provider::aws::arn_parse`.
     pub name: String,
     pub arguments: Vec<Expression>,
@@ -67,19 +84,28 @@ pub(crate) struct Call {
 }
 
 #[derive(Clone)]
-pub(crate) enum Part {
+pub enum Part {
     Literal(String),
     Interpolation(Expression),
     /// One `%{ … }`, with the expression of an `if` or a `for`.
-    Directive(Option<Expression>),
+    Directive(Option<Expression>, Directive),
 }
 
 #[derive(Clone)]
-pub(crate) enum Step {
+pub enum Directive {
+    If,
+    Else,
+    For(LoopNames),
+    End,
+}
+
+#[derive(Clone)]
+pub enum Step {
     /// `.name`, and the byte after it.
     Attribute(String, usize),
     Index(Expression),
-    Splat,
+    /// `[*]` or `.*`, and how many of the steps after it apply to each member.
+    Splat(usize),
 }
 
 impl Block {
@@ -131,6 +157,33 @@ impl Expression {
         }
     }
 
+    /// The same, to change them.
+    pub fn for_each_child_mut(&mut self, visit: &mut dyn FnMut(&mut Expression)) {
+        match &mut self.kind {
+            Kind::Null | Kind::Bool(_) | Kind::Number(_) | Kind::Text(_) | Kind::Name(_) => {}
+            Kind::Template(parts) => {
+                for part in parts {
+                    if let Part::Interpolation(inner) | Part::Directive(Some(inner), _) = part {
+                        visit(inner);
+                    }
+                }
+            }
+            Kind::Array(members) => members.iter_mut().for_each(visit),
+            Kind::Object(members) => members.iter_mut().flat_map(|(key, value)| [key, value]).for_each(visit),
+            Kind::Call(call) => call.arguments.iter_mut().for_each(visit),
+            Kind::Traversal(start, steps) => {
+                visit(start);
+                steps
+                    .iter_mut()
+                    .filter_map(|step| if let Step::Index(key) = step { Some(key) } else { None })
+                    .for_each(visit);
+            }
+            Kind::Parenthesis(inner) | Kind::Not(inner) | Kind::Negative(inner) => visit(inner),
+            Kind::Operation { operands: parts, .. } | Kind::For { parts, .. } => parts.iter_mut().for_each(visit),
+            Kind::Conditional(parts) => parts.iter_mut().for_each(visit),
+        }
+    }
+
     /// Calls `visit` with the first name and the steps of each reference in this expression, and its first byte.
     pub fn for_each_reference(&self, visit: &mut dyn FnMut(&str, &[Step], usize)) {
         if let Kind::Traversal(start, steps) = &self.kind
@@ -145,8 +198,8 @@ impl Expression {
 impl Part {
     fn expression(&self) -> Option<&Expression> {
         match self {
-            Self::Interpolation(inner) | Self::Directive(Some(inner)) => Some(inner),
-            Self::Literal(_) | Self::Directive(None) => None,
+            Self::Interpolation(inner) | Self::Directive(Some(inner), _) => Some(inner),
+            Self::Literal(_) | Self::Directive(None, _) => None,
         }
     }
 }
