@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use crate::{
-    Any, Expr, IntoExpr, Repeat,
+    Any, Expr, IntoExpr, RawArguments, Repeat,
     expr::node::{Function, Kind, Node, mark},
     manifest::Fields,
 };
@@ -70,6 +70,12 @@ fn wrap<B: Builder>(body: Body) -> B {
     ManuallyDrop::into_inner(unsafe { Cast { body: ManuallyDrop::new(body) }.builder })
 }
 
+impl<B: Builder> RawArguments for B {
+    fn with_body(self, change: impl FnOnce(Body) -> Body) -> Self {
+        wrap(change(body(self)))
+    }
+}
+
 /// Sets an argument.
 pub fn set<A: Builder, B: Builder, T>(builder: A, name: &'static str, flags: u16, value: impl IntoExpr<T>) -> B {
     wrap(body(builder).set(name, flags, value))
@@ -124,6 +130,14 @@ pub fn repeat_keyed<A: Builder, B: Builder, I: Builder, O: Builder, C: Repeat, K
 /// The body of a getter.
 pub fn get<T>(object: &Expr<Any>, name: &'static str, flags: u16) -> Expr<T> {
     Expr::of(object.0.attribute(name.into(), Some(flags)))
+}
+
+/// The body of a getter of `#[derive(Value)]`. Reading from null fails in the engine, where `try` can catch it.
+pub fn member<T>(object: &Expr<Any>, name: &'static str) -> Expr<T> {
+    match object.0.is_null() {
+        true => object.get(name).cast(),
+        false => Expr::of(object.0.attribute(name.into(), None)),
+    }
 }
 
 /// The body of a provider's function.

@@ -270,12 +270,8 @@ generic_functions! {
     setunion(first: Set<T>, second: Set<T>) -> Set<T>;
     /// The members from `start` up to but not including `end`.
     slice(list: List<T>, start: Number, end: Number) -> List<T>;
-    /// The set's members in a list.
-    tolist(set: Set<T>) -> List<T>;
     /// An object as a map, with its values converted to one type.
     tomap(map: Map<T>) -> Map<T>;
-    /// The list's distinct members.
-    toset(list: List<T>) -> Set<T>;
     /// The values, in the order of their keys.
     values(map: Map<T>) -> List<T>;
 }
@@ -445,6 +441,21 @@ pub fn nonsensitive<V: Value>(value: V) -> Expr<V::Type> {
 /// The value, marked sensitive.
 pub fn sensitive<V: Value>(value: V) -> Expr<V::Type> {
     marked("sensitive", vec![value.into_value().0], |marks| marks | mark::SENSITIVE)
+}
+
+/// `range` with no step: the numbers from `start` towards `limit`, which is left out.
+pub fn range_to(start: impl IntoExpr<Number>, limit: impl IntoExpr<Number>) -> Expr<List<Number>> {
+    call("range", vec![start.into_expr().0, limit.into_expr().0])
+}
+
+/// The members of a set or list, as a list.
+pub fn tolist<T>(collection: impl Value<Type: Collection<Item = Expr<T>>>) -> Expr<List<T>> {
+    call("tolist", vec![collection.into_value().0])
+}
+
+/// The distinct members of a list or set.
+pub fn toset<T>(collection: impl Value<Type: Collection<Item = Expr<T>>>) -> Expr<Set<T>> {
+    call("toset", vec![collection.into_value().0])
 }
 
 /// `try`: the value, or `fallback` if evaluating it fails.

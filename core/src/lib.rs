@@ -55,12 +55,13 @@ pub use authoring::{
 };
 pub use blocks::{
     ActionEvent, Arguments, Block, Connection, Dependency, Instances, Keyed, Managed, ModuleType, ProviderConfig,
-    ProviderType, Provisioner, Resource, ResourceType, TerraformData, TerraformDataBuilder, Untyped, count, for_each,
+    ProviderType, Provisioner, RawArguments, Resource, ResourceType, TerraformData, TerraformDataBuilder, Untyped,
+    count, for_each,
 };
 pub use error::{Error, Errors, Result};
 pub use expr::{
-    Any, Collection, Contract, Empty, Expr, IntoExpr, Json, List, Map, Null, Number, Primitive, Record, Repeat, Secret,
-    Set, Type, Value, not_secret,
+    Any, Collection, Contract, Empty, Expr, Filtered, IntoExpr, Json, List, Map, Null, Number, Primitive, Record,
+    Repeat, Secret, Set, Type, Value, not_secret,
 };
 pub use live::Site;
 pub use manifest::Tier;

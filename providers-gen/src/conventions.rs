@@ -70,7 +70,7 @@ fn takes_tags(provider: &Schema, shape: &Shape, path: &str) -> bool {
 
 /// Whether text in `field` would be a secret in the JSON. Providers often do not flag write-only values, since those
 /// never reach a plan.
-pub(crate) fn is_secret(field: &Field) -> bool {
+pub fn is_secret(field: &Field) -> bool {
     let is_value = matches!(field.name.rsplit('_').next(), Some("wo" | "value"));
     field.sensitive || (field.write_only && is_value && field.r#type.leaf == Leaf::String)
 }

@@ -25,6 +25,8 @@ use std::{env, fmt, fs, path::Path, process::ExitCode};
 #[doc(hidden)]
 pub use changes::{Change, ChangeKind};
 #[doc(hidden)]
+pub use conventions::is_secret;
+#[doc(hidden)]
 pub use model::Schema;
 #[doc(hidden)]
 pub use package::SNAPSHOT_FILE;

@@ -5,6 +5,8 @@
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
+use crate::model::{Field, Shape};
+
 const KEYWORDS: [&str; 47] = [
     "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn", "else", "enum",
     "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match", "mod", "move",
@@ -62,6 +64,17 @@ pub fn method(name: &str) -> String {
 pub fn repeating_method(name: &str) -> String {
     let stem = if RESERVED.contains(&name) { name.to_owned() } else { plain_method(name) };
     stem + EACH
+}
+
+/// The setter that gives the objects of the attribute `name` as one value. `shape` has none if one of its arguments has
+/// that name.
+pub fn whole_method(name: &str, shape: &Shape) -> Option<String> {
+    let whole = plain_method(name).trim_end_matches('_').to_owned() + "_expr";
+    let is_free = |field: &Field| {
+        field.name.replace('-', "_") != whole
+            && (field.name == name || field.name.replace('-', "_") != name.replace('-', "_"))
+    };
+    shape.fields.iter().all(is_free).then_some(whole)
 }
 
 /// The type of a resource or data source: `S3Bucket` for `aws_s3_bucket`. `prefix` is the provider's.

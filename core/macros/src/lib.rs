@@ -5,6 +5,7 @@ mod collection;
 mod document;
 mod record;
 mod template;
+mod value;
 
 use proc_macro::TokenStream;
 
@@ -54,6 +55,13 @@ pub fn derive_record(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Contract, attributes(contract, record))]
 pub fn derive_contract(input: TokenStream) -> TokenStream {
     finish(syn::parse(input).and_then(|input| record::contract(&input)))
+}
+
+/// Lets a struct of settings be used as a Terraform object. For a struct `Rule`, it also declares `RuleObject`, so that
+/// an `Expr<RuleObject>` has a getter for each field. `#[serde(rename = "…")]` names an attribute.
+#[proc_macro_derive(Value)]
+pub fn derive_value(input: TokenStream) -> TokenStream {
+    finish(syn::parse(input).and_then(|input| value::derive(&input)))
 }
 
 fn finish(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {

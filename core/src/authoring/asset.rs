@@ -10,14 +10,14 @@ use crate::{
     Expr,
     blocks::ids,
     expr::node::Node,
-    files::{ASSETS, Content, Files, Purpose, content_hash},
+    files::{ASSETS, Content, Files, Purpose, content_hash, is_configuration},
     func,
 };
 
 /// A file or folder that synth copies beside the stack's JSON.
 #[derive(Clone)]
 #[must_use = "an asset does nothing until it is given to `add`"]
-pub struct Asset(Origin);
+pub struct Asset(Origin, Option<String>);
 
 /// An [`Asset`] in a stack.
 #[derive(Clone, Debug)]
@@ -39,12 +39,18 @@ impl Asset {
     /// It is an error if the asset is or holds a secrets file, a state, a saved plan, or any of the live tree, the
     /// output folder or `.terrane/`.
     pub fn path(path: impl Into<PathBuf>) -> Self {
-        Self(Origin::Path(path.into()))
+        Self(Origin::Path(path.into()), None)
     }
 
     /// A file called `name`. With `include_bytes!`, this is how a library crate ships one.
     pub fn bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
-        Self(Origin::Bytes(name.to_owned(), bytes.into()))
+        Self(Origin::Bytes(name.to_owned(), bytes.into()), None)
+    }
+
+    /// Puts the copy at `path` in the stack's folder, and not under `assets/`. This keeps a relative path that is
+    /// already in state, such as a function's `filename`.
+    pub fn at(self, path: &str) -> Self {
+        Self(self.0, Some(path.to_owned()))
     }
 }
 
@@ -86,12 +92,35 @@ impl Component for Asset {
             scope.fail(message);
             (false, Vec::new())
         });
-        let folder = format!("{ASSETS}{}", ids::name_of(scope.id()));
-        let relative = if is_file { format!("{folder}/{}", files[0].0) } else { folder.clone() };
+        let relative = match self.1 {
+            Some(path) => {
+                place_problem(&path, scope).into_iter().for_each(|problem| scope.fail(problem));
+                path
+            }
+            None if is_file => format!("{ASSETS}{}/{}", ids::name_of(scope.id()), files[0].0),
+            None => format!("{ASSETS}{}", ids::name_of(scope.id())),
+        };
         let hash = content_hash(&files);
-        files.into_iter().for_each(|(name, content)| scope.add_file(format!("{folder}/{name}"), content));
+        for (name, content) in files {
+            scope.add_file(if is_file { relative.clone() } else { format!("{relative}/{name}") }, content);
+        }
         AssetRef { relative, hash }
     }
+}
+
+/// Why an asset cannot be at `path` in the stack's folder, if it cannot.
+fn place_problem(path: &str, scope: &Scope) -> Option<String> {
+    let first = path.split('/').next().unwrap_or_default();
+    let why = if path.split('/').any(|step| matches!(step, "" | "." | "..") || step.contains(['\\', ':'])) {
+        "give a path inside the stack's folder, with `/` between its names"
+    } else if is_configuration(first) || first.starts_with(".terra") || first.contains(".tfstate") {
+        "the engine would read it as one of its own files"
+    } else if scope.has_file_at(Path::new(path)) {
+        "another file of the stack is there"
+    } else {
+        return None;
+    };
+    Some(format!("an asset cannot be at `{path}`: {why}"))
 }
 
 /// Whether the `given` path is one file, and the files at or below it by relative name, sorted.

@@ -9,10 +9,10 @@ use super::{
     scope::{Component, Scope},
 };
 use crate::{
-    Any, Error, Expr, Value,
-    blocks::{Block, Body, Instances, ProviderConfig, ProviderType, Resource, ResourceType, ids},
+    Any, Collection, Error, Expr, IntoExpr, Value,
+    blocks::{Block, Body, Instances, ProviderConfig, ProviderType, Resource, ResourceType, Role, ids},
     error::Caller,
-    expr::node::{Node, mark},
+    expr::node::{Binding, Field, Node, mark},
     schema::{
         BlockKind, ResourceInfo,
         flag::{BARE, LITERAL, UNQUOTED},
@@ -94,6 +94,42 @@ impl Scope {
             Block { name: from.to_owned(), ..Block::new(BlockKind::Moved, "", body, Location::caller()) },
             0,
         );
+    }
+
+    /// Adopts the existing object that the provider knows by `id` as `to`, which is a resource or one of its instances.
+    ///
+    /// This reaches what [`import_id`](Resource::import_id) cannot: one instance, or a resource that a component added.
+    #[track_caller]
+    pub fn import_resource(&self, to: impl Value, id: impl IntoExpr<String>) {
+        self.add_import(to.into_value().0, id.into_expr().0, None);
+    }
+
+    /// The same for each member of `collection`. The closure gives the instance and its id.
+    #[track_caller]
+    pub fn import_resources<V: Value<Type: Collection>, T: Value, I: IntoExpr<String>>(
+        &self,
+        collection: V,
+        each: impl FnOnce(<V::Type as Collection>::Item) -> (T, I),
+    ) {
+        let collection = collection.into_value();
+        let (binding, item) = collection.bind();
+        let (to, id) = each(item);
+        self.add_import(to.into_value().0, id.into_expr().0, Some((collection.0, binding)));
+    }
+
+    #[track_caller]
+    fn add_import(&self, to: Node, id: Node, each: Option<(Node, Binding)>) {
+        let name = format!(
+            "{:?}",
+            Expr::<Any>::of(each.as_ref().map_or(to.clone(), |(over, _)| Node::list(vec![to.clone(), over.clone()])))
+        );
+        let body = Body::new().with("to".into(), BARE, to).with("id".into(), 0, id);
+        let mut block = Block { name, ..Block::new(BlockKind::Import, "", body, Location::caller()) };
+        if let Some((over, binding)) = each {
+            block.meta.fields.push(Field::new("for_each", 0, over));
+            block.meta.bindings.push((binding, Role::Each));
+        }
+        self.entered_by(Location::caller()).add_block(block, 0);
     }
 
     fn reference(&self, path: &str, wanted: &ResourceInfo, call: Caller) -> Node {

@@ -57,7 +57,8 @@ pub trait Component: Sized {
     ///
     /// `old` is its earlier id, or a path of ids from the scope that it is added to: `db`, `storage/db`, `../db`, `/db`
     /// from the stack's root, or `.` if its resources were directly in that scope. For one resource, `old` may be a
-    /// Terraform address. Call it once for each earlier place that some state may still have.
+    /// Terraform address. For a component that was a module, it may be that module's, such as `module.db`. Call it once
+    /// for each earlier place that some state may still have.
     #[track_caller]
     fn moved_from(self, old: &str) -> Scoped<Self> {
         Scoped(self, Rule::MovedFrom(old.to_owned()), Location::caller())
@@ -215,6 +216,12 @@ impl Scope {
     /// Adds a file to the stack's folder.
     pub(crate) fn add_file(&self, path: String, content: Content) {
         self.shared.files.borrow_mut().push((path, content));
+    }
+
+    /// Whether the stack's folder has a file at `path`, below it, or in place of a folder around it.
+    pub(super) fn has_file_at(&self, path: &Path) -> bool {
+        let files = self.shared.files.borrow();
+        files.iter().any(|(file, _)| path.starts_with(file) || Path::new(file).starts_with(path))
     }
 
     pub(crate) fn settings(&self) -> &StackSettings {

@@ -7,8 +7,9 @@ use super::{
     scope::{Component, Scope},
 };
 use crate::{
-    Any, Expr, IntoExpr, Type, Value,
+    Any, Error, Expr, IntoExpr, Type, Value,
     blocks::{Block, Body, Dependency, Meta},
+    error::Caller,
     expr::node::{Node, mark},
     schema::{
         BlockKind,
@@ -32,7 +33,7 @@ pub struct Local<T>(Expr<T>);
 /// An output with more than a value. [`Scope::output`] is short for a plain one.
 #[derive(Clone)]
 #[must_use = "an output does nothing until it is given to `add`"]
-pub struct Output(Body);
+pub struct Output(Body, String);
 
 impl<T: Type> Variable<T> {
     /// A variable of type `T`.
@@ -154,12 +155,18 @@ impl Output {
 
     /// What the output is for.
     pub fn description(self, text: &str) -> Self {
-        Self(self.0.set::<String>("description", LITERAL, text))
+        Self(self.0.set::<String>("description", LITERAL, text), self.1)
+    }
+
+    /// Uses `name` in place of the one made from ids. This keeps the name of an existing output that no id can have.
+    pub fn pin_name(mut self, name: &str) -> Self {
+        self.1 = name.to_owned();
+        self
     }
 
     /// Hides a value that Terrane does not know to be sensitive.
     pub fn sensitive(self) -> Self {
-        Self(self.0.set::<bool>("sensitive", LITERAL, true))
+        Self(self.0.set::<bool>("sensitive", LITERAL, true), self.1)
     }
 
     /// Waits for `other`, although the value does not refer to it.
@@ -176,7 +183,7 @@ impl Output {
 
     pub(crate) fn of(value: Expr<Any>) -> Self {
         let sensitive = value.is_sensitive();
-        let output = Self(Body::new().with("value".into(), 0, value.0));
+        let output = Self(Body::new().with("value".into(), 0, value.0), String::new());
         if sensitive { output.sensitive() } else { output }
     }
 }
@@ -200,11 +207,42 @@ impl Component for Output {
     }
 
     fn add_to(self, scope: &Scope) {
-        scope.add_block(Block::new(BlockKind::Output, "", self.0, Location::caller()), 0);
+        scope.add_block(Block { name: self.1, ..Block::new(BlockKind::Output, "", self.0, Location::caller()) }, 0);
     }
 }
 
 impl Scope {
+    /// Refuses the setting `key`, or a component's input of that name, with `message`, unless `condition` holds.
+    ///
+    /// If synth can compute the condition, the error points to the setting's line, or to where the component is added.
+    /// Otherwise the plan checks it.
+    #[track_caller]
+    pub fn validate(&self, key: &str, condition: impl IntoExpr<bool>, message: impl IntoExpr<String>) {
+        self.validate_setting(key, condition.into_expr(), message.into_expr(), Location::caller());
+    }
+
+    fn validate_setting(&self, key: &str, condition: Expr<bool>, message: Expr<String>, call: Caller) {
+        match (condition.known(), message.known()) {
+            (Some(serde_json::Value::Bool(true)), _) => {}
+            (Some(serde_json::Value::Bool(false)), Some(serde_json::Value::String(message))) => match self.id() {
+                "" => self.report(Error::at(self.settings().location_of(key), message)),
+                _ => self.fail(message),
+            },
+            // No state keeps an output that is null.
+            _ => {
+                let name = format!("terrane_check/{}/{key}", self.id()).replace("//", "/");
+                let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+                let mut blocks = self.shared.blocks.borrow_mut();
+                let earlier = blocks.iter().find(|block| block.kind == BlockKind::Output && block.name == name);
+                let id = earlier.map(|output| output.block_id).unwrap_or_else(|| {
+                    let body = Body::new().with("value".into(), 0, Node::raw(vec![Node::text("null")]));
+                    blocks.push(Block { name, ..Block::new(BlockKind::Output, "", body, call) }).block_id
+                });
+                blocks[id].meta.body.assert("precondition", condition, message);
+            }
+        }
+    }
+
     /// Adds an output. It is marked sensitive if its value is.
     #[track_caller]
     pub fn output(&self, id: &str, value: impl IntoExpr<Any>) {

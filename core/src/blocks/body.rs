@@ -83,7 +83,8 @@ impl Body {
 
     /// Adds a block of type `name` that holds a condition and its message.
     pub(crate) fn assert(&mut self, name: &'static str, condition: Expr<bool>, message: Expr<String>) {
-        let fields = vec![Field::new("condition", 0, condition.0), Field::new("error_message", 0, message.0)];
+        let fields =
+            vec![Field::new("condition", 0, with_reference(condition.0)), Field::new("error_message", 0, message.0)];
         self.push(name, flag::BLOCK | flag::TRANSIENT, Node::object(fields));
     }
 
@@ -158,6 +159,18 @@ impl Group {
         };
         Field::new(name, flags, value)
     }
+}
+
+/// The engines refuse a condition that refers to nothing, as one on settings alone does.
+fn with_reference(condition: Node) -> Node {
+    let has = |test: fn(&Kind) -> bool| condition.contains(&test);
+    let is_in_loop = has(|kind| matches!(kind, Kind::For(_)));
+    if has(|kind| matches!(kind, Kind::Reference(_) | Kind::Secret(_)))
+        || (has(|kind| matches!(kind, Kind::Bound(..))) && !is_in_loop)
+    {
+        return condition;
+    }
+    Expr::<bool>::of(condition).and(crate::func::path_module().ne("")).0
 }
 
 /// A second call of a collection's setter may be meant to add or to replace, and either guess could do harm.

@@ -4,7 +4,7 @@ use std::{fmt, marker::PhantomData};
 
 use super::{Resource, ResourceType, block::Role};
 use crate::{
-    Collection, Expr, IntoExpr, List, Map, Number, Set, Value,
+    Any, Collection, Expr, IntoExpr, List, Map, Number, Set, Value,
     expr::node::{Binding, Field, Kind, Node},
 };
 
@@ -22,6 +22,8 @@ pub trait Keyed: Collection + Sized {
 }
 
 impl<T> Keyed for Map<T> {}
+#[diagnostic::do_not_recommend]
+impl Keyed for Any {}
 impl Keyed for Set<String> {}
 impl Keyed for List<String> {
     fn keyed(list: Expr<Self>) -> Expr<Self> {

@@ -7,6 +7,7 @@ use crate::{
     Any, Expr, Number,
     expr::node::{Binding, Field, For, Function, Kind, Node, Part},
     func,
+    schema::BlockKind,
 };
 
 /// The greatest `count` whose instances synth lists. The engine judges a greater one.
@@ -86,6 +87,13 @@ impl Repetition<'_> {
             Value::Object(entries) => Some(entries.keys().map(|key| Node::text(key)).collect()),
             _ => None,
         }
+    }
+
+    /// Whether literals alone decide if there are instances. Synth may still be unable to compute that.
+    pub fn may_be_empty_by_settings(&self) -> bool {
+        let has_members = matches!(self.over.unconverted().kind(), Some(Kind::List(members)) if !members.is_empty());
+        let is_outside = |kind: &Kind| matches!(kind, Kind::Reference(target) if target.kind != BlockKind::Local);
+        !has_members && !self.over.contains(&is_outside) && self.over.evaluate().is_none()
     }
 
     /// Whether it is certain that no instance has the string `key`.

@@ -18,7 +18,7 @@ pub struct Untyped(Expr<Any>);
 /// The arguments and nested blocks of an [`Untyped`] block.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Arguments(Body);
+pub struct Arguments(pub(super) Body);
 
 impl Untyped {
     /// A managed resource.

@@ -1,5 +1,7 @@
 //! The value of an expression, where synth can tell it. `None` always means "ask Terraform".
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::{
@@ -165,6 +167,9 @@ fn call(name: &str, arguments: &[Node]) -> Option<Value> {
         ("toset", [list]) => set_members(&Node::from_json(list))?.iter().map(evaluate).collect::<Option<_>>()?,
         ("length", [Value::Array(members)]) => members.len().into(),
         ("length", [Value::Object(members)]) => members.len().into(),
+        ("keys", [Value::Object(members)]) if members.keys().all(|key| key.is_ascii()) => {
+            members.keys().cloned().collect::<BTreeSet<_>>().into_iter().collect()
+        }
         ("contains", [Value::Array(members), value]) => {
             let equal: Vec<bool> = members.iter().map(|member| same(member, value)).collect::<Option<_>>()?;
             equal.contains(&true).into()

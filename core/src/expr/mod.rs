@@ -18,6 +18,7 @@ mod sets;
 mod string;
 mod substitute;
 mod types;
+mod untyped;
 
 use std::{fmt, marker::PhantomData, ops::Deref};
 
@@ -29,6 +30,7 @@ pub use record::{Contract, Record};
 pub(crate) use secret::KEYWORD as SECRET_KEYWORD;
 pub use secret::Secret;
 pub use types::{Any, Fits, Key, List, Map, Nominal, Number, Object, Primitive, Set, Type};
+pub use untyped::Filtered;
 
 /// A Terraform value of type `T`: a literal, a reference to a block's attribute, or anything computed from them.
 ///

@@ -157,6 +157,21 @@ impl For {
     pub fn body(&self) -> impl Iterator<Item = &Node> {
         [&self.value].into_iter().chain(&self.key).chain(&self.condition)
     }
+
+    /// The attributes that a splat reads, if that is all its body does.
+    pub fn splat_names(&self) -> Option<Vec<&str>> {
+        let (mut names, mut node) = (Vec::new(), &self.value);
+        loop {
+            match node.kind().filter(|_| self.style == Style::Splat)? {
+                Kind::Attribute(object, name) => {
+                    names.insert(0, name.as_ref());
+                    node = object;
+                }
+                Kind::Bound(binding, Part::Value, _) if *binding == self.binding => return Some(names),
+                _ => return None,
+            }
+        }
+    }
 }
 
 impl Binding {

@@ -18,6 +18,11 @@ pub(crate) const ASSETS: &str = "assets/";
 /// Whether the file `name` of a stack's folder was copied with HCL and is not configuration. A plan may rebuild such a
 /// file, as it does an archive.
 pub(crate) fn engine_may_write(name: &str) -> bool {
+    !is_configuration(name) && !name.starts_with(ASSETS)
+}
+
+/// Whether the engine reads a file of this name for blocks or variables.
+pub(crate) fn is_configuration(name: &str) -> bool {
     let stem = name.strip_suffix(".json").unwrap_or(name);
-    ![".tf", ".tofu", ".tfvars"].iter().any(|ending| stem.ends_with(ending)) && !name.starts_with(ASSETS)
+    [".tf", ".tofu", ".tfvars"].iter().any(|ending| stem.ends_with(ending))
 }

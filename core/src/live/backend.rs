@@ -53,6 +53,10 @@ impl Backend {
         self.check(kind)?;
         let prefix = self.key_prefix.as_deref();
         let key = match (&self.key, path, kind) {
+            // On GCS, that is the top of the bucket.
+            (Some(key), ..) if key.is_empty() && kind != "gcs" => {
+                return Err(Problem::new("key", "the key is empty; give the one that the state is stored under"));
+            }
             (Some(key), ..) => key.clone(),
             (None, None, _) => {
                 return Err(Problem::new("key", "a foreign state needs the `key` that it is stored under"));

@@ -41,6 +41,9 @@ pub(crate) struct Config {
     /// The kinds in `names` whose name another stack of the same account may have too, as in another region.
     #[serde(default)]
     pub repeated_names: Vec<String>,
+    /// Existing objects to import, by the address of the resource that is to manage each: `"aws_vpc.main" = "vpc-0a1b"`.
+    #[serde(default)]
+    pub import_ids: BTreeMap<String, String>,
     /// Writes an empty configuration, whose plan destroys every resource of the stack.
     #[serde(default)]
     pub retired: bool,

@@ -32,6 +32,11 @@ impl StackSettings {
         location_in(&self.layers, key, &self.location)
     }
 
+    /// The same for a path of keys, which may hold dots.
+    pub fn location_at(&self, path: &[&str]) -> SourceLocation {
+        location_by_path(&self.layers, path, &self.location)
+    }
+
     /// The settings for a blueprint with `schema`. From a shared layer, it takes only keys that the blueprint has.
     pub fn merged(&self, schema: Option<&Schema>) -> Setting {
         let view = schema.map(Schema::view);
@@ -46,8 +51,11 @@ impl StackSettings {
 
 /// Like [`StackSettings::location_of`], for any layers.
 pub(crate) fn location_in(layers: &[Arc<Layer>], key: &str, fallback: &SourceLocation) -> SourceLocation {
-    let path: Vec<_> = key.split('.').collect();
+    location_by_path(layers, &Vec::from_iter(key.split('.')), fallback)
+}
+
+fn location_by_path(layers: &[Arc<Layer>], path: &[&str], fallback: &SourceLocation) -> SourceLocation {
     let own_table = usize::from(path[0] == TERRANE);
-    let found = layers.iter().map(|layer| layer.settings.nearest(&path)).max_by_key(|(_, steps)| *steps);
+    let found = layers.iter().map(|layer| layer.settings.nearest(path)).max_by_key(|(_, steps)| *steps);
     found.filter(|(_, steps)| *steps > own_table).map_or(fallback, |(setting, _)| &setting.location).clone()
 }

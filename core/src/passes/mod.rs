@@ -13,6 +13,7 @@ mod retire;
 mod run;
 mod secrets;
 mod settings;
+mod switched_off;
 mod tags;
 mod verify;
 

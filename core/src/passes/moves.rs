@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use terrane_common::address;
 
+use super::existing::ExistingHcl;
 use crate::{
     Error, Expr, Number,
     authoring::{Draft, Rule, Scopes, no_effect, no_state},
@@ -11,7 +12,7 @@ use crate::{
     error::Caller,
     expr::node::{Field, Kind, Node},
     func,
-    live::Site,
+    live::{Site, StackSettings},
     schema::{
         BlockKind,
         flag::{BARE, LITERAL, UNQUOTED},
@@ -60,6 +61,23 @@ pub(super) fn add(Draft { blocks, scopes, errors, .. }: &mut Draft, site: &Site)
     refuse_declared_sources(blocks, errors);
 }
 
+/// Adds an `import` block for each of the live tree's `terrane.import_ids`.
+pub(super) fn add_live_imports(draft: &mut Draft, settings: &StackSettings, existing: &ExistingHcl) {
+    let config = &settings.site.config;
+    for (to, id) in config.import_ids.iter().filter(|_| !config.retired) {
+        let stored = draft.blocks.iter().filter(|block| block.kind.has_state()).map(Block::address);
+        let declared = Vec::from_iter(stored.chain(existing.declared.keys().cloned()));
+        let location = settings.location_at(&["terrane", "import_ids", to]);
+        if address::is_address(to) && declared.iter().any(|outer| address::is_at_or_below(to, outer)) {
+            let body = Body::new().set::<String>("to", LITERAL | UNQUOTED, to).set::<String>("id", 0, id);
+            draft.blocks.push(Block { name: to.clone(), ..Block::new(BlockKind::Import, "", body, settings.call) });
+        } else {
+            let error = Error::at(location, format!("the stack has no resource `{to}` to import into"));
+            draft.errors.push(error.suggest(to, declared.iter().map(String::as_str)));
+        }
+    }
+}
+
 fn earlier_addresses(block: &Block, scopes: &Scopes) -> Result<Vec<(String, Caller)>, Error> {
     // A pinned address does not change with the scopes around it.
     let pinned = block.name != ids::name_of(&block.id);
@@ -86,10 +104,17 @@ fn earlier_addresses(block: &Block, scopes: &Scopes) -> Result<Vec<(String, Call
                 addresses.push((old.clone(), call));
                 continue;
             }
+            if old.starts_with("module.") && address::is_address(old) {
+                let prefix = block.address().strip_suffix(&block.name).unwrap_or_default().to_owned();
+                let rests = inner.iter().filter_map(|(id, _)| id.strip_prefix(scope)?.strip_prefix('/'));
+                addresses.extend(rests.map(|rest| (format!("{old}.{prefix}{}", ids::name_of(rest)), call)));
+                continue;
+            }
             let parent = scope.rsplit_once('/').map_or("", |(parent, _)| parent);
             let resolved = ids::resolve(parent, old).map_err(|problem| {
-                Error::at(call, problem)
-                    .help("give the earlier ids, joined with `/`; only a single resource takes an address")
+                Error::at(call, problem).help(
+                    "give the earlier ids, joined with `/`; only a single resource takes the address of a resource",
+                )
             })?;
             if resolved == scope && !pinned {
                 return Err(is_present());

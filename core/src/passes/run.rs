@@ -6,7 +6,7 @@ use super::{
     inherit, moves,
     policy::{self, Policy},
     providers::Requirements,
-    raw, retire, secrets, settings, tags, verify,
+    raw, retire, secrets, settings, switched_off, tags, verify,
 };
 use crate::{
     Error,
@@ -70,6 +70,8 @@ pub(crate) fn run(mut draft: Draft, inputs: &Inputs<'_>) -> Result<(FinishedStac
     providers.assign_names(&mut draft.blocks);
     modules::connect(&mut draft, &|source| providers.name_of(source), context);
     moves::add(&mut draft, site);
+    moves::add_live_imports(&mut draft, settings, existing);
+    switched_off::hide_arguments(&mut draft.blocks);
     flatten(&mut draft.blocks, &overrides);
     let secrets = verify::verify(site, &draft.blocks, &mut draft.errors);
     secrets::declare_variables(&mut draft.blocks, secrets, config);

@@ -176,8 +176,7 @@ fn configured_tags(rules: &TagRules, settings: &StackSettings, errors: &mut Vec<
                 continue;
             }
         };
-        errors
-            .push(Error::at(settings.location_of(&format!("terrane.tags.{key}")), problem).help("give it another key"));
+        errors.push(Error::at(settings.location_at(&["terrane", "tags", key]), problem).help("give it another key"));
     }
     Node::object(tags)
 }

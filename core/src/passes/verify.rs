@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use serde_json::json;
 use terrane_common::address;
 
 use crate::{
@@ -48,6 +49,8 @@ struct Position {
     stored: bool,
     /// Inside an expression whose ephemeral mark has been judged as a whole.
     judged: bool,
+    /// Inside a `dynamic` block over a collection that is known to be empty.
+    is_unused: bool,
 }
 
 /// Checks the blocks, and returns the secret settings that they use.
@@ -95,7 +98,7 @@ impl<'a> Verifier<'a> {
         }
         self.argument = "";
         let stored = !matches!(block.kind, BlockKind::Provider | BlockKind::Ephemeral | BlockKind::Check);
-        self.fields(&block.arguments, Position { stored, judged: false });
+        self.fields(&block.arguments, Position { stored, judged: false, is_unused: false });
     }
 
     fn fields(&mut self, fields: &'a [Field], position: Position) {
@@ -104,7 +107,7 @@ impl<'a> Verifier<'a> {
             // The keys of a map are data, and say less than the name of the argument that holds it.
             self.argument = if field.flags & !UNTYPED != 0 || outer.is_empty() { &field.name } else { outer };
             if field.flags != 0 {
-                self.flags(field);
+                self.flags(field, position);
             }
             let stored = position.stored && !field.is(WRITE_ONLY | TRANSIENT | BARE);
             self.node(&field.value, Position { stored, ..position });
@@ -112,9 +115,9 @@ impl<'a> Verifier<'a> {
         self.argument = outer;
     }
 
-    fn flags(&mut self, field: &Field) {
+    fn flags(&mut self, field: &Field, position: Position) {
         let value = &field.value;
-        if field.is(REQUIRED) && value.is_null() {
+        if field.is(REQUIRED) && value.is_null() && !position.is_unused {
             self.fail("is required, but is null", "give it a value");
         }
         if field.is(SENSITIVE) && holds_literal_text(value) {
@@ -147,7 +150,10 @@ impl<'a> Verifier<'a> {
                 "managed resources or their attributes; put any other value in a `TerraformData`",
             ),
             "to" => (
-                &|member| is_kind(root(member), &[BlockKind::Resource, BlockKind::Module]),
+                &|member| {
+                    matches!(root(member), Some(Kind::Raw(_)))
+                        || is_kind(root(member), &[BlockKind::Resource, BlockKind::Module])
+                },
                 "a resource or one instance",
             ),
             "actions" => (&|member| is_kind(root(member), &[BlockKind::Action]), "actions"),
@@ -184,6 +190,9 @@ impl<'a> Verifier<'a> {
             Kind::Dynamic(items) => {
                 for item in items {
                     let each = item.each.as_ref().map(|(over, binding)| (over, *binding));
+                    let known = each.and_then(|(over, _)| over.evaluate());
+                    let is_empty = known.is_some_and(|over| over == json!([]) || over == json!({}));
+                    let position = Position { is_unused: position.is_unused || is_empty, ..position };
                     self.within(each, [item.key.as_ref(), Some(&item.body), None], position);
                 }
                 return;

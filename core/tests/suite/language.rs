@@ -236,7 +236,7 @@ fn a_move_must_not_start_at_a_declared_address() {
         stack.add("one", data(1).moved_from("gone"));
         stack.add("two", data(1).moved_from("gone"));
         stack.add("kept", Removed::forget("terraform_data.one"));
-        stack.add("scope", Pair.moved_from("module.old"));
+        stack.add("scope", Pair.moved_from("terraform_data.old"));
         Ok(())
     });
     let expected = [
@@ -507,7 +507,7 @@ fn a_meta_argument_that_is_set_by_name_is_never_dropped() {
         stack.add("a", raw.create_before_destroy(true).precondition(false, "Typed."));
         Ok(())
     });
-    let conditions = [(true, "Raw."), (false, "Typed.")]
+    let conditions = [(json!(true), "Raw."), (json!("${false && path.module != \"\"}"), "Typed.")]
         .map(|(condition, message)| serde_json::json!({ "condition": condition, "error_message": message }));
     let expected =
         serde_json::json!({ "create_before_destroy": true, "precondition": conditions, "prevent_destroy": true });

@@ -1,5 +1,6 @@
 //! The tests of this crate, as one program, so that it is linked once.
 
+mod adoption;
 mod assets;
 mod backends;
 mod compiler;

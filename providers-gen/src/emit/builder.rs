@@ -97,6 +97,10 @@ impl<'a> Emitter<'a> {
                 Some(index) => self.nesting_setters(&setter, index),
                 None => self.setter(&setter),
             }
+            let is_attribute = field.nested().is_some() && !field.block;
+            if let Some(method) = is_attribute.then(|| names::whole_method(&field.name, shape)).flatten() {
+                self.whole_setter(&setter, &method);
+            }
         }
         self.out.push_str("}\n");
     }
@@ -107,6 +111,16 @@ impl<'a> Emitter<'a> {
         _ = writeln!(
             self.out,
             "pub fn {method}(self, value: impl t::IntoExpr<{type}>) -> {result}\n{{ t::set(self, {name:?}, {flags}, value) }}"
+        );
+    }
+
+    fn whole_setter(&mut self, Setter { field, flags, result }: &Setter<'_>, method: &str) {
+        self.out.push_str("/// The same as one value, whose type only the engine checks.\n");
+        docs::deprecation(&mut self.out, &field.docs);
+        _ = writeln!(
+            self.out,
+            "pub fn {method}(self, value: impl t::IntoExpr<t::Any>) -> {result}\n{{ t::set(self, {:?}, {flags}, value) }}",
+            field.name
         );
     }
 

@@ -1,7 +1,7 @@
 //! Lays an expression out over several lines, as a person would and as `terraform fmt` leaves it.
 
 use super::{
-    line::{Mode, Printer, item_collection, joining_function, splat_names},
+    line::{Mode, Printer, item_collection, joining_function},
     precedence::Binds,
     redact, text,
 };
@@ -91,7 +91,7 @@ fn can_break(kind: &Kind) -> bool {
     match kind {
         Kind::List(members) | Kind::Call(_, members) => !members.is_empty(),
         Kind::Object(fields) => !fields.is_empty(),
-        Kind::For(each) => splat_names(each).is_none(),
+        Kind::For(each) => each.splat_names().is_none(),
         _ => matches!(kind, Kind::Entries(_) | Kind::Dynamic(_)),
     }
 }

@@ -323,7 +323,7 @@ impl<'a> Printer<'a> {
     }
 
     fn for_expression(&mut self, each: &For) {
-        if let Some(names) = splat_names(each) {
+        if let Some(names) = each.splat_names() {
             self.operand(&each.over, Binds::Term);
             self.push("[*]");
             return names.into_iter().for_each(|name| self.attribute(name));
@@ -363,20 +363,5 @@ pub(super) fn item_collection(item: &Item) -> Node {
         (Some((over, binding)), key) => For::new(over, *binding, key.clone(), item.body.clone()).into(),
         (None, Some(key)) => Node::new(Kind::Entries(vec![(key.clone(), item.body.clone())])),
         (None, None) => Node::list(vec![item.body.clone()]),
-    }
-}
-
-/// The attributes that a splat reads, if that is all its body does.
-pub(super) fn splat_names(each: &For) -> Option<Vec<&str>> {
-    let (mut names, mut node) = (Vec::new(), &each.value);
-    loop {
-        match node.kind().filter(|_| each.style == Style::Splat)? {
-            Kind::Attribute(object, name) => {
-                names.insert(0, name.as_ref());
-                node = object;
-            }
-            Kind::Bound(binding, Part::Value, _) if *binding == each.binding => return Some(names),
-            _ => return None,
-        }
     }
 }
