@@ -4,8 +4,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
-    apply, args::PlanningArgs, ci, destroy, diff, drift, exec, explain, forget, get, graph, list, lock, migrate, moves,
-    output, plan, promote, restore, retire, show, synth, validate,
+    apply, args::PlanningArgs, ci, convert, destroy, diff, drift, exec, explain, forget, get, graph, import, list,
+    lock, migrate, moves, output, plan, promote, restore, retire, show, synth, validate,
 };
 use crate::{
     project::{Project, ProjectArgs},
@@ -66,6 +66,10 @@ enum Command {
     Promote(promote::Args),
     /// Generate Rust bindings for a provider or a module, and add them to the project
     Get(get::Args),
+    /// Turn a folder of Terraform code, an HCL stack or standard input into Rust
+    Convert(convert::Args),
+    /// Print the Rust for a resource that already exists
+    Import(import::Args),
     /// Generate pipelines for a CI system
     #[command(subcommand)]
     Ci(ci::Command),
@@ -101,6 +105,8 @@ impl Cli {
             Command::Move(args) => moves::run(&project()?, args),
             Command::Promote(args) => promote::run(&project()?, args),
             Command::Get(args) => get::run(&project()?, args),
+            Command::Convert(args) => convert::run(&project()?, args),
+            Command::Import(args) => import::run(&project()?, args),
             Command::Ci(command) => ci::run(&project()?, command),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -42,7 +42,10 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let workspace = Workspace::find(&project.working_dir)?;
     let fetcher = Fetcher::new(args.engine.clone(), &workspace.root);
     let all = match &args.module {
-        Some(source) => vec![module::get(source, args.name.as_deref(), &workspace, &fetcher)?],
+        Some(source) => {
+            let schemas = |source: &str, constraint: Option<&str>| fetcher.provider(source, constraint);
+            vec![module::get(source, args.name.as_deref(), &workspace, &fetcher, &schemas)?]
+        }
         None => {
             provider::get(args.source.as_deref(), args.schema.as_deref(), args.name.as_deref(), &workspace, &fetcher)?
         }

@@ -31,7 +31,7 @@ const BYTES_PER_STACK: u64 = 1 << 30;
 #[command(next_help_heading = "Engine")]
 pub struct EngineArgs {
     #[command(flatten)]
-    choice: EngineChoice,
+    pub choice: EngineChoice,
     /// How many stacks run at once [default: one for each core, and at most one for each GB of free memory]
     #[arg(long, short, env = "TERRANE_JOBS", hide_env_values = true, value_name = "COUNT")]
     jobs: Option<NonZeroUsize>,

@@ -5,6 +5,7 @@ pub mod cache;
 pub mod changes;
 mod clouds;
 pub mod context;
+pub mod copy;
 pub mod diagnostic;
 pub mod init;
 pub mod local_state;

@@ -1,55 +1,48 @@
-//! Writes bindings crates and edits the project's manifests. If any step fails, every change is undone.
+//! Writes bindings crates, and makes the project depend on crates.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::{Result, bail};
-use toml_edit::{Array, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{InlineTable, Item, Table, TableLike, Value};
 
 use super::{
     bindings::Bindings,
+    edits::Edits,
     manifest::{Manifest, is_for},
     origin::Origin,
     workspace::{Workspace, folder_of},
 };
-use crate::support::{console, files, interrupt};
+use crate::support::files;
 
 const SHARED: [&str; 2] = ["workspace", "dependencies"];
 
 pub fn install(all: &[Bindings], workspace: &Workspace) -> Result<()> {
-    let mut writer = Writer { workspace, originals: BTreeMap::new(), created: Vec::new() };
-    let result = writer.remember(&workspace.root.join("Cargo.lock")).and_then(|()| {
-        all.iter().try_for_each(|bindings| writer.install(bindings))?;
-        interrupt::check()
-    });
-    result.map_err(|error| {
-        writer.undo();
-        error.context("no file of the project was changed")
+    Edits::or_undo(&workspace.root, |edits| {
+        all.iter().try_for_each(|bindings| Installer { workspace, edits }.install(bindings))
     })
 }
 
-struct Writer<'a> {
-    workspace: &'a Workspace,
-    /// What each file held, if it existed.
-    originals: BTreeMap<PathBuf, Option<Vec<u8>>>,
-    created: Vec<PathBuf>,
+pub struct Installer<'a> {
+    pub workspace: &'a Workspace,
+    pub edits: &'a mut Edits,
 }
 
-impl Writer<'_> {
+impl Installer<'_> {
     fn install(&mut self, bindings: &Bindings) -> Result<()> {
         let workspace = self.workspace;
         self.write_crate(bindings)?;
         for user in &workspace.users {
-            self.depend(user, bindings)?;
+            let is_large = bindings.bundled.is_none() && !bindings.schema.is_small();
+            let is_new = Manifest::read(user)?.declaration(&["dependencies"], &bindings.package).is_none();
+            let features = BTreeSet::from_iter((is_large && is_new).then(|| "all".to_owned()));
+            self.depend(user, &bindings.package, &|| Ok(Origin::Path(bindings.folder.clone(), false)), &features)?;
         }
         if bindings.bundled.is_none() {
             return self.verify(bindings);
         }
         for folder in workspace.members.iter().chain([&workspace.root]) {
-            self.edit(folder, |manifest| redirect(manifest.document.as_table_mut(), bindings, folder))?;
+            self.edits
+                .edit_manifest(folder, |manifest| redirect(manifest.document.as_table_mut(), bindings, folder))?;
         }
         if let Origin::Remote(_) = workspace.declared {
             self.patch(&workspace.declared, bindings)?;
@@ -61,7 +54,7 @@ impl Writer<'_> {
         })
     }
 
-    fn write_crate(&mut self, Bindings { package, folder, schema, bundled, .. }: &Bindings) -> Result<()> {
+    pub fn write_crate(&mut self, Bindings { package, folder, schema, bundled, .. }: &Bindings) -> Result<()> {
         let core = self.workspace.declared.declaration(folder);
         let generator = self.workspace.actual.sibling("terrane-gen")?.declaration(folder);
         let version = bundled.as_ref().map_or("0.1.0", |bundled| &bundled.version);
@@ -82,36 +75,42 @@ impl Writer<'_> {
         let had_default = features.remove("default");
         features.remove("all");
         let files = schema.package(&manifest, &features, had_default || (bundled.is_none() && schema.is_small()));
-        files.into_iter().try_for_each(|(name, text)| self.write(&folder.join(name), text.as_bytes()))
+        files.into_iter().try_for_each(|(name, text)| self.edits.write(&folder.join(name), text.as_bytes()))
     }
 
-    /// Makes the package in `user` depend on the bindings, unless it does.
-    fn depend(&mut self, user: &Path, Bindings { package, folder, schema, bundled, .. }: &Bindings) -> Result<()> {
+    /// Makes the package in `user` depend on `package`, with `features`. If the project does not have it yet, it is taken
+    /// from `origin`.
+    pub fn depend(
+        &mut self,
+        user: &Path,
+        package: &str,
+        origin: &dyn Fn() -> Result<Origin>,
+        features: &BTreeSet<String>,
+    ) -> Result<()> {
         let root = &self.workspace.root;
         let (top, own) = (Manifest::read(root)?, Manifest::read(user)?);
         let shared = top.declaration(&SHARED, package).map(|(key, _)| key);
         let key = shared.unwrap_or(package);
-        if own.declaration(&["dependencies"], package).or(own.declaration(&["dependencies"], key)).is_some() {
-            return Ok(());
-        }
-        let origin = Origin::Path(folder.clone(), false);
-        let mut declaration = origin.declaration(user);
-        if top.table(&SHARED).is_some() {
-            declaration = InlineTable::from_iter([("workspace", true)]);
-            if shared.is_none() {
-                self.edit(root, |top| insert(top, &SHARED, key, origin.declaration(root)))?;
+        let present = own.declaration(&["dependencies"], package).or(own.declaration(&["dependencies"], key));
+        if present.is_none() {
+            let mut declaration = InlineTable::from_iter([("workspace", true)]);
+            if top.table(&SHARED).is_none() {
+                declaration = origin()?.declaration(user);
+            } else if shared.is_none() {
+                let declaration = origin()?.declaration(root);
+                self.edits.edit_manifest(root, |top| insert(top, &SHARED, key, declaration))?;
             }
+            self.edits.edit_manifest(user, |own| insert(own, &["dependencies"], key, declaration))?;
         }
-        if bundled.is_none() && !schema.is_small() {
-            declaration.insert("features", Array::from_iter(["all"]).into());
-        }
-        self.edit(user, |own| insert(own, &["dependencies"], key, declaration))
+        let key = present.map_or(key, |(key, _)| key);
+        self.edits.edit_manifest(user, |own| add_features(&mut own.document["dependencies"][key], features))
     }
 
     fn patch(&mut self, source: &Origin, bindings: &Bindings) -> Result<()> {
         let root = &self.workspace.root;
         let declaration = Origin::Path(bindings.folder.clone(), false).declaration(root);
-        self.edit(root, |top| insert(top, &["patch", &source.patch_key()], &bindings.package, declaration))
+        self.edits
+            .edit_manifest(root, |top| insert(top, &["patch", &source.patch_key()], &bindings.package, declaration))
     }
 
     /// Has Cargo confirm that the build has the bindings, and no other crate of their name.
@@ -125,46 +124,6 @@ impl Writer<'_> {
             None => Ok(()),
         }
     }
-
-    /// Changes the manifest in `folder`, which keeps its comments, line ends and byte order mark.
-    fn edit(&mut self, folder: &Path, change: impl FnOnce(&mut Manifest)) -> Result<()> {
-        let mut manifest = Manifest::read(folder)?;
-        let before = manifest.document.to_string();
-        change(&mut manifest);
-        let text = manifest.document.to_string();
-        if text == before {
-            return Ok(());
-        }
-        let old = String::from_utf8(files::read(&manifest.path)?)?;
-        let mark = if old.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-        let text = text.replace('\n', if old.contains("\r\n") { "\r\n" } else { "\n" });
-        self.write(&manifest.path.canonicalize()?, format!("{mark}{text}").as_bytes())
-    }
-
-    /// A file that would not change is left alone, so that Cargo has nothing to build again.
-    fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
-        if files::read_optional(path)?.is_some_and(|present| present == bytes) {
-            return Ok(());
-        }
-        self.remember(path)?;
-        self.created.extend(path.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned));
-        files::write(path, bytes)
-    }
-
-    fn remember(&mut self, path: &Path) -> Result<()> {
-        self.originals.entry(path.to_owned()).or_insert(files::read_optional(path)?);
-        Ok(())
-    }
-
-    fn undo(mut self) {
-        for (path, original) in self.originals {
-            if let Err(error) = original.map_or_else(|| files::remove(&path), |bytes| files::write(&path, bytes)) {
-                console::note(format!("warning: {error:#}"));
-            }
-        }
-        self.created.sort();
-        self.created.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
-    }
 }
 
 fn insert(manifest: &mut Manifest, keys: &[&str], key: &str, declaration: InlineTable) {
@@ -176,6 +135,22 @@ fn insert(manifest: &mut Manifest, keys: &[&str], key: &str, declaration: Inline
     if let Some(table) = table {
         table.insert(key, toml_edit::value(declaration));
     }
+}
+
+fn add_features(declaration: &mut Item, features: &BTreeSet<String>) {
+    let listed = declaration.get("features").and_then(Item::as_array).cloned();
+    let has = |name: &str| listed.iter().flatten().any(|own| own.as_str() == Some(name));
+    let missing = Vec::from_iter(features.iter().filter(|name| !has(name) && !has("all")));
+    if missing.is_empty() {
+        return;
+    }
+    if let Some(version) = declaration.as_str() {
+        *declaration = toml_edit::value(InlineTable::from_iter([("version", version)]));
+    }
+    let mut listed = listed.unwrap_or_default();
+    listed.extend(missing);
+    declaration["features"] = toml_edit::value(listed);
+    declaration.as_inline_table_mut().into_iter().for_each(InlineTable::fmt);
 }
 
 /// Points each dependency on the bundled crate that gives a path, in any table of a manifest in `folder`, at the bindings.

@@ -18,7 +18,16 @@ use super::{
 };
 use crate::support::{console, files, interrupt};
 
-pub fn get(text: &str, name: Option<&str>, workspace: &Workspace, fetcher: &Fetcher) -> Result<Bindings> {
+/// Gives the schema of the provider at a source, in a version that a constraint allows.
+pub type Schemas<'a> = dyn Fn(&str, Option<&str>) -> Result<Schema> + 'a;
+
+pub fn get(
+    text: &str,
+    name: Option<&str>,
+    workspace: &Workspace,
+    fetcher: &Fetcher,
+    schemas: &Schemas<'_>,
+) -> Result<Bindings> {
     let is_local = Path::new(text).is_dir() || Path::new(text).is_absolute() || text.starts_with('.');
     let (tree, source, version, paths) = if is_local {
         let folder = Path::new(text).canonicalize().with_context(|| format!("there is no folder {text}"))?;
@@ -56,13 +65,13 @@ pub fn get(text: &str, name: Option<&str>, workspace: &Workspace, fetcher: &Fetc
         );
     }
 
-    let mut schema = Schema { source, version, ..typed(&tree, &own, fetcher)? };
+    let mut schema = Schema { source, version, ..typed(&tree, &own, schemas)? };
     schema.module.iter_mut().for_each(|module| module.paths.clone_from(&paths));
     Ok(Bindings { package, folder, schema, previous: present.and_then(|present| present.schema), bundled: None })
 }
 
 /// The bindings, with the schema of each provider that the type of an output depends on.
-fn typed(tree: &Tree, name: &str, fetcher: &Fetcher) -> Result<Schema> {
+fn typed(tree: &Tree, name: &str, fetch: &Schemas<'_>) -> Result<Schema> {
     let mut schemas: BTreeMap<String, Option<Schema>> = BTreeMap::new();
     loop {
         let lacking = RefCell::new(BTreeSet::new());
@@ -74,7 +83,7 @@ fn typed(tree: &Tree, name: &str, fetcher: &Fetcher) -> Result<Schema> {
         let requirements = tree.modules.iter().flat_map(|module| module.providers.values());
         let constraints = requirements.filter(|own| own.source == source && !own.version.is_empty());
         let constraint = Vec::from_iter(constraints.map(|own| own.version.as_str())).join(", ");
-        let schema = fetcher.provider(&source, Some(&*constraint).filter(|constraint| !constraint.is_empty()));
+        let schema = fetch(&source, Some(&*constraint).filter(|constraint| !constraint.is_empty()));
         interrupt::check()?;
         let warn = |error: &anyhow::Error| {
             console::note(format!("warning: outputs that come from {source} are left untyped: {error:#}"))
@@ -119,7 +128,7 @@ fn refuse_credentials(source: &str) -> Result<()> {
     Ok(())
 }
 
-fn default_name(source: &str, is_from_registry: bool) -> String {
+pub fn default_name(source: &str, is_from_registry: bool) -> String {
     let address = source.split('?').next().unwrap_or_default().trim_end_matches('/');
     // A registry address ends with the provider, unless a folder within the module follows.
     let last =

@@ -14,7 +14,7 @@ use super::{
 use crate::support::{console, files};
 
 /// The providers of the `hashicorp` namespace whose bindings come with Terrane.
-const BUNDLED: [&str; 8] = ["aws", "azurerm", "google", "helm", "kubernetes", "local", "random", "tls"];
+pub const BUNDLED: [&str; 8] = ["aws", "azurerm", "google", "helm", "kubernetes", "local", "random", "tls"];
 /// Terrane's other crates that are called `terrane-NAME`.
 const OWN_CRATES: [&str; 5] = ["blueprints", "cli", "gen", "hcl", "macros"];
 

@@ -1,21 +1,15 @@
 //! Planning the new code against the edited copies of the states.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-    sync::Mutex,
-};
+use std::{collections::BTreeMap, path::PathBuf, sync::Mutex};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{json, value::RawValue};
 use terrane_common::{paths, state::StateId};
-use walkdir::WalkDir;
 
 use super::journal::Journal;
 use crate::{
-    engine::{Engine, Outcome, Outcomes, Status, Workdir, changes::Action, init, runner, workdir::parse_output},
+    engine::{Engine, Outcome, Outcomes, Status, Workdir, changes::Action, copy, init, runner, workdir::parse_output},
     operations::plan::run::run_plan,
     project::Stacks,
     support::files,
@@ -48,8 +42,7 @@ pub fn rehearse(engine: &Engine, journal: &Journal) -> Outcomes {
 
     let work = |workdir: &mut Workdir| {
         let stack = workdir.stack.clone();
-        let scratch = workdir.scratch()?;
-        copy_folder(&fleet.out.join(&stack), scratch.top())?;
+        let scratch = copy::of_stack(workdir)?;
         let state = scratch.path().join("rehearsal.tfstate");
         files::write_private(&state, files::read(&journal.after(&stack))?)?;
 
@@ -94,35 +87,4 @@ fn state_of_outputs(plan_json: &str) -> Result<String> {
     outputs.retain(|_, output| output.value.is_some() && output.r#type.is_some());
     let outputs = serde_json::to_string(&outputs)?;
     Ok(format!(r#"{{"version": 4, "serial": 1, "lineage": "rehearsal", "outputs": {outputs}, "resources": []}}"#))
-}
-
-fn copy_folder(from: &Path, to: &Path) -> Result<()> {
-    let entries = WalkDir::new(from).min_depth(1).into_iter();
-    for entry in entries.filter_entry(|entry| entry.file_name() != ".terraform") {
-        let entry = entry?;
-        let target = to.join(entry.path().strip_prefix(from)?);
-        let copied = if entry.file_type().is_dir() {
-            fs::create_dir_all(&target)
-        } else if entry.path_is_symlink() {
-            copy_link(entry.path(), &target)
-        } else {
-            fs::copy(entry.path(), &target).map(drop)
-        };
-        copied.with_context(|| format!("cannot copy {}", files::display(entry.path())))?;
-    }
-    Ok(())
-}
-
-/// A link stays one, since `../` in a linked module starts from its real folder.
-fn copy_link(link: &Path, to: &Path) -> std::io::Result<()> {
-    #[cfg(unix)]
-    use std::os::unix::fs::{symlink as symlink_dir, symlink as symlink_file};
-    #[cfg(windows)]
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    // The scratch folder starts with the files that choose the engine's version.
-    if to.is_file() {
-        fs::remove_file(to)?;
-    }
-    let text = fs::read_link(link)?;
-    if link.is_dir() { symlink_dir(text, to) } else { symlink_file(text, to) }
 }

@@ -207,7 +207,7 @@ fn local_git_and_registry_modules_are_applied_and_moved() {
 fn a_module_behind_a_link_cannot_reach_outside_itself() {
     let user = with_modules("modules");
     user.write("outer/main.tf", "module \"a\" { source = \"./linked\" }");
-    std::os::unix::fs::symlink("../modules/label", user.project.path("outer/linked")).unwrap();
+    std::os::unix::fs::symlink("../modules/label", user.path("outer/linked")).unwrap();
     let printed = user.exits(1, "get --module ./outer");
     assert_has(&printed, &["modules/label/main.tf:2", "Call it by its real path"]);
 }

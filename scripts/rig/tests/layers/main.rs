@@ -36,6 +36,11 @@ fn the_command_imports_only_from_below() {
 }
 
 #[test]
+fn the_converter_imports_only_from_below() {
+    assert_layered("convert/src", &layers("### The layers of `convert`"), &[]);
+}
+
+#[test]
 fn each_way_round_the_layers_is_found() {
     let source = tempfile::tempdir().unwrap();
     for (file, text) in [

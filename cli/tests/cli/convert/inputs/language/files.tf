@@ -1,0 +1,42 @@
+data "local_file" "template" {
+  filename   = "${path.module}/templates/greeting.tftpl"
+  depends_on = [random_pet.this]
+}
+
+resource "tls_private_key" "this" {
+  algorithm = "ED25519"
+}
+
+resource "tls_cert_request" "this" {
+  private_key_pem = tls_private_key.this.private_key_pem
+  dns_names       = var.zones
+
+  dynamic "subject" {
+    for_each = var.enabled ? [1] : []
+    content {
+      common_name = var.name
+    }
+  }
+}
+
+resource "tls_cert_request" "each" {
+  private_key_pem = tls_private_key.this.private_key_pem
+
+  dynamic "subject" {
+    for_each = slice(random_integer.this, 0, 1)
+    iterator = number
+    content {
+      common_name = "${number.key}-${number.value.min}"
+    }
+  }
+}
+
+output "greeting" {
+  value = templatefile("templates/greeting.tftpl", { name = var.name, ports = var.ports })
+}
+
+output "outside" {
+  value = file("${path.module}/../shared/note.txt")
+}
+
+# The end.

@@ -1,0 +1,7 @@
+variable "parts" { type = list(string) }
+variable "rules" { type = list(object({ port = number, open = optional(bool, false) })) }
+variable "sizes" { type = map(object({ port = number })) }
+
+resource "terraform_data" "all" { input = [var.parts, var.rules, var.sizes] }
+
+output "text" { value = join("-", var.parts) }

@@ -1,0 +1,3 @@
+name    = "orders"
+untyped = "given"
+tags    = { owner = "all" }
