@@ -58,6 +58,25 @@ pub fn find(source: &Source, job: &Job) -> Result<BTreeMap<String, PathBuf>> {
     Ok(found)
 }
 
+/// The file that `path` names in the folder, if it is not there. It is then no asset, although a build may make it.
+pub fn missing(path: &Expression, source: &Source, job: &Job) -> Option<String> {
+    let text = match &path.kind {
+        Kind::Text(text) => text.clone(),
+        Kind::Template(parts) => match &parts[..] {
+            [Part::Interpolation(start), Part::Literal(rest)] if is_folder(start) => rest.strip_prefix('/')?.to_owned(),
+            _ => return None,
+        },
+        _ => {
+            let name = value::dotted(path)?.strip_prefix("var.")?.to_owned();
+            let given = job.values.iter().rev().find_map(|values| values.get(&name));
+            given.or(source.root().variables.get(&name)?.default_value.as_ref())?.as_str()?.to_owned()
+        }
+    };
+    let is_there =
+        source.root().folder.join(&text).exists() || job.extra_files.iter().any(|file| file.ends_with(&text));
+    (!is_there && !job.is_sample && !text.starts_with(['/', '~'])).then_some(text)
+}
+
 /// Whether it is `path.module`, `path.root` or `path.cwd`.
 pub fn is_folder(expression: &Expression) -> bool {
     matches!(expression.kind, Kind::Traversal(..))

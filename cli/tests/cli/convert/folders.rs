@@ -69,11 +69,12 @@ fn applied_hcl_and_json_become_clean_rust_that_plans_empty() {
 fn variables_files_and_the_backend_go_into_the_live_tree() {
     let user = User::with_live_tree(BY_PATH);
     let settings = "terraform {\n  required_providers {\n    random = \"~> 2.0\"\n  }\n  backend \"s3\" {\n    bucket = \"states\"\n    key = \"orders.tfstate\"\n    secret_key = \"hidden-text\"\n  }\n}\n";
-    let blocks = "variable \"size\" {}\nvariable \"word\" { sensitive = true }\nresource \"random_pet\" \"a\" { length = var.size }\n";
+    let blocks = "variable \"size\" {}\nvariable \"word\" { sensitive = true }\nresource \"random_pet\" \"a\" { length = var.size }\noutput \"hash\" { value = filemd5(\"${path.module}/built.zip\") }\n";
     user.write("orders/main.tf", &format!("\u{feff}{settings}{blocks}").replace('\n', "\r\n"));
     user.write("orders/prod.tfvars", "size = 3\nword = \"hidden-text\"\n");
     let report = user.exits(0, "convert orders");
     assert!(report.contains("hashicorp/random stays at `~> 2.0`") && report.contains("secret_key"), "{report}");
+    assert!(report.contains("main.tf:14: `built.zip` does not exist"), "{report}");
     let backend = "[terrane]\nunset = [\"terrane.backend\"]\n\n[terrane.backend]\ntype = \"s3\"\nbucket = \"states\"\nkey = \"orders.tfstate\"\n";
     assert_eq!(user.read("live/acme/prod/orders.toml"), format!("size = 3\n\n{backend}"));
     assert_eq!(user.read("live/acme/prod/_env.toml"), "[terrane]\nstacks = []\n");

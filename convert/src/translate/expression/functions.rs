@@ -29,6 +29,13 @@ impl Translator<'_> {
             return Value::literal(self.source.root().folder.file_name().unwrap_or_default().to_string_lossy());
         } else if name == "abspath" {
             self.note(at, "`abspath` now gives a path in the stack's folder");
+        } else if (name.starts_with("file") || name == "templatefile")
+            && let Some(path) = arguments.first().and_then(|path| assets::missing(path, self.source, self.job))
+        {
+            self.note(
+                at,
+                format!("`{path}` does not exist. If a build makes it, add it with `Asset::path(…).at({path:?})`"),
+            );
         }
         let values = Vec::from_iter(arguments.iter().map(|argument| self.expression(argument)));
         if let Some(value) = (!expands).then(|| self.without_call(name, &values)).flatten() {
