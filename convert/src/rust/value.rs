@@ -188,8 +188,8 @@ impl Condition {
 
     pub fn negated(self) -> Self {
         let operator = match self.operator {
-            "&&" | "||" => "",
-            "" if self.code.starts_with("!(") => "||",
+            "&&" => "||",
+            "||" => "&&",
             same => same,
         };
         Self { code: self.negation, negation: self.code, operator, bound: None }

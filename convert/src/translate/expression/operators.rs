@@ -148,12 +148,17 @@ fn joined(operator: &'static str, left: &Condition, right: &Condition) -> Option
         let (low, high) = (low.strip_prefix(">= ").filter(|_| operator == "&&")?, high.strip_prefix('<')?);
         return Some(Condition::of(format!("({low}..{}).contains(&{number})", high.replace(' ', ""))));
     }
-    let side = |side: &Condition| match side.operator {
-        "&&" | "||" if side.operator != operator => format!("({})", side.code),
-        _ => side.code.clone(),
+    let join = |operator, sides: [Condition; 2]| {
+        let side = |side: Condition| match side.operator {
+            "&&" | "||" if side.operator != operator => format!("({})", side.code),
+            _ => side.code,
+        };
+        sides.map(side).join(&format!(" {operator} "))
     };
-    let code = format!("{} {operator} {}", side(left), side(right));
-    Some(Condition { negation: format!("!({code})"), code, operator, bound: None })
+    // Clippy refuses a `!` around one that has a `!` inside, so the negation goes into each side.
+    let sides = [left.clone(), right.clone()];
+    let negation = join(if operator == "&&" { "||" } else { "&&" }, sides.clone().map(Condition::negated));
+    Some(Condition { code: join(operator, sides), negation, operator, bound: None })
 }
 
 /// A comparison of plain numbers.

@@ -15,6 +15,7 @@ output "operators" {
   value = [
     1 + 2 * 3 - 4 / 8 % 3, -(var.replicas - 1) * -2, 10 - (4 - 3), 1 < 2 == true, "2" * var.ratio, 12345678901234,
     !local.is_large || var.enabled && var.name == "x", !(var.spare || var.suffix != null), var.replicas == "3",
+    !(!var.spare && var.enabled), !(var.spare || !(var.enabled && var.name != "x")) ? 1 : 2, !(var.spare && var.enabled) && var.name != "y",
     var.ports == [80, 443], var.spare_names != [], length(var.spare_names) == 0, var.options.size != 3,
     var.enabled ? 1 : "one", local.is_large ? null : "small", var.spare ? "a" : var.enabled ? var.name : "c",
     random_pet.this.length >= 2 ? upper(random_pet.this.id) : "", 0.1234567890123456789012,
