@@ -80,6 +80,7 @@ fn captured(engine: &Engine, stacks: &Stacks, arguments: &[&str]) -> Result<Exit
 }
 
 fn prepare(workdir: &mut Workdir, arguments: &[&str]) -> Result<()> {
+    workdir.may_use_host = false;
     // Looking at a state or unlocking it must not depend on having the secrets.
     let loaded = workdir.load_variables();
     if matches!(words(arguments)[..], ["plan" | "import" | "refresh" | "console" | "test", ..]) {

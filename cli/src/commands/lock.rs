@@ -10,7 +10,7 @@ use terrane_common::StackPath;
 
 use super::args::StackArgs;
 use crate::{
-    engine::{Status, init, runner},
+    engine::{Status, init, installed, runner},
     project::{Project, Stacks, provider_locks::LockStore},
     report::{Report, ReportArgs},
     support::{exit::Exit, process::OnInterrupt},
@@ -59,7 +59,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             let mut command = workdir.command(&["providers", "lock", "-no-color"]);
             command.args(&flags);
             workdir.capture(command, OnInterrupt::Stop)?.success()?;
-            workdir.lock_store().write(&init::read_lock_file(workdir)?)?;
+            workdir.lock_store().write(&installed::locks(&workdir.dir)?)?;
             Ok(Status::Ok.into())
         });
         Report::of(engine, &outcomes).print(&ReportArgs::default())

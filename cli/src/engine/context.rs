@@ -9,10 +9,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use clap::builder::BoolishValueParser;
 use terrane_common::StackPath;
 use walkdir::WalkDir;
 
-use super::{cache::ProviderCache, diagnostic::SourceMaps, program::EngineChoice, progress::Progress};
+use super::{cache::ProviderCache, diagnostic::SourceMaps, host::Host, program::EngineChoice, progress::Progress};
 use crate::{
     project::{
         Fleet, Stacks,
@@ -35,6 +36,9 @@ pub struct EngineArgs {
     /// How many stacks run at once [default: one for each core, and at most one for each GB of free memory]
     #[arg(long, short, env = "TERRANE_JOBS", hide_env_values = true, value_name = "COUNT")]
     jobs: Option<NonZeroUsize>,
+    /// Let the engine start its own providers. This is slower
+    #[arg(long, env = "TERRANE_NO_PROVIDER_HOST", hide_env_values = true, value_parser = BoolishValueParser::new())]
+    no_provider_host: bool,
     /// How long to wait for a state lock
     #[arg(long, value_name = "SECONDS", default_value_t = 30)]
     lock_timeout: u32,
@@ -54,6 +58,7 @@ pub struct Engine<'a> {
     /// The stacks whose log from an earlier run has been removed.
     pub(super) logged: Mutex<Stacks>,
     pub(super) provider_cache: ProviderCache,
+    pub(super) host: Host,
     /// Held while deciding whether providers must be downloaded, and while they are.
     pub(super) installing: Mutex<()>,
     pub(super) progress: Progress,
@@ -80,6 +85,7 @@ impl<'a> Engine<'a> {
             command,
             logged: Mutex::default(),
             provider_cache,
+            host: Host::new(fleet.private_path("host"), !args.no_provider_host),
             installing: Mutex::default(),
             progress: Progress::new(),
             declared: OnceLock::new(),

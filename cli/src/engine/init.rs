@@ -1,15 +1,12 @@
 //! Running `init` only when it is needed, and downloading each provider once.
 
-use std::{fs, time::UNIX_EPOCH};
+use std::{fs, process::Command, time::UNIX_EPOCH};
 
 use anyhow::{Result, anyhow};
-use serde_json::{Value, json};
+use serde_json::json;
 use walkdir::WalkDir;
 
-use super::{
-    local_state, metadata,
-    workdir::{CommandOutput, Workdir},
-};
+use super::{installed, local_state, metadata, workdir::Workdir};
 use crate::{
     project::provider_locks::{FOLDER, LOCK_FILE, LockStore, ProviderLocks},
     support::{exit::refuse, files},
@@ -36,13 +33,6 @@ pub fn upgrade_providers(workdir: &Workdir) -> Result<()> {
     install(workdir, &["-backend=false", "-upgrade"])
 }
 
-/// The lock file in the stack's folder.
-pub fn read_lock_file(workdir: &Workdir) -> Result<ProviderLocks> {
-    let path = workdir.dir.join(LOCK_FILE);
-    let text = files::read_optional_text(&path)?.unwrap_or_default();
-    ProviderLocks::parse(&text).map_err(|offset| anyhow!("{}: unexpected line", files::location(&path, &text, offset)))
-}
-
 fn prepare(workdir: &Workdir, backend: bool) -> Result<()> {
     let store = workdir.lock_store();
     let (recorded, kept_lock) = (workdir.data_dir.join(FINGERPRINT_FILE), workdir.data_dir.join(LOCK_FILE));
@@ -62,16 +52,16 @@ fn prepare(workdir: &Workdir, backend: bool) -> Result<()> {
 
     let installing = workdir.engine.installing.lock().unwrap();
     let locks = store.read()?;
-    if store.is_complete() && workdir.engine.provider_cache.has_verified(&locks) {
+    if cfg!(unix) && store.is_complete() && workdir.engine.provider_cache.has_verified(&locks) {
         drop(installing);
-        if !link(workdir, &args, &store, &locks)? {
+        if !link(workdir, &args, &locks)? {
             install(workdir, &args)?;
         }
     } else {
         install(workdir, &args)?;
         drop(installing);
     }
-    files::write(&kept_lock, read_lock_file(workdir)?.text())?;
+    files::write(&kept_lock, installed::locks(&workdir.dir)?.text())?;
     files::write(&recorded, fingerprint(workdir, &store, backend)?)
 }
 
@@ -82,13 +72,13 @@ fn install(workdir: &Workdir, args: &[&str]) -> Result<()> {
     let _cache = workdir.own_cache()?;
     let recorded = store.read()?;
     write_lock_file(workdir, &recorded.text())?;
-    let finished = run_init(workdir, args, &ProviderLocks::default())?;
+    let finished = workdir.stream(init_command(workdir, args), |_| {}, |_| {})?;
     let is_outdated = finished.diagnostics.iter().any(|error| error.detail.contains("init -upgrade"));
     match finished.success() {
         Err(error) if is_outdated => Err(anyhow!("{error}Run `terrane lock --upgrade {}`", workdir.stack)),
         result => result.map(drop),
     }?;
-    let chosen = read_lock_file(workdir)?;
+    let chosen = installed::locks(&workdir.dir)?;
     let is_recorded = |(address, version)| match recorded.versions().find(|(other, _)| *other == address) {
         Some((_, other)) => other == version,
         // A provider that only the state needs is not recorded in the shared lock files.
@@ -111,34 +101,43 @@ fn check_locked(workdir: &Workdir, is_locked: bool) -> Result<()> {
     Ok(())
 }
 
-/// Runs an `init` that takes its providers from the cache. Returns false if it needs others too.
-fn link(workdir: &Workdir, args: &[&str], store: &LockStore, locks: &ProviderLocks) -> Result<bool> {
-    let _cache = workdir.share_cache()?;
-    write_lock_file(workdir, &locks.text())?;
-    // `init` reads each provider several times to checksum it, which takes seconds for a large one. It never starts a
-    // provider, so Terrane tells it that they are already running and creates the links itself. Every command that does
-    // start a provider checks it against the lock file. A stack with modules gets a normal `init`, because only the
-    // engine knows which providers they need.
-    let linked = if store.is_own() || !cfg!(unix) { &ProviderLocks::default() } else { locks };
-    let finished = run_init(workdir, args, linked);
-    let mut chosen = read_lock_file(workdir)?;
-    let is_same_set = chosen.0.keys().eq(locks.0.keys());
-    chosen.0.extend(locks.0.clone());
-    write_lock_file(workdir, &chosen.text())?;
+/// Runs an `init` that takes its providers from the cache. Returns false if it needs other providers than `locks` has.
+///
+/// `init` reads each provider several times to checksum it, which takes seconds for a large one. It never starts a
+/// provider, so it gets an empty file in place of each, and Terrane then links the real ones. Whatever starts a provider
+/// checks it against the lock file.
+fn link(workdir: &Workdir, args: &[&str], locks: &ProviderLocks) -> Result<bool> {
+    let (_cache, scratch) = (workdir.share_cache()?, workdir.scratch()?);
+    let [stand_ins, cache] = ["providers", "cache"].map(|name| scratch.top().join(name));
+    [&stand_ins, &cache].into_iter().try_for_each(|dir| files::create_private_dir(dir))?;
+    for (address, version) in locks.versions() {
+        let name = address.rsplit('/').next().unwrap_or_default();
+        let package = installed::provider(scratch.top(), address, version);
+        files::write(&package.join(format!("terraform-provider-{name}")), "")?;
+    }
+    let linked = workdir.data_dir.join("providers");
+    files::remove_folder(&linked)?;
+    write_lock_file(workdir, "")?;
+    let mut command = init_command(workdir, args);
+    command.arg("-plugin-dir").arg(&stand_ins).env("TF_PLUGIN_CACHE_DIR", &cache);
+    let finished = workdir.stream(command, |_| {}, |_| {});
 
+    let chosen = installed::locks(&workdir.dir);
+    write_lock_file(workdir, &locks.text())?;
+    files::remove_folder(&linked)?;
+    // The engine would go on looking for plugins there.
+    files::remove(&workdir.data_dir.join("plugin_path"))?;
     let finished = finished?;
     if !finished.status.success() && finished.reported("provider") {
         return Ok(false);
     }
     finished.success()?;
-    linked.versions().try_for_each(|(address, version)| link_provider(workdir, address, version))?;
-    // In a stack without modules, an extra provider is needed only by its state, so it gets no lock file.
-    Ok(is_same_set || !store.is_own())
+    locks.versions().try_for_each(|(address, version)| link_provider(workdir, address, version))?;
+    Ok(chosen?.versions().eq(locks.versions()))
 }
 
 fn link_provider(workdir: &Workdir, address: &str, version: &str) -> Result<()> {
     let dir = workdir.data_dir.join("providers").join(address).join(version);
-    let _ = fs::remove_dir_all(&dir);
     files::create_private_dir(&dir)?;
     for platform in fs::read_dir(workdir.engine.provider_cache.dir.join(address).join(version))? {
         let platform = platform?;
@@ -149,17 +148,8 @@ fn link_provider(workdir: &Workdir, address: &str, version: &str) -> Result<()> 
     Ok(())
 }
 
-/// Runs `init`, which leaves the providers in `skipped` alone.
-fn run_init(workdir: &Workdir, args: &[&str], skipped: &ProviderLocks) -> Result<CommandOutput> {
-    let mut command = workdir.command(&["init", "-json", "-input=false"]);
-    command.args(args);
-    if !skipped.0.is_empty() {
-        let nowhere = json!({"Network": "unix", "String": workdir.data_dir.join("unused")});
-        let running = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Test": true, "Addr": nowhere});
-        let providers: Value = skipped.0.keys().map(|address| (address.clone(), running.clone())).collect();
-        command.env("TF_REATTACH_PROVIDERS", providers.to_string());
-    }
-    workdir.stream(command, |_| {}, |_| {})
+fn init_command(workdir: &Workdir, args: &[&str]) -> Command {
+    workdir.command(&[&["init", "-json", "-input=false"], args].concat())
 }
 
 fn write_lock_file(workdir: &Workdir, text: &str) -> Result<()> {

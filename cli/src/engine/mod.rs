@@ -7,7 +7,10 @@ mod clouds;
 pub mod context;
 pub mod copy;
 pub mod diagnostic;
+#[cfg_attr(not(target_os = "linux"), path = "no_host.rs")]
+mod host;
 pub mod init;
+pub mod installed;
 pub mod local_state;
 pub mod metadata;
 mod modules;

@@ -2,22 +2,19 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
     path::{Path, PathBuf},
 };
 
 use anyhow::Result;
-use terrane_hcl::{Installed, Module};
+use terrane_hcl::Module;
 
-use super::workdir::Workdir;
+use super::{installed, workdir::Workdir};
 use crate::support::files;
 
 /// The modules whose code has `word` in it, so that most need not be parsed. Each comes with the names of the calls
 /// that lead to it, joined with dots.
 pub fn mentioning(workdir: &Workdir, word: &str) -> Result<Vec<(String, Module)>> {
-    let installed =
-        Installed::list(&workdir.data_dir).into_iter().map(|module| (module.key, workdir.dir.join(module.dir)));
-    let dirs: BTreeMap<_, _> = installed.chain([(String::new(), workdir.dir.clone())]).collect();
+    let dirs = installed::modules(&workdir.dir, &workdir.data_dir);
     let mut modules = Vec::new();
     for (key, dir) in &dirs {
         if mentions(dir, word)? && is_called(key, &dirs)? {
@@ -35,11 +32,8 @@ fn is_called(key: &str, dirs: &BTreeMap<String, PathBuf>) -> Result<bool> {
 }
 
 fn mentions(dir: &Path, word: &str) -> Result<bool> {
-    for entry in if dir.is_dir() { fs::read_dir(dir)?.collect() } else { Vec::new() } {
-        let path = entry?.path();
-        let is_code =
-            [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|end| path.to_string_lossy().ends_with(end));
-        if is_code && path.is_file() && String::from_utf8_lossy(&files::read(&path)?).contains(word) {
+    for path in installed::code_files(dir)? {
+        if String::from_utf8_lossy(&files::read(&path)?).contains(word) {
             return Ok(true);
         }
     }

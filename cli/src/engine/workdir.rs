@@ -32,12 +32,14 @@ use crate::{
     },
     support::{
         files, interrupt,
-        process::{self, OnInterrupt, OutputCapture},
+        process::{self, OnInterrupt, OutputCapture, Printed},
     },
 };
 
 /// The name of a configuration that the command writes for its own use, in a scratch folder.
 pub const SCRATCH_CONFIG: &str = "main.tf.json";
+/// The commands that use the provider host. It ends with Terrane, so they must be safe to cut short and to run again.
+const HOSTED: [&[&str]; 5] = [&["plan"], &["validate"], &["show"], &["output"], &["state", "pull"]];
 const WAITING_FOR_CACHE: &str = "waiting for the provider cache, which another engine is using";
 
 /// One stack's working directory.
@@ -49,6 +51,7 @@ pub struct Workdir<'a> {
     /// The engine's data directory, in place of `.terraform`. It is outside the output folder, which users may delete.
     pub data_dir: PathBuf,
     pub secrets: Secrets,
+    pub may_use_host: bool,
     redactor: RefCell<Redactor>,
     log: fs::File,
     task: Option<Task>,
@@ -106,6 +109,7 @@ impl<'a> Workdir<'a> {
             dir: fleet.dir(stack),
             data_dir: fleet.private_path("data").join(engine.name).join(stack),
             secrets: Secrets::default(),
+            may_use_host: true,
             redactor: RefCell::default(),
             log: file,
             task: None,
@@ -189,7 +193,7 @@ impl<'a> Workdir<'a> {
         command
     }
 
-    /// Runs a command that prints a JSON message on each line. Each is logged and handed to `on_message`.
+    /// Runs a command that prints a JSON message on each line. Each is logged, and handed to `on_message` at the end.
     ///
     /// If it reports any problem, `hide_more` is called after it ends and before the problems are redacted.
     pub fn stream(
@@ -198,20 +202,22 @@ impl<'a> Workdir<'a> {
         mut on_message: impl FnMut(&Value),
         hide_more: impl FnOnce(&Self),
     ) -> Result<CommandOutput> {
-        let mut diagnostics = Vec::new();
         let mut finished = self.spawn(command, OnInterrupt::Stop, true, |line| {
             let Ok(message) = serde_json::from_str::<Value>(line) else { return self.log(line) };
-            let (kind, text) = (message["type"].as_str().unwrap_or_default(), message["@message"].as_str());
-            if kind == "diagnostic" {
-                diagnostics.push(message["diagnostic"].clone());
-            } else if let Some(text) = text {
+            let kind = message["type"].as_str().unwrap_or_default();
+            if let Some(text) = message["@message"].as_str().filter(|_| kind != "diagnostic") {
                 let text = &without_earlier_id(text, &message);
                 self.log(text);
                 let is_read = message["hook"]["action"] == "read";
                 self.show(text, kind.starts_with("apply_") && !is_read);
             }
-            on_message(&message);
         })?;
+        // The provider host may have run it twice, and only the last run counts.
+        let mut diagnostics = Vec::new();
+        for message in finished.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+            diagnostics.extend((message["type"] == "diagnostic").then(|| message["diagnostic"].clone()));
+            on_message(&message);
+        }
         if !diagnostics.is_empty() || !finished.stderr.is_empty() {
             hide_more(self);
         }
@@ -275,18 +281,29 @@ impl<'a> Workdir<'a> {
         let _cache = (args.first().is_none_or(|arg| arg != "init")).then(|| self.share_cache()).transpose()?;
 
         let private = self.engine.fleet.private_path("");
-        let ((mut stdout, out), (stderr, err)) = (OutputCapture::new(&private)?, OutputCapture::new(&private)?);
-        let mut read = Ok(());
-        let status = process::supervise(command.stdout(out).stderr(err), on_interrupt, |stopping| {
-            if stopping {
-                self.show("stopping: the engine is saving state and releasing its lock", true);
+        let mut run = |command: &mut Command| {
+            let ((mut stdout, out), (stderr, err)) = (OutputCapture::new(&private)?, OutputCapture::new(&private)?);
+            let mut read = Ok(());
+            let status = process::supervise(command.stdout(out).stderr(err), on_interrupt, |stopping| {
+                if stopping {
+                    self.show("stopping: the engine is saving state and releasing its lock", true);
+                }
+                if by_line && read.is_ok() {
+                    read = stdout.lines(&mut on_line);
+                }
+            })?;
+            read.context("cannot read the engine's output")?;
+            Ok(Printed { status, stdout: stdout.into_text()?, stderr: stderr.into_text()? })
+        };
+        let is_own = command.get_current_dir() == Some(&self.dir);
+        let is_hosted =
+            self.may_use_host && is_own && HOSTED.iter().any(|words| args.iter().take(words.len()).eq(*words));
+        let Printed { status, stdout, stderr } = match is_hosted {
+            true => {
+                self.engine.host.run((&self.dir, &self.data_dir), &mut command, &|line| self.log(line), &mut run)?
             }
-            if by_line && read.is_ok() {
-                read = stdout.lines(&mut on_line);
-            }
-        })?;
-        read.context("cannot read the engine's output")?;
-        let (stdout, stderr) = (stdout.into_text()?, stderr.into_text()?);
+            false => run(&mut command)?,
+        };
         Ok(CommandOutput { status, stdout, stderr, diagnostics: Vec::new(), name })
     }
 

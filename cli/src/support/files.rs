@@ -99,7 +99,16 @@ pub fn link_dir(target: &Path, link: &Path) -> Result<()> {
 
 /// Removes a file if it exists.
 pub fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
+    unless_missing(fs::remove_file(path), path)
+}
+
+/// Removes a folder if it exists. It follows no link.
+pub fn remove_folder(path: &Path) -> Result<()> {
+    unless_missing(fs::remove_dir_all(path), path)
+}
+
+fn unless_missing(removal: io::Result<()>, path: &Path) -> Result<()> {
+    match removal {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         result => result.with_context(|| format!("cannot remove {}", display(path))),
     }

@@ -28,6 +28,13 @@ pub enum OnInterrupt {
     SharesTerminal,
 }
 
+/// How a child process ended, and all that it printed.
+pub struct Printed {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
 /// Captures one output stream of a child process.
 ///
 /// The output goes to a temporary file. With a pipe, killing Terrane would kill the engine at its next line of output,

@@ -1,0 +1,32 @@
+//! Where there is no `/proc` to tell the engine's environment, the engine starts its own providers.
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::Result;
+
+use crate::support::process::Printed;
+
+pub struct Host;
+
+impl Host {
+    pub fn new(_: PathBuf, _: bool) -> Self {
+        Self
+    }
+
+    pub fn is_on(&self) -> bool {
+        false
+    }
+
+    pub fn run(
+        &self,
+        _: (&Path, &Path),
+        command: &mut Command,
+        _: &dyn Fn(&str),
+        run: &mut dyn FnMut(&mut Command) -> Result<Printed>,
+    ) -> Result<Printed> {
+        run(command)
+    }
+}
