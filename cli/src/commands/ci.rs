@@ -1,6 +1,6 @@
 //! `terrane ci`.
 
-use std::num::NonZeroUsize;
+use std::{num::NonZeroUsize, path::Path};
 
 use anyhow::{Result, bail, ensure};
 
@@ -106,7 +106,14 @@ fn write(
         (None, [locked]) => locked,
         _ => bail!("providers are locked for both engines. Pass --engine"),
     };
+    let start = |folder: &Path| match files::portable_relative(folder, &top) {
+        folder if folder == "." => String::new(),
+        folder => folder + "/",
+    };
     let settings = Settings {
+        live: start(&fleet.live),
+        home: start(&fleet.home),
+        root: start(&fleet.project.root),
         branch: args.branch.clone(),
         engine: engine.to_owned(),
         schedule: args.drift_schedule.clone(),

@@ -5,7 +5,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
     apply, args::PlanningArgs, ci, convert, destroy, diff, drift, exec, explain, forget, get, graph, import, list,
-    lock, migrate, moves, output, plan, promote, restore, retire, show, synth, validate,
+    lock, migrate, moves, output, plan, promote, restore, retire, show, synth, validate, watch,
 };
 use crate::{
     project::{Project, ProjectArgs},
@@ -26,6 +26,8 @@ pub struct Cli {
 enum Command {
     /// Run the project's synth program, which writes each stack's Terraform configuration
     Synth(synth::Args),
+    /// Run synth each time that a file is saved, and print the errors or what changed
+    Watch(watch::Args),
     /// List stacks with their blueprints, versions and settings
     List(list::Args),
     /// Show which file sets each setting of a stack, and the values that it overrides
@@ -85,6 +87,7 @@ impl Cli {
         let project = || Project::find(self.project);
         match self.command {
             Command::Synth(args) => synth::run(&project()?, args),
+            Command::Watch(args) => watch::run(&project()?, args),
             Command::List(args) => list::run(&project()?, args),
             Command::Explain(args) => explain::run(&project()?, args),
             Command::Diff(args) => diff::run(&project()?, args),

@@ -26,5 +26,6 @@ pub mod retire;
 pub mod show;
 pub mod synth;
 pub mod validate;
+mod watch;
 
 pub use self::cli::Cli;

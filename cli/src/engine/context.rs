@@ -25,15 +25,20 @@ use crate::{
 
 /// How the name of a scratch folder starts.
 pub(super) const SCRATCH_PREFIX: &str = ".terrane-scratch-";
-/// One plan with the aws provider takes over 600 MB in its largest process.
-const BYTES_PER_STACK: u64 = 1 << 30;
+/// The memory of one stack with the aws provider, with the provider host and without it.
+const BYTES_WITH_HOST: u64 = 400 << 20;
+const BYTES_WITHOUT_HOST: u64 = 1 << 30;
+/// A stack mostly waits for the network, so several share a core.
+const JOBS_PER_CORE: usize = 4;
+/// Each makes up to ten calls at once, and clouds limit the rate of calls.
+const MOST_JOBS: usize = 16;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Engine")]
 pub struct EngineArgs {
     #[command(flatten)]
     pub choice: EngineChoice,
-    /// How many stacks run at once [default: one for each core, and at most one for each GB of free memory]
+    /// How many stacks run at once [default: four for each core, at most 16, and no more than fit in the free memory]
     #[arg(long, short, env = "TERRANE_JOBS", hide_env_values = true, value_name = "COUNT")]
     jobs: Option<NonZeroUsize>,
     /// Let the engine start its own providers. This is slower
@@ -51,7 +56,7 @@ pub struct Engine<'a> {
     pub name: &'static str,
     pub sources: SourceMaps,
     pub(super) program: PathBuf,
-    pub(super) jobs: usize,
+    jobs: Option<NonZeroUsize>,
     lock_timeout: String,
     /// The command's name. Its logs and its report are named after it.
     pub command: &'static str,
@@ -80,7 +85,7 @@ impl<'a> Engine<'a> {
             name: ENGINES[usize::from(is_tofu)],
             sources: SourceMaps::new(&fleet.out),
             program,
-            jobs: args.jobs.map_or_else(default_jobs, NonZeroUsize::get),
+            jobs: args.jobs,
             lock_timeout: format!("-lock-timeout={}s", args.lock_timeout),
             command,
             logged: Mutex::default(),
@@ -97,12 +102,19 @@ impl<'a> Engine<'a> {
         &self.lock_timeout
     }
 
+    /// How many stacks may do `verb` at once.
+    pub(super) fn jobs(&self, verb: &str) -> usize {
+        let is_hosted = self.host.is_on() && !["apply", "exec"].contains(&verb);
+        let bytes = if is_hosted { BYTES_WITH_HOST } else { BYTES_WITHOUT_HOST };
+        self.jobs.map_or_else(|| default_jobs(bytes), NonZeroUsize::get)
+    }
+
     pub(super) fn log_path(&self, stack: &StackPath) -> PathBuf {
         self.fleet.private_path("logs").join(stack).join(format!("{}.log", self.command))
     }
 }
 
-fn default_jobs() -> usize {
+fn default_jobs(bytes_per_job: u64) -> usize {
     let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let number = |file: &str, label: &str| -> Option<u64> {
         let text = fs::read_to_string(file).ok()?;
@@ -110,7 +122,9 @@ fn default_jobs() -> usize {
     };
     let available = number("/proc/meminfo", "MemAvailable:").map(|kilobytes| kilobytes * 1024);
     let memory = available.into_iter().chain(number("/sys/fs/cgroup/memory.max", "")).min();
-    memory.map_or(cores, |bytes| cores.min((bytes / BYTES_PER_STACK) as usize)).max(1)
+    // Where the memory is not known, a gigabyte for each core is taken to be free.
+    let memory = memory.unwrap_or(cores as u64 * BYTES_WITHOUT_HOST);
+    (cores * JOBS_PER_CORE).min((memory / bytes_per_job) as usize).clamp(1, MOST_JOBS)
 }
 
 /// Removes the scratch folders of runs that were killed, since they can hold copies of states.

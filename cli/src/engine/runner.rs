@@ -32,7 +32,7 @@ pub fn each_after(
     work: impl Fn(&mut Workdir) -> Result<Outcome> + Sync,
 ) -> Outcomes {
     engine.progress.begin(verb, stacks.len());
-    let outcomes = schedule::run(&engine.fleet.in_order(stacks), first, engine.jobs, |stack| {
+    let outcomes = schedule::run(&engine.fleet.in_order(stacks), first, engine.jobs(verb), |stack| {
         let task = engine.progress.start(stack);
         let result = Workdir::open(engine, stack).and_then(|workdir| work(&mut workdir.showing(task.clone())));
         let mut outcome = result.unwrap_or_else(|error| Outcome::from(&error));

@@ -9,3 +9,4 @@ pub mod guards;
 pub mod import;
 pub mod moves;
 pub mod plan;
+pub mod watch;

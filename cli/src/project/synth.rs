@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::Message;
 use terrane_common::manifest;
 
 use crate::support::{
@@ -143,19 +144,30 @@ impl Project {
         self.command()?.args(args).stdin(input).output().context("cannot start synth")
     }
 
+    /// Builds synth, and returns this project with that program. Calls `source` with each local package's folder.
+    pub fn built(&self, source: &mut dyn FnMut(&Path) -> Result<()>) -> Result<Self> {
+        let Synth::Cargo { package_dir, target_dir } = &self.synth else { return Ok(self.clone()) };
+        let mut build = cargo("build", package_dir, target_dir.as_deref())?;
+        build.arg("--message-format=json-render-diagnostics").current_dir(&self.working_dir).stderr(Stdio::inherit());
+        let (output, mut program) = (build.output().context("cannot start cargo")?, None);
+        for message in Message::parse_stream(&*output.stdout) {
+            if let Message::CompilerArtifact(artifact) = message?
+                && artifact.package_id.repr.starts_with("path+")
+            {
+                artifact.manifest_path.parent().into_iter().try_for_each(|folder| source(folder.as_ref()))?;
+                program = artifact.executable.or(program);
+            }
+        }
+        let program = program.filter(|_| output.status.success()).context("synth does not compile")?;
+        Ok(Self { synth: Synth::Program(program.into()), ..self.clone() })
+    }
+
     fn command(&self) -> Result<Command> {
         let mut command = match &self.synth {
             Synth::Program(program) => Command::new(program),
             Synth::Cargo { package_dir, target_dir } => {
-                let Some(package) = folder_with("Cargo.toml", package_dir) else {
-                    bail!(
-                        "there is no Cargo.toml in {} or above it. Run terrane in a project that has a `synth` binary",
-                        files::display(package_dir)
-                    );
-                };
-                let mut cargo = Command::new("cargo");
-                cargo.args(["run", "--quiet", "--bin", "synth", "--manifest-path"]).arg(package.join("Cargo.toml"));
-                cargo.envs(target_dir.iter().map(|dir| ("CARGO_TARGET_DIR", dir))).arg("--");
+                let mut cargo = cargo("run", package_dir, target_dir.as_deref())?;
+                cargo.arg("--");
                 cargo
             }
         };
@@ -165,6 +177,20 @@ impl Project {
         }
         Ok(command)
     }
+}
+
+/// Cargo's `subcommand` for the synth program of the package in or above `dir`.
+fn cargo(subcommand: &str, dir: &Path, target_dir: Option<&Path>) -> Result<Command> {
+    let Some(package) = folder_with("Cargo.toml", dir) else {
+        bail!(
+            "there is no Cargo.toml in {} or above it. Run terrane in a project that has a `synth` binary",
+            files::display(dir)
+        );
+    };
+    let mut cargo = Command::new("cargo");
+    cargo.args([subcommand, "--quiet", "--bin", "synth", "--manifest-path"]).arg(package.join("Cargo.toml"));
+    cargo.envs(target_dir.map(|dir| ("CARGO_TARGET_DIR", dir)));
+    Ok(cargo)
 }
 
 fn folder_with<'a>(file: &str, start: &'a Path) -> Option<&'a Path> {

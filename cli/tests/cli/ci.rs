@@ -105,6 +105,43 @@ fn a_rerun_of_an_old_github_run_is_refused() {
     assert!(!rerun.status.success() && terrane_rig::printed(&rerun).contains("has a newer commit"));
 }
 
+/// Runs the first job's scripts up to the build, with a `cargo` that only counts its calls.
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_change_to_the_live_tree_builds_nothing() {
+    let github = "steps = jobs['jobs']['choose']['steps'][1:5]\n\
+                  print('CACHE=$PWD/.terrane-cache', 'INSTALL=' + shlex.quote(steps[2]['env']['INSTALL']))\n\
+                  print(*[step.get('run', '') for step in steps], '$RUNNER_TEMP/terrane/synth', sep='\\n')";
+    let gitlab = "print(*jobs['.terrane-build']['script'][:-2], '$TERRANE_SYNTH', sep='\\n')";
+    for (system, file, print) in
+        [("github", ".github/workflows/terrane-plan.yml", github), ("gitlab", ".gitlab/terrane.yml", gitlab)]
+    {
+        let project = staged_project();
+        project.run(&format!("ci {system} --install 'cargo install \"a: #b\"'"));
+        let extract = format!("import shlex, sys, yaml\njobs = yaml.load(open(sys.argv[1]), yaml.BaseLoader)\n{print}");
+        let mut python = Command::new(terrane_rig::tools().join("python/bin/python"));
+        let script = terrane_rig::succeed(python.args(["-c", &extract]).arg(project.path(file)));
+        let cargo = "[[ $1 = install ]] && made=$CARGO_INSTALL_ROOT/bin/terrane || made=${!#}/debug/synth\n\
+                     mkdir -p ${made%/*} && echo \"echo $(cat code.rs)\" > $made && chmod +x $made && echo $1";
+        project.script("bin/cargo", cargo);
+        let run = || {
+            project.commit();
+            let (mut bash, temporary) = (Command::new("bash"), tempfile::tempdir().unwrap());
+            bash.args(["-eo", "pipefail", "-c", &script]).current_dir(project.path(""));
+            bash.env("PATH", format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap()));
+            bash.envs(["GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH"].map(|name| (name, temporary.path().join(name))));
+            terrane_rig::succeed(bash.env("RUNNER_TEMP", temporary.path()).env("CI_PROJECT_DIR", project.path("")))
+        };
+        project.write("code.rs", "first");
+        assert_eq!(run(), "install\nbuild\nfirst\n");
+        project.stack("acme/live/new", "reads = 'app'");
+        project.write("provider-locks/terraform/new.hcl", "");
+        assert_eq!(run(), "first\n");
+        project.write("code.rs", "second");
+        assert_eq!(run(), "install\nbuild\nsecond\n");
+    }
+}
+
 #[test]
 fn pipelines_follow_the_stages_and_the_graph() {
     let project = staged_project();
@@ -113,7 +150,7 @@ fn pipelines_follow_the_stages_and_the_graph() {
     let order = format!("{first}, plan-3-wave-1, confirm-3-wave-1");
     let workflow = project.read(".github/workflows/terrane-promote.yml");
     assert_has(&workflow, &[&format!("  apply-3-wave-1:\n    needs: [choose, {order}]"), "group: terrane-promote"]);
-    assert_has(&workflow, &[r#"run: "echo \"a: #b << jobs >>\"""#]);
+    assert_has(&workflow, &[r#"INSTALL: "echo \"a: #b << jobs >>\"""#]);
     assert_has(&workflow, &["environment: terrane-confirm-3", "name: reviewed-plan-3-wave-1-"]);
     assert_eq!(["pattern: reviewed-*", "--reviewed "].map(|text| workflow.matches(text).count()), [2, 2]);
     assert_has(

@@ -9,6 +9,8 @@ mod ci;
 mod convert;
 mod formats;
 mod get;
+#[cfg(target_os = "linux")]
+mod host;
 mod interruption;
 mod lost;
 mod model;
@@ -25,3 +27,4 @@ mod synth;
 mod terminal;
 mod upgrade;
 mod user;
+mod watching;

@@ -18,6 +18,10 @@ pub struct Settings {
     pub schedule: String,
     /// The project's folder, relative to the top of the repository.
     pub folder: String,
+    /// The live tree, the folder of `stacks.lock` and that of `Cargo.lock`, each as the start of a path from there.
+    pub live: String,
+    pub home: String,
+    pub root: String,
     pub install: String,
     /// The command that writes these files.
     pub regenerate: String,
@@ -48,6 +52,9 @@ impl Settings {
     pub fn check(&self) -> Result<()> {
         check_characters("the branch", &self.branch)?;
         check_characters("the project's folder", &self.folder)?;
+        for folder in [&self.live, &self.home, &self.root].into_iter().filter(|folder| !folder.is_empty()) {
+            check_characters("the folder", folder)?;
+        }
         let is_cron = |field: &str| field.chars().all(|c| c.is_ascii_alphanumeric() || "*/,-".contains(c));
         let fields: Vec<_> = self.schedule.split(' ').collect();
         ensure!(fields.len() == 5 && fields.into_iter().all(is_cron), "--drift-schedule takes five cron fields");

@@ -8,6 +8,7 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, context, syntax::Syn
 use serde_json::Value;
 
 use super::settings::{HEADER, Settings};
+use crate::support::text::shell_word;
 
 macro_rules! templates {
     ($($name:literal),* $(,)?) => {
@@ -16,6 +17,7 @@ macro_rules! templates {
 }
 
 const TEMPLATES: &[(&str, &str)] = templates![
+    "code.sh",
     "github/drift.yml",
     "github/gate.yml",
     "github/job.yml",
@@ -42,12 +44,18 @@ pub fn render(name: &str, settings: &Settings, values: Value) -> Result<String> 
     environment.set_auto_escape_callback(|_| AutoEscape::None);
     // A JSON string is a YAML string too.
     environment.add_filter("quoted", |text: String| Value::from(text).to_string());
+    environment.add_filter("shell_word", |text: String| shell_word(&text));
     for (name, source) in TEMPLATES {
         // Git may have changed the line ends when it checked out these files.
         environment.add_template_owned(*name, source.replace("\r\n", "\n"))?;
     }
-    let approvals = Vec::from_iter(include_str!("templates/approvals.sh").lines());
+    let [approvals, installing, building] = [
+        include_str!("templates/approvals.sh"),
+        include_str!("templates/install.sh"),
+        include_str!("templates/build.sh"),
+    ]
+    .map(|script| Vec::from_iter(script.lines()));
     let (settings, values) = (minijinja::Value::from(Serde(settings)), minijinja::Value::from(Serde(values)));
-    let common = context! { header => HEADER, approvals };
+    let common = context! { header => HEADER, approvals, installing, building };
     Ok(environment.get_template(name)?.render(context! { ..common, ..settings, ..values })?)
 }

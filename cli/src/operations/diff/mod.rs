@@ -3,6 +3,6 @@
 pub mod blocks;
 mod lines;
 mod names;
-mod read;
+pub mod read;
 pub mod render;
 pub mod stacks;

@@ -19,6 +19,9 @@ use crate::{
     support::{console, files, git::Repository},
 };
 
+pub const NEW: &str = "the stack is new";
+pub const GONE: &str = "the stack is gone, and the resources in its state are no longer managed";
+
 #[derive(Default, Serialize)]
 pub struct StackDifference {
     /// What differs about the stack as a whole.
@@ -54,7 +57,7 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
     for stack in stacks {
         let old = base.fleet.as_ref().filter(|_| base.entry(stack).is_some());
         let Some(entry) = fleet.manifest.stacks.get(stack) else {
-            let notes = vec!["the stack is gone, and the resources in its state are no longer managed".to_owned()];
+            let notes = vec![GONE.to_owned()];
             differences.insert(stack.to_string(), StackDifference { notes, blocks: Vec::new() });
             continue;
         };
@@ -65,7 +68,7 @@ pub fn against_base(project: &Project, reference: &str, selectors: &[String]) ->
         }
         let [before, after] = [&mut before, &mut after].map(|all| all.remove(stack).unwrap_or_default());
         let blocks = blocks::compare(&before, &after, &|_, _| false);
-        let mut notes = Vec::from_iter(old.is_none().then(|| "the stack is new".to_owned()));
+        let mut notes = Vec::from_iter(old.is_none().then(|| NEW.to_owned()));
         notes.extend(base.changed_inputs(&fleet, stack).iter().map(|file| format!("{} changed", files::display(file))));
         if let Some(old) = old {
             notes.extend(differing_files((old, stack), (&fleet, stack))?);

@@ -23,13 +23,37 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
+      - name: Hash all but the live tree
+        id: code
+        run: |
+          <% include "code.sh" %>
+
+          echo "hash=$CODE" >> "$GITHUB_OUTPUT"
+      - uses: actions/cache@v4
+        with:
+          path: |
+            .terrane-cache
+            << home >>.terrane/base/target
+          key: terrane-${{ runner.arch }}-${{ hashFiles('<< root >>Cargo.lock') }}-${{ steps.code.outputs.hash }}
+          restore-keys: terrane-${{ runner.arch }}-${{ hashFiles('<< root >>Cargo.lock') }}-
       - name: Install Terrane
-        run: << install | quoted >>
+        env:
+          CACHE: ${{ github.workspace }}/.terrane-cache
+          CODE: ${{ steps.code.outputs.hash }}
+          INSTALL: << install | quoted >>
+        run: |
+<% for line in installing %>
+          << line >>
+<% endfor %>
+          echo "$CARGO_INSTALL_ROOT/bin" >> "$GITHUB_PATH"
+          printf '%s\n' "CACHE=$CACHE" "BUILT=$BUILT" >> "$GITHUB_ENV"
       - name: Build synth
         run: |
-          cargo build --locked --bin synth --target-dir "$RUNNER_TEMP/target"
-          mkdir "$RUNNER_TEMP/terrane"
-          cp "$RUNNER_TEMP/target/debug/synth" "$(command -v terrane)" "$RUNNER_TEMP/terrane"
+<% for line in building %>
+          << line >>
+<% endfor %>
+          cp -r "$BUILT" "$RUNNER_TEMP/terrane"
+          echo "$RUNNER_TEMP/terrane" >> "$GITHUB_PATH"
           echo "TERRANE_SYNTH=$RUNNER_TEMP/terrane/synth" >> "$GITHUB_ENV"
       - name: Check that these workflows fit the stacks
         run: << (regenerate ~ " --check --locked") | quoted >>

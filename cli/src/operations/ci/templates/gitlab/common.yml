@@ -6,14 +6,25 @@ include:
   stage: build
   variables:
     GIT_DEPTH: "0"
+  cache:
+    key:
+      prefix: terrane
+      files: [<< root >>Cargo.lock]
+    paths: [.terrane-cache, << home >>.terrane/base/target]
   script:
     - cd "<< folder >>"
-    - << install | quoted >>
-    - cargo build --locked --bin synth --target-dir /tmp/terrane-target
+    - << ("INSTALL=" ~ (install | shell_word)) | quoted >>
+    - CACHE="$CI_PROJECT_DIR/.terrane-cache"
+    - >-
+      <% include "code.sh" %>
+
+<% for line in installing + building %>
+    - << line >>
+<% endfor %>
     - export TOOLS="$CI_PROJECT_DIR/.terrane-ci"
     - mkdir -p "$TOOLS" && echo '*' > "$TOOLS/.gitignore"
-    - cp /tmp/terrane-target/debug/synth "$(command -v terrane)" "$TOOLS"
-    - export TERRANE_SYNTH="$TOOLS/synth"
+    - cp "$BUILT/terrane" "$BUILT/synth" "$TOOLS"
+    - export TERRANE_SYNTH="$TOOLS/synth" PATH="$TOOLS:$PATH"
     - << (regenerate ~ " --check --locked") | quoted >>
     - terrane list --paths --locked ${CI_MERGE_REQUEST_DIFF_BASE_SHA:+--changed "$CI_MERGE_REQUEST_DIFF_BASE_SHA"} > "$TOOLS/stacks"
   artifacts:

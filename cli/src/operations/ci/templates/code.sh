@@ -1,0 +1,1 @@
+CODE=$(git ls-files --stage -- :/ ':(top,exclude,glob)<< live >>**/*.toml' ':(top,exclude)<< home >>stacks.lock' ':(top,exclude)<< home >>provider-locks' | { cat; rustc -vV; } | sha256sum | cut -c 1-32)
