@@ -7,6 +7,7 @@ pub mod address;
 pub mod credentials;
 mod diagnostic;
 pub mod manifest;
+pub mod metadata;
 pub mod paths;
 mod selector;
 pub mod stack_json;

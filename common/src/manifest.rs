@@ -22,9 +22,7 @@ pub const MANIFEST_FILE: &str = "manifest.json";
 pub const SOURCE_MAP_FILE: &str = "_sources.jsonl";
 /// In a stack that is written as HCL, the file with the blocks that only JSON can hold.
 pub const UNTYPED_FILE: &str = "untyped.tf.json";
-/// The output that records in the state which blocks have `prevent_destroy`.
-pub const PROTECTED_OUTPUT: &str = "terrane_protected";
-/// The file that declares [`PROTECTED_OUTPUT`]. The `terrane` command adds to it before it runs an engine.
+/// The file that declares Terrane's own outputs. The `terrane` command adds to it before it runs an engine.
 pub const METADATA_FILE: &str = "terrane_marks.tf.json";
 
 /// The files in which version managers look for the engine's version, in the working folder and those around it.
@@ -117,6 +115,12 @@ pub struct StackEntry {
     /// The resources that have `prevent_destroy`, of those that synth can see. A retired stack lists those that it had.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<String>,
+    /// The module calls that may have more of those. Each is `module.NAME.*`, a space, and a hash of what is called.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unseen_modules: Vec<String>,
+    /// What `terrane move` has moved out of the stack or into it, by address, as `stacks.lock` records it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub moved: BTreeMap<String, String>,
     /// The contracts that the stack offers, by the name of the output that holds each.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub exports: BTreeMap<String, Fields>,

@@ -5,6 +5,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `value` as JSON in which the engines treat no text as a template.
+pub fn literal_json(value: &serde_json::Value) -> String {
+    value.to_string().replace("${", "$${").replace("%{", "%%{")
+}
+
 /// The candidate that `given` is most likely a misspelling of.
 pub fn nearest<'a>(given: &str, candidates: &[&'a str]) -> Option<&'a str> {
     let close = candidates.iter().filter(|candidate| candidate.len().abs_diff(given.len()) <= given.len() / 3 + 1);

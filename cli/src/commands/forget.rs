@@ -1,14 +1,15 @@
 //! `terrane forget`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use terrane_common::Selector;
 
 use crate::{
-    engine::{EngineArgs, Outcome, Status, backend},
+    engine::{EngineArgs, Outcome, Status, backend, stored_metadata},
     operations::forget::forget_states,
     project::Project,
     support::{
         exit::{Exit, refuse},
+        files,
         text::{counted, short_list},
     },
 };
@@ -47,6 +48,14 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             };
             let (count, names) = (counted(left.len(), "resource"), short_list(&left));
             refuse!("{location} holds {count}: {names}. {keep}. To leave them unmanaged, pass --abandon");
+        }
+        if old.new.is_none() && !state.text.is_empty() && !stored_metadata::is_retired(&state) {
+            let scratch = workdir.scratch()?;
+            let file = scratch.path().join("retired.tfstate");
+            files::write_private(&file, stored_metadata::retired(&state)?)?;
+            old.write(workdir, &file).with_context(|| {
+                format!("{location} is empty, but it cannot be marked as retired. To forget it anyway, pass --abandon")
+            })?;
         }
         let why = if new.is_some() { "has been copied" } else { "is empty" };
         Ok(Outcome::because(Status::Ok, format!("forgot {location}, which {why}")))

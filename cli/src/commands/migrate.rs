@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use terrane_common::Selector;
 
 use crate::{
-    engine::{EngineArgs, Outcome, State, Status, backend, metadata},
+    engine::{EngineArgs, Outcome, State, Status, backend, metadata, stored_metadata},
     operations::{forget::forget_states, moves::state_edits},
     project::Project,
     support::{
@@ -32,7 +32,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         if state.is_empty() {
             return Ok(Outcome::because(Status::Ok, format!("{from} is empty, so there was nothing to copy")));
         }
-        let copy_of = |state: &State| state_edits::moves_in(state).remove(metadata::WHOLE_STATE);
+        let copy_of = |state: &State| stored_metadata::moves_in(state).remove(metadata::WHOLE_STATE);
         let (scratch, present) = (workdir.scratch()?, backend::read_state(workdir, new)?);
         let file = scratch.path().join("migrated.tfstate");
         if let Some(other) = copy_of(&state).filter(|other| other != to.as_str()) {

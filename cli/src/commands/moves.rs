@@ -53,6 +53,9 @@ pub struct Args {
 }
 
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
+    if !args.rehearse && !args.abandon {
+        project.check_lock_may_change()?;
+    }
     let fleet = Fleet::lock(project)?;
     let requests = match (&args.from, &args.to, &args.file) {
         (Some(from), Some(to), _) => vec![Request::new(&fleet, from, to, "the command line".to_owned())?],
@@ -110,7 +113,7 @@ fn finish(engine: &Engine, mut journal: Journal) -> Result<Exit> {
     let stacks = shell_words(journal.order());
     let backups = files::display(&journal.backups());
     console::print(format!(
-        "Moved. The original states are backed up in {backups}.\nNext: merge the code, then run terrane apply {stacks}"
+        "Moved. The original states are backed up in {backups}.\nNext: merge the code with stacks.lock, then run terrane apply {stacks}"
     ));
     Ok(Exit::Success)
 }

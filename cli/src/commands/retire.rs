@@ -7,7 +7,7 @@ use terrane_common::StackPath;
 
 use super::args::ChangeArgs;
 use crate::{
-    engine::{Engine, EngineArgs, backend, outcome, runner},
+    engine::{Engine, EngineArgs, backend, outcome, runner, stored_metadata},
     operations::guards::lost_state,
     project::{Fleet, Project, Stacks, fleet},
     report::Report,
@@ -73,7 +73,7 @@ fn keys_to_delete(fleet: &Fleet, stacks: &Stacks) -> String {
     std::collections::BTreeSet::from_iter(steps).into_iter().collect()
 }
 
-/// Destroys `stacks` as their code is now, and makes sure that their states are empty.
+/// Destroys `stacks` as their code is now, makes sure that their states are empty, and marks those as retired.
 fn destroy(fleet: &Fleet, stacks: &Stacks, args: &Args) -> Result<Exit> {
     fleet.check_synth_errors(stacks)?;
     lost_state::check(fleet, stacks)?;
@@ -94,9 +94,10 @@ fn destroy(fleet: &Fleet, stacks: &Stacks, args: &Args) -> Result<Exit> {
     let mut outcomes = args.change.applier(&engine, args.yes, None)?.destroy(stacks)?;
     if outcome::exit(&outcomes) == Exit::Success {
         let (_, checked) = runner::collect(&engine, "check", stacks, |workdir| {
-            let left: Vec<_> = backend::pull_state(workdir)?.managed().map(|resource| resource.address()).collect();
+            let state = backend::pull_state(workdir)?;
+            let left: Vec<_> = state.managed().map(|resource| resource.address()).collect();
             ensure!(left.is_empty(), "its state still holds {}", short_list(&left));
-            Ok(())
+            stored_metadata::push(workdir, &stored_metadata::retired(&state)?)
         });
         outcomes.extend(checked.into_iter().filter(|(_, outcome)| !outcome.status.is_success()));
     }

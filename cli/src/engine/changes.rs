@@ -29,6 +29,9 @@ pub struct Changes {
     /// Those that it would stop listing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unprotect: Vec<String>,
+    /// Whether the state says that the stack has been retired, and would stop saying so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub revives: bool,
     /// Whether the engine found work to do that is none of the above.
     pub other: bool,
 }
@@ -55,6 +58,9 @@ pub struct ResourceChange {
     /// Whether it would destroy an object that had `prevent_destroy` at the last apply.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub protected: bool,
+    /// Whether it would destroy an object of which the state does not tell that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_protected: bool,
     /// If the change would undo a `terrane move`, the direction of that move: `to STACK` or `from STACK`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub earlier_move: Option<String>,
@@ -122,6 +128,7 @@ impl Changes {
                 event.iter().zip(resource).map(|(event, resource)| format!(" ({event} of {})", code(resource)));
             format!("invoke {}{}", code(address), String::from_iter(trigger))
         }));
+        steps.extend(self.revives.then(|| "bring back this retired stack".to_owned()));
         steps.extend(self.unprotect.iter().map(|block| format!("remove the protection of {}", code(block))));
         steps.extend(self.protect.iter().map(|block| format!("record in the state that {} is protected", code(block))));
         steps.extend(self.outputs.iter().map(|(name, action)| format!("{action} output {}", code(name))));

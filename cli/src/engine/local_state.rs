@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use terrane_common::state::Backend;
+use terrane_common::state::{Backend, local};
 
 use crate::support::files;
 
@@ -24,5 +24,8 @@ pub fn keeping_private<T>(backend: &Backend, write: impl FnOnce() -> Result<T>) 
         files::write_private(&file, "")?;
     }
     let result = write();
+    if local::is_missing(&file) {
+        files::remove(&file)?;
+    }
     make_private(backend).and(result)
 }

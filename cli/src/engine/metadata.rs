@@ -1,27 +1,25 @@
-//! Terrane's metadata in a state: which blocks are protected, and which resources were moved.
+//! Terrane's metadata in a state: which blocks are protected, which resources were moved, and whether it is retired.
 //!
 //! It is stored as outputs, because the code that a later run has may be deleted or out of date.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use serde_json::json;
-use terrane_common::manifest::{METADATA_FILE, PROTECTED_OUTPUT};
+pub use terrane_common::metadata::{MOVED, PROTECTED, RETIRED};
+use terrane_common::{manifest::METADATA_FILE, metadata::declarations};
 
 use super::{modules, workdir::Workdir};
-use crate::support::{exit::refuse, files, text::literal_json};
+use crate::support::{exit::refuse, files};
 
-/// Lists the blocks that had `prevent_destroy` at the last apply.
-pub const PROTECTED: &str = PROTECTED_OUTPUT;
-/// Maps each address that `terrane move` moved out or in to [`TO`] or [`FROM`] and the other stack. After a move
-/// within the stack, it maps the new address to [`FROM`] and the old one. An apply removes this output once the git remote
-/// has the new code.
-pub const MOVED: &str = "terrane_moved";
+/// [`MOVED`] maps each address to [`TO`] or [`FROM`] and the other stack. After a move within the stack, it maps the new
+/// address to [`FROM`] and the old one.
 pub const TO: &str = "to ";
 pub const FROM: &str = "from ";
+/// Ends a note of [`TO`] while both states may hold the resource.
+pub const UNFINISHED: &str = " (unfinished)";
 /// The key in [`MOVED`] of a state that `terrane migrate` has copied. Its value is the new location.
 pub const WHOLE_STATE: &str = "*";
-pub const ALL: [&str; 2] = [PROTECTED, MOVED];
+pub const ALL: [&str; 3] = [PROTECTED, MOVED, RETIRED];
 
 const SETTING: &str = "prevent_destroy";
 
@@ -42,18 +40,17 @@ pub fn protected_blocks(workdir: &Workdir) -> Result<BTreeSet<String>> {
     Ok(protected)
 }
 
-/// Declares the outputs that record the protected blocks and what has `moved`, so that the next plan includes them.
+/// Declares the metadata, so that the next plan includes it. `moved` is added to what `stacks.lock` has.
 ///
-/// Synth has declared the protected blocks that it can see. This adds those that only an installed module shows.
+/// Where synth has declared a module that it cannot see into, this declares the blocks that the installed module protects.
 pub fn write_outputs(workdir: &Workdir, moved: &BTreeMap<String, String>) -> Result<()> {
-    let protected = protected_blocks(workdir)?;
-    let protected = (!protected.is_empty()).then(|| (PROTECTED, json!({ "value": protected })));
-    let moved = (!moved.is_empty()).then(|| (MOVED, json!({ "value": moved })));
-    match BTreeMap::from_iter(protected.into_iter().chain(moved)) {
-        outputs if outputs.is_empty() => files::remove(&workdir.dir.join(METADATA_FILE)),
-        outputs => {
-            files::write_if_changed(&workdir.dir.join(METADATA_FILE), &literal_json(&json!({ "output": outputs })))
-        }
+    let (entry, file) = (workdir.entry, workdir.dir.join(METADATA_FILE));
+    let moved = entry.moved.clone().into_iter().chain(moved.clone()).collect();
+    match declarations(Vec::from_iter(protected_blocks(workdir)?), &moved, entry.retired) {
+        Some(text) => files::write_if_changed(&file, &text),
+        // Synth would write its own again.
+        None if !entry.unseen_modules.is_empty() => files::write_if_changed(&file, "{}"),
+        None => files::remove(&file),
     }
 }
 

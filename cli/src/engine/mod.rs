@@ -21,6 +21,7 @@ pub mod remote_state;
 pub mod runner;
 pub mod schedule;
 pub mod state;
+pub mod stored_metadata;
 pub mod stored_secrets;
 pub mod workdir;
 

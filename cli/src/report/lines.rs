@@ -57,6 +57,7 @@ fn describe(change: &ResourceChange, code: fn(&str) -> String) -> String {
         _ => None,
     });
     notes.extend(change.protected.then(|| "protected".to_owned()));
+    notes.extend(change.may_be_protected.then(|| "may be protected".to_owned()));
     notes.extend(change.earlier_move.as_ref().map(|note| format!("has been moved {}", code(note))));
     notes.extend((change.action.is_destructive() && !change.needs_approval()).then(|| "holds no data".to_owned()));
     let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };

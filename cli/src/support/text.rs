@@ -1,6 +1,6 @@
 //! Pieces of messages and reports.
 
-pub use terrane_common::text::{code_span, counted, is_within, shell_word};
+pub use terrane_common::text::{code_span, counted, is_within, literal_json, shell_word};
 
 /// Lines up `rows` in columns.
 pub fn table(rows: &[Vec<String>]) -> String {
@@ -46,9 +46,4 @@ pub fn shell_words(words: &[impl AsRef<str>]) -> String {
 pub fn suggestion<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let nearest = terrane_common::text::nearest(wrong, &Vec::from_iter(candidates));
     nearest.map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
-}
-
-/// `value` as JSON in which the engines treat no text as a template.
-pub fn literal_json(value: &serde_json::Value) -> String {
-    value.to_string().replace("${", "$${").replace("%{", "%%{")
 }

@@ -233,7 +233,7 @@ impl<'a> Model<'a> {
         code
     }
 
-    /// The stacks that the remote has changed in commits that the clone lacks, and that the clone does not have so.
+    /// The stacks that the remote has changed in commits that the clone lacks, and that the clone has never had so.
     fn stacks_behind(&self, who: usize) -> Vec<String> {
         let (clone, in_remote) =
             (&self.clones[who], |line: &str| self.clones[1].git_command(&format!("-C bin/origin {line}")));
@@ -243,8 +243,10 @@ impl<'a> Model<'a> {
             fork.trim()
         )));
         let differs = |file: &&str| {
-            in_remote(&format!("show main:{file}")).output().unwrap().stdout
-                != fs::read(clone.path(file)).unwrap_or_default()
+            let newest = in_remote(&format!("show main:{file}")).output().unwrap().stdout;
+            let had = |commit: &str| clone.git_command(&format!("show {commit}:{file}")).output().unwrap().stdout;
+            newest != fs::read(clone.path(file)).unwrap_or_default()
+                && (newest.is_empty() || clone.git("rev-list origin/main..HEAD").lines().all(|it| had(it) != newest))
         };
         files
             .lines()

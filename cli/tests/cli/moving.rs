@@ -152,11 +152,72 @@ fn other_checkouts_learn_of_a_move_from_the_states() {
         assert_has(&text, &["terraform_data.db has been moved from acme/dev/big"]);
         let text = other.exits(REFUSED, "destroy --yes acme/dev/data --allow-destroy-stack acme/dev/data");
         assert_has(&text, &["terraform_data.db has been moved from acme/dev/big"]);
+        other.remove("live/acme/dev/data.toml");
+        other.git("checkout -q stacks.lock");
+
+        // The engine alone keeps the record, in the folder of the move and in one that synth writes afresh.
+        let is_stopped = || {
+            let text = other.exits(REFUSED, "apply --yes acme/dev/big");
+            assert_has(&text, &["terraform_data.db has been moved to acme/dev/data"]);
+        };
+        project.apply_alone("big");
+        fs::remove_dir_all(project.path("terrane.out")).unwrap();
+        fs::remove_dir_all(project.path(".terrane")).unwrap();
+        project.synth(0, "");
+        assert_has(&project.apply_alone("big"), &["No changes"]);
+        is_stopped();
+
+        // So does a destroy, with either code, and even one that is interrupted.
+        let (destroy, engine) = ("destroy acme/dev/big --allow-destroy-stack acme/dev/big", project.engine.clone());
+        other.run(destroy);
+        is_stopped();
+        project.run("apply --yes acme/dev/big");
+        project.wrap_engine("[[ $* != 'apply -json'* ]] || { $engine \"$@\"; kill -TERM $PPID; sleep 0.1; exit; }");
+        project.command(destroy).output().unwrap();
+        assert_eq!(project.names("big"), "");
+        is_stopped();
+
+        project.engine = engine;
+        let lock = project.read("stacks.lock");
+        project.write("stacks.lock", lock.split_once("[moved]").unwrap().0);
         project.push();
         project.run("apply --yes");
         for stack in ["big", "data"] {
             assert!(!project.read(&format!("terrane.state/acme/dev/{stack}.tfstate")).contains("terrane_moved"));
         }
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn after_a_move_is_squashed_its_stacks_and_names_are_free() {
+    on_each_engine(|project| {
+        project.share_state();
+        project.stack("big", "items.db = {}\nitems.rest = {}");
+        project.run("apply --yes");
+        project.push();
+        let branch = project.cloned();
+        branch.git("checkout -qb split");
+        branch.stack("big", "items.rest = {}");
+        branch.stack("data", "items.db = {}");
+        branch.run("move acme/dev/big:db acme/dev/data --yes");
+        branch.apply_alone("big");
+        assert_has(&project.exits(REFUSED, "apply --yes"), &["has been moved to acme/dev/data"]);
+        branch.push();
+        project.write("README.md", "Main has gone on.");
+        project.commit();
+        project.git("fetch -q");
+        project.git("merge -q --squash origin/split");
+        project.push();
+
+        // On the branch, which lacks main's commit.
+        branch.stack("data", "terrane.retired = true");
+        let delete = "apply --yes acme/dev/data --allow-destroy-stack acme/dev/data";
+        assert_eq!(branch.statuses(0, delete), "data=destroyed");
+
+        project.stack("big", "items.db = {}\nitems.rest = {}");
+        assert_eq!(project.statuses(0, "apply --yes acme/dev/big"), "big=applied");
+        assert_eq!(project.statuses(0, "plan acme/dev/big"), "big=unchanged");
     });
 }
 

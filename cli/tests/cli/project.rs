@@ -212,6 +212,12 @@ impl Project {
         Vec::from_iter(self.resources(stack).iter().map(|it| it.split('=').next().unwrap())).join(" ")
     }
 
+    /// Applies `folder` of `acme/dev` in the output folder with the engine alone, and returns what that printed.
+    pub fn apply_alone(&self, folder: &str) -> String {
+        let program = ENGINES.into_iter().find(|name| self.engine.ends_with(name)).unwrap();
+        terrane_rig::Engine::init(program, self.path("terrane.out/acme/dev").join(folder)).apply()
+    }
+
     /// Runs synth itself, which must exit with `code`.
     #[track_caller]
     pub fn synth(&self, code: i32, line: &str) -> String {

@@ -90,13 +90,52 @@ fn an_apply_with_the_engine_alone_keeps_the_protection() {
         project.run("apply --yes");
         std::fs::remove_dir_all(project.path("terrane.out")).unwrap();
         project.synth(0, "");
-        let program = terrane_rig::ENGINES.into_iter().find(|name| project.engine.ends_with(name)).unwrap();
         for folder in ["app", "old/hcl"] {
-            let engine = terrane_rig::Engine::init(program, project.path("terrane.out/acme/dev").join(folder));
-            assert_has(&engine.apply(), &["No changes"]);
+            assert_has(&project.apply_alone(folder), &["No changes"]);
         }
         project.stack("app", "");
         project.write("hcl/main.tf", "");
         assert_eq!(project.statuses(REFUSED, &format!("apply {ALLOW}")), "app=refused old=refused");
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_remote_module_stays_protected_after_an_apply_with_the_engine_alone() {
+    on_each_engine(|project| {
+        project.write("bin/module/main.tf", "");
+        project.git("-C bin/module init -q");
+        for (version, is_on, replace) in [("v1", true, 1), ("v2", false, 2)] {
+            let body = format!("triggers_replace = {replace}\n lifecycle {{ prevent_destroy = {is_on} }}");
+            let other = "resource \"terraform_data\" \"cache\" {}";
+            let text = format!("resource \"terraform_data\" \"db\" {{\n {body}\n}}\n{other}");
+            project.write("bin/module/main.tf", &text);
+            for line in ["add -A", "commit -qm Change", &format!("tag {version}")] {
+                project.git(&format!("-C bin/module {line}"));
+            }
+        }
+        let call = |version: &str| {
+            let source = format!("git::file://{}?ref={version}", project.path("bin/module").display());
+            project.write("hcl/main.tf", &format!("module \"m\" {{ source = {source:?} }}"));
+        };
+        call("v1");
+        project.write("live/acme/dev/app.toml", "terrane.hcl.folder = 'hcl'");
+        project.run("apply --yes");
+        std::fs::remove_dir_all(project.path("terrane.out")).unwrap();
+        project.synth(0, "");
+        project.apply_alone("app/hcl");
+
+        let apply = format!("apply {ALLOW}");
+        project.write("hcl/main.tf", "");
+        assert_has(&project.exits(REFUSED, &apply), &["module.m.terraform_data.db", "`prevent_destroy` may protect"]);
+        call("v2");
+        assert_has(&project.exits(REFUSED, &apply), &["`prevent_destroy` may protect"]);
+
+        // The module that was applied tells what is protected, and any apply records that again.
+        call("v1");
+        project.run("exec acme/dev/app -- taint module.m.terraform_data.cache");
+        assert_eq!(project.statuses(0, &apply), "app=applied");
+        project.write("hcl/main.tf", "");
+        assert_has(&project.exits(REFUSED, &apply), &[&format!("destroy module.m.terraform_data.db, {PROTECTS}")]);
     });
 }

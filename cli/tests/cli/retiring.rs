@@ -34,10 +34,44 @@ fn retire_destroys_checks_forgets_and_says_what_to_delete() {
         project.remove("live/acme/dev/network.toml");
         project.commit();
 
-        // The names are free again.
+        // This is now the code of a checkout that has not heard of it.
         project.pair();
-        assert_eq!(project.statuses(0, "apply --yes"), "app=applied network=applied");
+        assert_has(&project.run("plan"), &["bring back this retired stack"]);
+        assert_has(&project.exits(REFUSED, "apply --yes --allow-behind"), &["--allow-retired acme/dev/network"]);
+        let back = "apply --yes --allow-retired acme/dev/network";
+        assert_eq!(project.statuses(REFUSED, back), "app=refused network=applied");
+        assert_eq!(project.statuses(0, "apply --yes --allow-retired acme/dev/app"), "app=applied network=unchanged");
+        assert_eq!(project.statuses(0, "apply --yes"), "app=unchanged network=unchanged");
         assert_eq!(project.read("stacks.lock"), lock);
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn every_way_to_retire_a_stack_stops_an_old_clone() {
+    on_each_engine(|project| {
+        project.use_s3();
+        ["unused", "emptied", "flagged"].into_iter().for_each(|name| project.stack(name, "items.a = {}"));
+        project.stack("kept", "items.db = {}");
+        project.run("apply --yes acme/dev/[efk]*");
+        project.push();
+        let other = project.cloned();
+
+        project.run("retire acme/dev/unused --yes");
+        project.remove("live/acme/dev/unused.toml");
+        project.run("destroy acme/dev/emptied --allow-destroy-stack acme/dev/emptied");
+        project.remove("live/acme/dev/emptied.toml");
+        project.run("forget acme/dev/emptied");
+        project.stack("flagged", "terrane.retired = true");
+        project.run("apply --yes acme/dev/flagged --allow-destroy-stack acme/dev/flagged");
+        assert_has(&project.apply_alone("flagged"), &["No changes"]);
+
+        let refused = "emptied=refused flagged=refused unused=refused";
+        assert_eq!(other.statuses(REFUSED, "apply --yes acme/dev/[efu]*"), refused);
+        other.stack("kept", "");
+        other.stack("emptied", "items.db = {}");
+        let text = other.exits(REFUSED, "move acme/dev/kept:db acme/dev/emptied --yes");
+        assert_has(&text, &["acme/dev/emptied has been retired"]);
     });
 }
 
@@ -101,6 +135,11 @@ fn a_local_state_that_another_clone_has_is_not_taken_for_empty() {
         let other = project.cloned();
         assert_has(&other.exits(REFUSED, "retire acme/dev/app --yes"), &["another clone may have it", "--abandon"]);
         assert_has(&other.exits(0, "plan"), &["this clone has no local state for acme/dev/app"]);
+        other.run("output");
+        other.run("exec acme/dev/app -- providers");
+        let state = "terrane.state/acme/dev/app.tfstate";
+        assert!(!other.path(state).exists());
+        other.write(state, "");
         for line in ["apply --yes", "destroy --yes --allow-destroy-stack acme/dev/app"] {
             assert_has(&other.exits(REFUSED, line), &["added in another clone", "--allow-missing acme/dev/app"]);
         }
@@ -129,6 +168,18 @@ fn a_first_local_state_needs_approval_only_in_a_clone_that_did_not_add_the_stack
         assert_eq!(other.statuses(REFUSED, "apply --yes"), "own=applied theirs=refused");
         other.run("apply --yes acme/dev/theirs --allow-missing acme/dev/theirs");
         assert_eq!(other.statuses(0, "apply --yes acme/dev/theirs"), "theirs=unchanged");
+
+        // This one is pushed without its line in stacks.lock, and the other clone then commits that line.
+        other.stack("unlisted", "items.queue = {}");
+        other.git("add live");
+        other.git("commit -qm Add");
+        other.git("push -q");
+        assert_eq!(other.statuses(0, "apply --yes acme/dev/unlisted"), "unlisted=applied");
+        project.git("pull -q");
+        for _ in 0..2 {
+            assert_has(&project.exits(REFUSED, "apply --yes acme/dev/unlisted"), &["added in another clone"]);
+            project.commit();
+        }
     });
 }
 
@@ -152,7 +203,7 @@ fn what_is_to_be_destroyed_and_is_not_found_needs_an_approval_of_its_own() {
     on_each_engine(|project| {
         for (settings, command) in [("items.a = {}", "apply"), ("terrane.retired = true", "apply"), ("", "destroy")] {
             project.stack("app", "items.a = {}\nfile = 'managed.out'");
-            project.run("apply --yes");
+            project.run("apply --yes --allow-retired acme/dev/app");
             project.remove("managed.out");
             if command == "apply" {
                 project.stack("app", settings);

@@ -18,6 +18,11 @@ pub fn may_hold_resources(file: &Path) -> bool {
     state["resources"].as_array().is_none_or(|resources| resources.iter().any(is_held))
 }
 
+/// Whether `file` has never had a state. An empty file counts as none.
+pub fn is_missing(file: &Path) -> bool {
+    !fs::metadata(file).is_ok_and(|file| file.len() > 0) && !is_cut_off(file)
+}
+
 /// Whether `file` is empty and its backup is not. OpenTofu empties a state while it applies, and leaves it so if it is
 /// killed.
 pub fn is_cut_off(file: &Path) -> bool {

@@ -119,6 +119,8 @@ pub struct Call {
     pub place: Place,
     /// Its source. It is empty if computed.
     pub source: String,
+    /// Its version constraint. It may be empty.
+    pub version: String,
     /// The index of the module in its [`Tree`](crate::Tree), if that has been read.
     pub module: Option<usize>,
     pub(crate) instances: Instances,

@@ -190,6 +190,7 @@ impl Reader<'_> {
             let call = Call {
                 place: self.file.place(source.value.bytes.start),
                 source: value::text(&source.value).unwrap_or_default(),
+                version: block.text("version").unwrap_or_default(),
                 module: None,
                 instances,
             };

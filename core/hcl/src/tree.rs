@@ -104,17 +104,37 @@ impl Tree {
 
     /// The address of each resource with `prevent_destroy`, without instance keys.
     pub fn protected_resources(&self) -> Vec<String> {
-        let (mut open, mut protected) = (VecDeque::from([(String::new(), self.root())]), Vec::new());
+        let mut protected = Vec::new();
+        for (calls, module) in self.called() {
+            let own = module.resources.iter().filter(|(_, own)| own.prevent_destroy);
+            protected.extend(own.map(|(address, _)| format!("{calls}{address}")));
+        }
+        protected
+    }
+
+    /// The address, source and version of each call of a module that has not been read.
+    pub fn unread_calls(&self) -> Vec<(String, String, String)> {
+        let mut unread = Vec::new();
+        for (calls, module) in self.called() {
+            for (name, call) in module.calls.iter().filter(|(_, call)| call.module.is_none()) {
+                unread.push((format!("{calls}module.{name}"), call.source.clone(), call.version.clone()));
+            }
+        }
+        unread
+    }
+
+    /// Each module, once for each way that it is called, with what the addresses in it start with.
+    fn called(&self) -> Vec<(String, &Module)> {
+        let (mut open, mut all) = (VecDeque::from([(String::new(), self.root())]), Vec::new());
         // Modules that call each other in a circle would have no end. The engines refuse those.
         for _ in 0..MAX_CALLS {
             let Some((calls, module)) = open.pop_front() else { break };
-            let own = module.resources.iter().filter(|(_, own)| own.prevent_destroy);
-            protected.extend(own.map(|(address, _)| format!("{calls}{address}")));
             let called = module.calls.iter().filter_map(|(name, call)| Some((name, &self.modules[call.module?])));
             let room = MAX_CALLS.saturating_sub(open.len());
             open.extend(called.take(room).map(|(name, module)| (format!("{calls}module.{name}."), module)));
+            all.push((calls, module));
         }
-        protected
+        all
     }
 
     /// The nested blocks that any resource declares with `dynamic`, as `TYPE.NAME.BLOCK`. If a module has not been read,

@@ -43,6 +43,7 @@ pub(crate) fn add_to(folder: &HclFolder, stack: &Stack, others: &OtherStacks<'_>
         sensitive_outputs: sensitive.map(|(name, _)| format!("output.{name}")).collect(),
         variables: variables::given_at_plan(&root),
         protected: read.tree.protected_resources(),
+        remote_modules: read.tree.unread_calls(),
         resources: module.resources.values().filter(|own| own.kind == "resource").count(),
     })
 }

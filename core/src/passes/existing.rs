@@ -36,6 +36,8 @@ pub(crate) struct ExistingHcl {
     pub variables: Vec<manifest::Variable>,
     /// The addresses of the resources with `prevent_destroy`, in it and in its local modules.
     pub protected: Vec<String>,
+    /// The address, source and version of each call of a remote module, in it and in its local modules.
+    pub remote_modules: Vec<(String, String, String)>,
     /// How many managed resources it has.
     pub resources: usize,
 }

@@ -12,3 +12,4 @@ mod values;
 pub(crate) use check::Input;
 pub(crate) use check::PlanCheck;
 pub(crate) use facts::SourceFacts;
+pub(crate) use outline::calls_remote_module;

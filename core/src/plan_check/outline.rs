@@ -6,6 +6,12 @@ pub(super) fn dynamic_blocks(text: &str) -> Vec<String> {
     dynamic.map(|Argument { block, name, .. }| format!("{block}.{name}")).collect()
 }
 
+/// Whether `text` calls a module by anything but a relative path.
+pub(crate) fn calls_remote_module(text: &str) -> bool {
+    let is_source = |argument: &Argument| argument.block.starts_with("module.") && argument.name == "source";
+    arguments(text).iter().any(|argument| is_source(argument) && !argument.start.starts_with("\"."))
+}
+
 /// An argument of a top-level block, or the `for_each` of a `dynamic` block at any depth.
 pub(super) struct Argument {
     /// The address of the top-level block.
@@ -109,6 +115,13 @@ mod tests {
     fn dynamic_blocks_are_found_at_any_depth() {
         let text = "resource \"a_b\" \"c\" {\r\n  rule {\n    dynamic \"port\" {\n # dynamic \"no\"";
         assert_eq!(dynamic_blocks(text), ["a_b.c.port"]);
+    }
+
+    #[test]
+    fn a_remote_module_is_told_from_a_local_one_and_from_a_provider() {
+        let local = "module \"a\" { source = \"../a\" }\nresource \"a_b\" \"c\" {\n source = \"d\"\n}\n";
+        assert!(!calls_remote_module(local));
+        assert!(calls_remote_module(&format!("{local}module \"b\" {{\n source = \"acme/b/aws\"\n}}")));
     }
 
     #[test]

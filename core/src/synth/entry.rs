@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use serde_json::Value;
+use terrane_common::metadata;
 
-use super::{build::BuiltStack, fleet::StackSpec};
+use super::{build::BuiltStack, fleet::StackSpec, unseen_modules};
 use crate::{
     blocks::Block,
     expr::{node::Field, print::text::json_string},
     files::{Content, Files, content_hash},
     live::schema::Schema,
-    manifest::{Format, METADATA_FILE, PROTECTED_OUTPUT, StackEntry, UNTYPED_FILE, Variable},
+    manifest::{Format, METADATA_FILE, StackEntry, UNTYPED_FILE, Variable},
     passes::FinishedStack,
     schema::BlockKind,
     write,
@@ -31,7 +32,9 @@ pub(super) fn describe(spec: &StackSpec, built: &mut BuiltStack, format: Format,
     let source_map = source_map(spec.site.path(), &built.stack, &generated);
     let mut files: Files = generated.into_iter().map(|file| (file.name, Content::file(file.text))).collect();
     files.append(&mut built.files);
-    files.extend(protection_record(&entry));
+    let protected = [&entry.protected[..], &entry.unseen_modules].concat();
+    let metadata = metadata::declarations(protected, &entry.moved, entry.retired);
+    files.extend(metadata.map(|text| (METADATA_FILE.to_owned(), Content::file(text))));
     files[1..].sort_by(|a, b| a.0.cmp(&b.0));
     entry.hash = content_hash(&files);
     if entry.is_hcl_stack() {
@@ -43,7 +46,7 @@ pub(super) fn describe(spec: &StackSpec, built: &mut BuiltStack, format: Format,
     Described { files, entry, source_map }
 }
 
-fn entry(spec: &StackSpec, BuiltStack { stack, existing, .. }: &BuiltStack) -> StackEntry {
+fn entry(spec: &StackSpec, BuiltStack { stack, existing, files, .. }: &BuiltStack) -> StackEntry {
     let config = &spec.site.config;
     let variable = |block: &Block| Variable {
         name: block.name.clone(),
@@ -61,6 +64,7 @@ fn entry(spec: &StackSpec, BuiltStack { stack, existing, .. }: &BuiltStack) -> S
         imports: stack.imports().iter().map(|import| import.entry.clone()).collect(),
         earlier_imports: spec.earlier_reads.clone(),
         protected: [stack.protected(), &existing.protected].concat(),
+        moved: spec.moved.iter().map(|one| (one.address.clone(), one.note.clone())).collect(),
         variables: stack.blocks_of(BlockKind::Variable).map(variable).chain(existing.variables.clone()).collect(),
         settings: spec.schema().filter(|_| !config.retired).map(|schema| chosen(spec, schema)).unwrap_or_default(),
         waived: stack.waived().to_vec(),
@@ -84,19 +88,8 @@ fn entry(spec: &StackSpec, BuiltStack { stack, existing, .. }: &BuiltStack) -> S
             _ => {}
         }
     }
+    entry.unseen_modules = unseen_modules::of(&entry, existing, files);
     entry
-}
-
-/// Declares the output that lists the protected blocks. Without it, an engine that runs alone would drop that list from
-/// the state.
-fn protection_record(entry: &StackEntry) -> Option<(String, Content)> {
-    if entry.retired || entry.protected.is_empty() {
-        return None;
-    }
-    let mut protected = entry.protected.clone();
-    protected.sort();
-    let text = format!(r#"{{"output":{{"{PROTECTED_OUTPUT}":{{"value":{}}}}}}}"#, Value::from(protected));
-    Some((METADATA_FILE.to_owned(), Content::file(text)))
 }
 
 fn source_map(path: &str, stack: &FinishedStack, files: &[write::File]) -> String {

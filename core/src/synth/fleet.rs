@@ -8,6 +8,8 @@ use std::{
 
 use terrane_common::{SourceLocation, StackPath, text::sorted};
 
+use terrane_common::stacks_lock::Moved;
+
 use super::{
     hcl_folders::HclFolders,
     program::{Program, Registration},
@@ -50,6 +52,8 @@ pub(super) struct StackSpec {
     pub earlier_providers: Vec<String>,
     /// The stacks of other environments that the lock file says it has imported from. Its state may still read them.
     pub earlier_reads: Vec<StackPath>,
+    /// What the lock file says has been moved out of it or into it.
+    pub moved: Vec<Moved>,
 }
 
 /// The errors that stop only the stacks that one layer of the live tree applies to, by `org`, `org/env`, `*/*/stack` or
@@ -328,7 +332,8 @@ impl Fleet {
         let call = registration.as_ref().map_or(self.program.call, |blueprint| blueprint.call);
         let site = Site { path: path.clone(), config, has_live_tree: self.has_live_tree };
         let settings = Arc::new(StackSettings { site, location, call, layers, state, workdir: Default::default() });
-        Ok(StackSpec { settings, blueprint: registration, earlier_providers: Vec::new(), earlier_reads: Vec::new() })
+        let (earlier_providers, earlier_reads, moved) = Default::default();
+        Ok(StackSpec { settings, blueprint: registration, earlier_providers, earlier_reads, moved })
     }
 }
 

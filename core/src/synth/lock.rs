@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use serde::Deserialize;
 use terrane_common::{
     SourceLocation, StackPath,
-    stacks_lock::{self, Entry, Forgotten, VERSION},
+    stacks_lock::{self, Entry, Forgotten, Moved, VERSION},
     text::sorted,
 };
 
@@ -27,6 +27,8 @@ pub(super) struct Lock {
     pub stacks: Vec<Recorded>,
     /// The states that were let go on purpose.
     pub forgotten: Vec<Forgotten>,
+    /// Sorted by stack.
+    moved: Vec<Moved>,
     policies: Vec<String>,
     /// None if there is no file.
     version: Option<u64>,
@@ -45,10 +47,11 @@ pub(super) struct Recorded {
 impl Lock {
     pub fn read(paths: &Paths) -> Result<Self, Error> {
         let file: Arc<str> = paths.shown(&paths.lock).to_string_lossy().into();
-        let (stacks, forgotten, policies) = Default::default();
+        let (stacks, forgotten, moved, policies) = Default::default();
         let mut lock = Self {
             stacks,
             forgotten,
+            moved,
             policies,
             version: None,
             location: SourceLocation { file: file.clone(), line: 1 },
@@ -95,6 +98,14 @@ impl Lock {
                         lock.forgotten.push(Forgotten { state: state.clone().into(), ..one });
                     }
                 }
+                ("moved", Shape::Table(lines)) => {
+                    for (key, line) in lines {
+                        let one = line.as_text().and_then(|note| Moved::new(key, note));
+                        let problem = || wrong(line, "this is not of the form `\"STACK:ADDRESS\" = \"…\"`".to_owned());
+                        lock.moved.push(one.ok_or_else(problem)?);
+                    }
+                    lock.moved.sort();
+                }
                 _ => return Err(wrong(section, format!("`{key}` has no place in the lock file"))),
             }
         }
@@ -113,6 +124,8 @@ impl Lock {
     pub fn remind(&self, fleet: &mut Fleet) {
         let by_state: HashMap<_, _> = self.stacks.iter().map(|old| (&old.entry.state, &old.entry)).collect();
         for spec in &mut fleet.stacks {
+            let first = self.moved.partition_point(|one| one.stack < spec.site.path);
+            spec.moved = self.moved[first..].iter().take_while(|one| one.stack == spec.site.path).cloned().collect();
             // A state that has changed place holds what it held.
             let old = by_state.get(&spec.state.location).copied().or_else(|| Some(&self.find(spec.site.path())?.entry));
             let Some(Entry { providers, reads, .. }) = old.cloned() else { continue };
@@ -175,7 +188,8 @@ impl Lock {
                 Error::at(location, format!("the lock file is out of date for {subject}, and `--locked` is given"));
             return Err(error.help("run synth without `--locked`, and commit the file"));
         }
-        Ok(Some(stacks_lock::text(&policies, &entries, forgotten)))
+        let moved = Vec::from_iter(self.moved.iter().filter(|one| !is_gone(&&one.stack)).cloned());
+        Ok(Some(stacks_lock::text(&policies, &entries, forgotten, &moved)))
     }
 }
 

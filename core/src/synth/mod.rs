@@ -21,6 +21,7 @@ mod program;
 mod run;
 mod states;
 mod summary;
+mod unseen_modules;
 mod versions;
 mod workers;
 

@@ -80,7 +80,9 @@ pub fn is_published(fleet: &Fleet) -> Result<bool> {
     let branches = remote.fetched_branches()?;
     let Some((_, tip)) = main_branch(&branches, fleet.project.main_branch.as_deref()) else { return Ok(false) };
     let Ok(fork) = repository.merge_base(tip) else { return Ok(false) };
-    Ok(repository.changed_since(&fork)?.len() == repository.untracked()?.len())
+    // After a squash merge, main lacks the checkout's commits but has their content.
+    let own = &BTreeSet::from_iter(repository.changed_since(&fork)?) - &BTreeSet::from_iter(repository.untracked()?);
+    Ok(!repository.changed_since(tip)?.iter().any(|file| own.contains(file)))
 }
 
 /// The main branch's name and commit.
@@ -109,12 +111,18 @@ fn changed_on_main(
     }
     console::note(format!("{main} has commits that this checkout lacks. Finding the stacks that they change"));
 
-    // After a squash merge, the branch lacks main's commit but has the same content.
-    let differing = BTreeSet::from_iter(repository.changed_since(tip)?);
+    // After a squash merge, the branch lacks main's commit, but it has the same content or had it in an earlier commit.
+    let mut differing = BTreeSet::from_iter(repository.changed_since(tip)?);
     let newest = versions(fleet, stacks, tip, &main)?;
     let is_other = |stack: &&StackPath| newest[*stack] != Ok(Some(fleet.entry(stack).hash.clone()));
     let others: Stacks = stacks.iter().filter(is_other).cloned().collect();
-    let older = versions(fleet, &others, &fork, "the merge base")?;
+    let mut older = versions(fleet, &others, &fork, "the merge base")?;
+    if let Some(squashed) = repository.most_like(&fork, tip)? {
+        differing = &differing & &repository.changed_between(&squashed, tip)?.0;
+        let is_new = |stack: &StackPath| matches!(newest[stack], Ok(Some(_))) && older[stack] != newest[stack];
+        let had = versions(fleet, &others.into_iter().filter(is_new).collect(), &squashed, "an earlier commit")?;
+        older.extend(had.into_iter().filter(|(stack, version)| *version == newest[stack]));
+    }
 
     // A stack that was squash-merged and then retired is in neither commit, so only `[forgotten]` shows it.
     let forgotten =

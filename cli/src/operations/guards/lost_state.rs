@@ -1,21 +1,25 @@
 //! Refuses to run if the checkout has lost track of a state. This needs git's history, which synth does not read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 use terrane_common::{
     StackPath,
     stacks_lock::{self, Entry, Line},
-    state::{StateLocation, local::may_hold_resources},
+    state::{
+        StateLocation,
+        local::{is_missing, may_hold_resources},
+    },
 };
 
 use crate::{
-    project::{Fleet, Stacks},
+    project::{Fleet, Stacks, base::BaseCommit},
     support::{
         console,
         exit::refuse,
         files,
         git::{Remote, Repository},
+        interrupt,
         text::short_list,
     },
 };
@@ -79,13 +83,26 @@ fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
 fn state_of(line: &str) -> Option<StateLocation> {
     match Line::parse(line)? {
         Line::Stack(_, state) | Line::Forgotten(state) => Some(state),
-        Line::Version(_) => None,
+        Line::Version(_) | Line::Moved(_) => None,
     }
 }
 
 /// The states that the lock file of `commit` lists as forgotten.
 pub(super) fn forgotten_at(fleet: &Fleet, repository: &Repository, commit: &str) -> BTreeSet<StateLocation> {
     forgotten_in(&lock_at(fleet, repository, commit))
+}
+
+/// The stack's entries of `[moved]` that have been committed. Outside git, they are all its entries.
+pub fn committed_moves(fleet: &Fleet, stack: &StackPath) -> Result<BTreeMap<String, String>> {
+    let Some(repository) = Repository::find(&fleet.home)? else { return Ok(fleet.entry(stack).moved.clone()) };
+    let own = |line| match Line::parse(line)? {
+        Line::Moved(one) if one.stack == *stack => Some((one.address, one.note)),
+        _ => None,
+    };
+    let lock = lock_at(fleet, &repository, "HEAD");
+    let mut committed = BTreeMap::from_iter(lock.lines().filter_map(own));
+    committed.retain(|address, note| fleet.entry(stack).moved.get(address) == Some(note));
+    Ok(committed)
 }
 
 /// The text of the lock file in `commit`, which is empty if the commit has none.
@@ -103,7 +120,10 @@ pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &StateL
     let Some(file) = state.local_file(&fleet.home) else {
         return Ok(());
     };
-    if !missing_and_shared(fleet, repository, [state])?.is_empty() {
+    if may_be_elsewhere(fleet, repository, state)
+        && Remote::of(repository)?.is_some()
+        && states_at(fleet, repository, "HEAD").contains(state)
+    {
         refuse!("{} does not exist here, and another clone may have it", files::display(&file));
     }
     Ok(())
@@ -112,16 +132,49 @@ pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &StateL
 /// Those of `stacks` that were added in another clone, and whose local state is not in this one.
 pub fn added_elsewhere(fleet: &Fleet, stacks: &Stacks) -> Result<Stacks> {
     let Some(repository) = Repository::find(&fleet.home)? else { return Ok(Stacks::new()) };
-    let mut states = missing_and_shared(fleet, &repository, stacks.iter().map(|stack| &fleet.entry(stack).state))?;
-    if !states.is_empty() {
-        let patches = repository.own_patches(&fleet.home.join(stacks_lock::FILE))?;
-        for patch in patches.split("\ndiff --git ") {
-            let lines = |sign| BTreeSet::from_iter(patch.lines().filter_map(|line| state_of(line.strip_prefix(sign)?)));
-            // A line that the commit only edited is both added and removed.
-            states = &states - &(&lines('+') - &lines('-'));
+    let missing = stacks.iter().filter(|stack| may_be_elsewhere(fleet, &repository, &fleet.entry(stack).state));
+    let missing = Vec::from_iter(missing);
+    if missing.is_empty() || Remote::of(&repository)?.is_none() || repository.commit("HEAD").is_err() {
+        return Ok(Stacks::new());
+    }
+    // The oldest commit of this clone that added each state's line.
+    let mut added = BTreeMap::new();
+    for (commit, patch) in repository.own_patches(&fleet.home.join(stacks_lock::FILE))? {
+        let lines = |sign| BTreeSet::from_iter(patch.lines().filter_map(|line| state_of(line.strip_prefix(sign)?)));
+        // A line that the commit only edited is both added and removed.
+        added.extend((&lines('+') - &lines('-')).into_iter().map(|state| (state, commit.clone())));
+    }
+    let committed = states_at(fleet, &repository, "HEAD");
+    let (mut elsewhere, mut by_commit) = (Stacks::new(), BTreeMap::<&str, Stacks>::new());
+    for stack in missing {
+        let state = &fleet.entry(stack).state;
+        match added.get(state) {
+            None if committed.contains(state) => elsewhere.insert(stack.clone()),
+            commit => by_commit.entry(commit.map_or("HEAD", String::as_str)).or_default().insert(stack.clone()),
+        };
+    }
+    // This clone wrote the lines of the rest. Another may still have pushed those stacks, without their lines.
+    let mut by_pulled = BTreeMap::<String, Stacks>::new();
+    for (commit, stacks) in by_commit {
+        for pulled in repository.pulled_before(commit)? {
+            by_pulled.entry(pulled).or_default().extend(stacks.clone());
         }
     }
-    Ok(stacks.iter().filter(|stack| states.contains(&fleet.entry(stack).state)).cloned().collect())
+    for (commit, stacks) in by_pulled {
+        elsewhere.extend(declared_at(fleet, &repository, &commit, stacks)?);
+    }
+    Ok(elsewhere)
+}
+
+/// Those of `stacks` that `commit` has, with the same state. Where synth fails, the stack's own file tells.
+fn declared_at(fleet: &Fleet, repository: &Repository, commit: &str, mut stacks: Stacks) -> Result<Stacks> {
+    let base = BaseCommit::synthesize(fleet, commit, "the last commit that was pulled").ok();
+    interrupt::check()?;
+    stacks.retain(|stack| match base.as_ref().filter(|base| base.failure(stack).is_none()) {
+        Some(base) => base.entry(stack).is_some_and(|entry| entry.state == fleet.entry(stack).state),
+        None => repository.file_at(commit, &fleet.live.join(format!("{stack}.toml"))).is_ok(),
+    });
+    Ok(stacks)
 }
 
 /// Says which of `stacks` may be planned from no state only because another clone has it. `apply` refuses those.
@@ -134,20 +187,14 @@ pub fn warn_of_other_clones(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
     Ok(())
 }
 
-/// Those of `states` that are files of this checkout which do not exist, and that other clones know of.
-fn missing_and_shared<'a>(
-    fleet: &Fleet,
-    repository: &Repository,
-    states: impl IntoIterator<Item = &'a StateLocation>,
-) -> Result<BTreeSet<StateLocation>> {
-    let is_missing = |state: &&StateLocation| {
-        state.local_file(&fleet.home).is_some_and(|file| file.starts_with(&repository.top) && !file.exists())
-    };
-    let missing: BTreeSet<_> = states.into_iter().filter(is_missing).cloned().collect();
-    if missing.is_empty() || Remote::of(repository)?.is_none() {
-        return Ok(BTreeSet::new());
-    }
-    Ok(&missing & &lock_at(fleet, repository, "HEAD").lines().filter_map(state_of).collect())
+/// Whether `state` is a file of this checkout that is missing.
+fn may_be_elsewhere(fleet: &Fleet, repository: &Repository, state: &StateLocation) -> bool {
+    state.local_file(&fleet.home).is_some_and(|file| file.starts_with(&repository.top) && is_missing(&file))
+}
+
+/// The states that the lock file of `commit` names.
+fn states_at(fleet: &Fleet, repository: &Repository, commit: &str) -> BTreeSet<StateLocation> {
+    lock_at(fleet, repository, commit).lines().filter_map(state_of).collect()
 }
 
 /// Fails if one of `states`, each with its stack, is local and only in another worktree. Git shares no ignored file.
@@ -157,8 +204,7 @@ pub fn check_other_worktrees<'a>(
     states: impl Iterator<Item = (&'a StackPath, &'a StateLocation)>,
 ) -> Result<()> {
     let files = states.filter_map(|(stack, state)| Some((stack, state.local_path()?)));
-    let is_here = |path: &str| fleet.home.join(path).metadata().is_ok_and(|file| file.len() > 0);
-    let missing: Vec<_> = files.filter(|(_, path)| !is_here(path)).collect();
+    let missing: Vec<_> = files.filter(|(_, path)| is_missing(&fleet.home.join(path))).collect();
     let (false, Ok(home)) = (missing.is_empty(), fleet.home.strip_prefix(&repository.top)) else { return Ok(()) };
     for other in repository.worktrees()?.into_iter().filter(|other| *other != repository.top) {
         if let Some((stack, path)) = missing.iter().find(|(_, path)| may_hold_resources(&other.join(home).join(path))) {

@@ -8,11 +8,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use terrane_common::StackPath;
+use terrane_common::{StackPath, stacks_lock};
 
 use super::{pull::pull_states, state_edits};
 use crate::{
-    engine::{Engine, State, Workdir, backend},
+    engine::{Engine, State, Workdir, backend, metadata, stored_metadata},
     operations::{guards::unfinished_move::MoveRecord, plan::saved},
     project::Fleet,
     support::{
@@ -124,7 +124,17 @@ impl Journal {
             push(engine, &stack, &self.after(&stack)).with_context(|| stopped(&stack))?;
             console::note(format!("Wrote the state of {stack}."));
         }
+        self.order().iter().try_for_each(|stack| self.declare(engine, stack))?;
         MoveRecord::remove(fleet)
+    }
+
+    /// Copies the stack's metadata about moves to `stacks.lock` and to its folder, so that every apply keeps it.
+    fn declare(&self, engine: &Engine, stack: &StackPath) -> Result<()> {
+        let mut moved = stored_metadata::moves_in(&read(&self.after(stack))?);
+        moved.retain(|_, note| !note.ends_with(metadata::UNFINISHED));
+        let lock = engine.fleet.home.join(stacks_lock::FILE);
+        files::write(&lock, stacks_lock::with_moves(&files::read_text(&lock)?, stack, &moved))?;
+        metadata::write_outputs(&Workdir::open(engine, stack)?, &moved)
     }
 
     /// Leaves each resource where it is now, and keeps the backups.

@@ -13,14 +13,20 @@ use super::{
     state_edits,
 };
 use crate::{
-    engine::{Engine, Workdir},
-    support::{files, process::OnInterrupt},
+    engine::{Engine, Workdir, stored_metadata},
+    support::{exit::refuse, files, process::OnInterrupt},
 };
 
 /// Pulls the states that `requests` touch, and makes the moves in local copies. Nothing is pushed.
 pub fn prepare(engine: &Engine, requests: &[Request]) -> Result<(Journal, Vec<Move>)> {
     let order = push_order(requests)?;
     let states = pull_states(engine, &order.iter().cloned().collect())?;
+    if let Some(stack) = requests.iter().map(|it| &it.to.stack).find(|it| stored_metadata::is_retired(&states[*it])) {
+        refuse!(
+            "{stack} has been retired, so nothing would manage what is moved there. Update your checkout. To bring the \
+             stack back, first apply it without those resources, and pass --allow-retired {stack}"
+        );
+    }
     let moves = request::expand(requests, &states)?;
     let journal = Journal::new(engine.fleet, order, &states)?;
 

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 use terrane_common::StackPath;
 
-use super::state_edits;
 use crate::{
-    engine::{Engine, State, backend, metadata, runner},
+    engine::{Engine, State, backend, metadata, runner, stored_metadata},
     project::Stacks,
     report::terminal,
     support::interrupt,
@@ -17,7 +16,7 @@ pub fn pull_states(engine: &Engine, stacks: &Stacks) -> Result<BTreeMap<StackPat
     let (states, outcomes) = runner::collect(engine, "pull", stacks, |workdir| {
         backend::check_state_was_saved(workdir)?;
         let state = backend::pull_state(workdir)?;
-        metadata::refuse_if_migrated(&state_edits::moves_in(&state))?;
+        metadata::refuse_if_migrated(&stored_metadata::moves_in(&state))?;
         Ok(state)
     });
     interrupt::check()?;

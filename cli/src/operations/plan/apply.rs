@@ -17,7 +17,7 @@ use super::{
 use crate::{
     engine::{
         Engine, Outcome, Outcomes, Status, Workdir, backend, init, local_state, outcome, remote_state::RemoteStates,
-        runner, stored_secrets,
+        runner, stored_metadata, stored_secrets,
     },
     operations::guards::{
         behind::{self, CheckoutArgs},
@@ -211,6 +211,7 @@ impl Applier<'_> {
 
         // The apply overwrites the previous values of secrets, so they must be read first.
         stored_secrets::hide(workdir)?;
+        let destroyed = (mode == PlanMode::Destroy).then(|| backend::read_own_state(workdir)).transpose()?;
 
         // From here on the plan may be partly applied, so a rerun must create a new one even if this process is killed.
         saved::remove_record(fleet, &stack)?;
@@ -244,6 +245,10 @@ impl Applier<'_> {
                 }
             };
             return Ok(Outcome { diagnostics: finished.diagnostics, ..Outcome::because(Status::Failed, reason) });
+        }
+        if let Some(before) = &destroyed {
+            let restored = interrupt::ignoring(|| stored_metadata::restore(workdir, before));
+            restored.context("the destroy dropped the record of moves from the state, and it cannot be put back")?;
         }
         let status = match planned.status {
             Status::Unchanged => Status::Unchanged,

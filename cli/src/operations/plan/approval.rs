@@ -27,6 +27,9 @@ pub struct ApprovalArgs {
     /// Continue although this stack's resources, or its local state, were not found. They may be in another account or clone
     #[arg(long, value_name = "STACK")]
     allow_missing: Vec<String>,
+    /// Bring back this stack, although its state says that it has been retired
+    #[arg(long, value_name = "STACK")]
+    allow_retired: Vec<String>,
 }
 
 pub struct Approval<'a> {
@@ -48,7 +51,11 @@ struct DestroyPattern {
 impl ApprovalArgs {
     /// Fails if a stack is misspelt, before anything is planned.
     pub fn check(&self, fleet: &Fleet) -> Result<()> {
-        let named = [("--allow-destroy-stack", &self.allow_destroy_stack), ("--allow-missing", &self.allow_missing)];
+        let named = [
+            ("--allow-destroy-stack", &self.allow_destroy_stack),
+            ("--allow-missing", &self.allow_missing),
+            ("--allow-retired", &self.allow_retired),
+        ];
         named.iter().try_for_each(|(flag, stacks)| {
             stacks.iter().try_for_each(|stack| fleet.find(stack).map(drop).context(*flag))
         })
@@ -86,11 +93,22 @@ impl Approval<'_> {
                 short_list(&protected)
             )));
         }
+        let unknown: Vec<_> = changes.destructive().filter(|it| it.may_be_protected).map(|it| &it.address).collect();
+        if !unknown.is_empty() {
+            return Ok(Some(format!(
+                "it would destroy {}, which `prevent_destroy` may protect. The engine alone made the last apply, and \
+                 did not record that. Put the module back as it was then, and run `terrane apply` first",
+                short_list(&unknown)
+            )));
+        }
+        if let Some(reason) = self.refusal_of_reviving(stack, changes)? {
+            return Ok(Some(reason));
+        }
         let mut undoing = changes.resources.iter().filter_map(|change| Some((change, change.earlier_move.as_ref()?)));
         if let Some((change, note)) = undoing.next().filter(|_| !self.allow_behind) {
             return Ok(Some(format!(
-                "{} has been moved {note}, and this code would {} it here. Update your checkout to include that move. If this is \
-                 intended, pass --allow-behind",
+                "{} has been moved {note}, and this code would {} it here. Update your checkout to a commit that has that \
+                 move. If this is intended, pass --allow-behind",
                 change.address,
                 change.verb()
             )));
@@ -127,6 +145,15 @@ impl Approval<'_> {
                 shell_word(stack)
             )
         }))
+    }
+
+    fn refusal_of_reviving(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {
+        let warning = "its state says that it has been retired";
+        let is_allowed = !changes.revives
+            || self.args.allow_retired.iter().any(|allowed| stack == allowed.as_str())
+            || (self.may_ask && console::ask(&format!("{stack}: {warning}. Bring it back?"), stack)?);
+        let flag = format!("--allow-retired {}", shell_word(stack));
+        Ok((!is_allowed).then(|| format!("{warning}. Update your checkout. To bring the stack back, pass {flag}")))
     }
 
     fn refusal_of_missing(&self, stack: &StackPath, changes: &Changes) -> Result<Option<String>> {

@@ -44,6 +44,7 @@ impl MessageCollector {
                     forced_by: Vec::new(),
                     rename: None,
                     protected: false,
+                    may_be_protected: false,
                     earlier_move: None,
                     other_stack: None,
                 });

@@ -1,10 +1,13 @@
-//! Checks a plan against Terrane's metadata in the state: what is protected, and what was moved to another stack.
+//! Checks a plan against Terrane's metadata in the state: what is protected, moved or retired.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use terrane_common::address::{is_at_or_below, without_keys};
+use terrane_common::{
+    address::{is_at_or_below, without_keys},
+    metadata::unseen_call,
+};
 
 use super::json::PlanJson;
 use crate::{
@@ -13,19 +16,29 @@ use crate::{
         changes::{Action, Changes, ResourceChange},
         metadata,
     },
+    operations::guards::lost_state,
     support::exit::refuse,
 };
+
+/// What became of each address that was moved.
+type Notes = BTreeMap<String, String>;
 
 /// What a plan does to Terrane's own outputs: `create`, `update` or `delete`.
 pub struct MetadataChanges {
     protected: Option<String>,
     moved: Option<String>,
+    retired: Option<String>,
 }
 
 impl MetadataChanges {
     /// Takes those outputs out of `changes`.
     pub fn take(changes: &mut Changes) -> Self {
-        Self { protected: changes.outputs.remove(metadata::PROTECTED), moved: changes.outputs.remove(metadata::MOVED) }
+        let [protected, moved, retired] = metadata::ALL.map(|name| changes.outputs.remove(name));
+        Self { protected, moved, retired }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.protected.is_none() && self.moved.is_none() && self.retired.is_none()
     }
 
     /// Whether [`add_to`](Self::add_to) must be given the plan's values.
@@ -34,8 +47,9 @@ impl MetadataChanges {
     }
 
     /// The entries of the `moved` metadata that the plan would remove although they are still true afterwards.
-    pub fn dropped_moves(&self, changes: &Changes, plan: &PlanJson) -> Result<BTreeMap<String, String>> {
-        let mut moved: BTreeMap<String, String> = before(plan, metadata::MOVED)?;
+    pub fn dropped_moves(&self, changes: &Changes, plan: &PlanJson, workdir: &Workdir) -> Result<Notes> {
+        let mut moved: Notes = before(plan, metadata::MOVED)?;
+        moved.retain(|noted, note| workdir.entry.moved.get(noted) != Some(note));
         let undone =
             changes.resources.iter().filter(|change| change.earlier_move.is_some() || change.moved_from.is_some());
         let undone: Vec<_> = undone.flat_map(|change| change.moved_from.iter().chain([&change.address])).collect();
@@ -44,8 +58,14 @@ impl MetadataChanges {
     }
 
     pub fn add_to(&self, changes: &mut Changes, plan: &PlanJson, workdir: &Workdir, is_destroy: bool) -> Result<()> {
+        changes.revives = !is_destroy && self.retired.as_deref() == Some("delete");
         self.add_protection(changes, plan, workdir)?;
-        let moved: BTreeMap<String, String> = before(plan, metadata::MOVED)?;
+        self.add_moves(changes, plan, workdir, is_destroy)
+    }
+
+    fn add_moves(&self, changes: &mut Changes, plan: &PlanJson, workdir: &Workdir, is_destroy: bool) -> Result<()> {
+        let is_unchanged = self.moved.is_none() && !is_destroy;
+        let moved: Notes = if is_unchanged { workdir.entry.moved.clone() } else { before(plan, metadata::MOVED)? };
         metadata::refuse_if_migrated(&moved)?;
         let note = |address: &str, way: &str| {
             moved.iter().find(|(noted, note)| note.starts_with(way) && is_at_or_below(address, noted))
@@ -56,12 +76,16 @@ impl MetadataChanges {
         let held = plan.prior_resources().into_iter().filter(|resource| resource["mode"] == "managed");
         let held =
             held.filter_map(|resource| resource["address"].as_str()).filter(|address| !renamed.contains(address));
-        if let Some((address, note)) = held.into_iter().find_map(|address| note(address, metadata::TO)) {
+        let mut leaving = held.filter_map(|address| note(address, metadata::TO));
+        if let Some((address, note)) =
+            leaving.find_map(|(address, note)| Some((address, note.strip_suffix(metadata::UNFINISHED)?)))
+        {
             refuse!(
                 "a move of {address} {note} is unfinished, and both states may hold it. Run `terrane move --resume` \
                  or `--abandon` in the checkout where the move started"
             );
         }
+        let mut committed = None;
         for change in &mut changes.resources {
             let undone = match change.action {
                 // Code that has the resource knows of the move, and can destroy it with the rest.
@@ -71,7 +95,14 @@ impl MetadataChanges {
                 action if action == Action::Create || change.imported => note(&change.address, metadata::TO),
                 _ => None,
             };
-            change.earlier_move = undone.map(|(_, note)| note.clone());
+            let Some((noted, note)) = undone else { continue };
+            // Code that was committed with the move, and has changed since, means what it says.
+            if committed.is_none() {
+                committed = Some(lost_state::committed_moves(workdir.engine.fleet, &workdir.stack)?);
+            }
+            if committed.as_ref().and_then(|committed| committed.get(noted)) != Some(note) {
+                change.earlier_move = Some(note.trim_end_matches(metadata::UNFINISHED).to_owned());
+            }
         }
         Ok(())
     }
@@ -82,7 +113,15 @@ impl MetadataChanges {
         } else {
             metadata::protected_blocks(workdir)?
         };
-        let was = if self.protected.is_some() { before(plan, metadata::PROTECTED)? } else { now.clone() };
+        let recorded = if self.protected.is_some() { before(plan, metadata::PROTECTED)? } else { now.clone() };
+        let (unseen, mut was): (BTreeSet<_>, BTreeSet<_>) =
+            recorded.into_iter().partition(|member| unseen_call(member).is_some());
+        // After an apply with the engine alone, only the very module that was applied tells what it protects.
+        let unseen_around = |block: &str| {
+            let around = unseen.iter().find(|it| unseen_call(it).is_some_and(|call| is_at_or_below(block, call)));
+            around.map(|module| workdir.entry.unseen_modules.contains(module))
+        };
+        was.extend(now.iter().filter(|block| unseen_around(block) == Some(true)).cloned());
         // A state from an earlier release has no list of protected blocks, so a retired stack's comes from the
         // manifest.
         let dropped = if workdir.entry.retired { &workdir.entry.protected[..] } else { &[] };
@@ -94,6 +133,8 @@ impl MetadataChanges {
             let blocks = blocks(change);
             let is_protected = blocks.iter().any(|block| was.contains(block) || dropped.contains(block));
             change.protected = change.action.is_destructive() && is_protected;
+            let is_unknown = |block: &String| unseen_around(block).is_some_and(|same| !same || !plan.declares(block));
+            change.may_be_protected = change.action.is_destructive() && !is_protected && blocks.iter().any(is_unknown);
             // A block that is created, renamed or forgotten together with its protection needs no separate line.
             let is_carried = is_protected && now.contains(&without_keys(&change.address));
             for block in &blocks {

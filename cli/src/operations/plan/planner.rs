@@ -61,8 +61,7 @@ pub struct Planner<'a> {
     changing: Mutex<BTreeMap<StackPath, Vec<String>>>,
     /// The plan behind each outcome.
     plans: Mutex<BTreeMap<StackPath, Plan>>,
-    /// Unchanged stacks whose states still need an update: they list old remote states, or the metadata of a finished
-    /// move.
+    /// Unchanged stacks whose states still need an update: they list old remote states, or old metadata.
     outdated: Mutex<Stacks>,
     /// Where to print the engine's diff of plans that are not kept.
     details: Option<fn(String)>,
@@ -252,24 +251,22 @@ impl<'a> Planner<'a> {
             }
             metadata_changes.add_to(&mut changes, &json, workdir, is_destroy)?;
             changes.vanished = vanished::find(&changes, workdir)?;
-            anyhow::Ok((metadata_changes.dropped_moves(&changes, &json)?, (changes, json, diagnostics)))
+            let dropped = metadata_changes.dropped_moves(&changes, &json, workdir)?;
+            anyhow::Ok((dropped, (changes, metadata_changes, json, diagnostics)))
         };
         let (moved, mut made) = plan()?;
         // Until the remote has the code of a move, only the state can tell other checkouts of it.
-        let keeps_metadata =
-            !moved.is_empty() && !is_destroy && !workdir.entry.retired && !behind::is_published(self.engine.fleet)?;
-        if keeps_metadata && !made.0.is_empty() {
+        if !moved.is_empty() && !is_destroy && !workdir.entry.retired && !behind::is_published(self.engine.fleet)? {
             metadata::write_outputs(workdir, &moved)?;
             made = plan()?.1;
         }
-        let (changes, json, diagnostics) = made;
+        let (changes, metadata_changes, json, diagnostics) = made;
         if workdir.entry.check_plan && !is_destroy {
             check_policies(workdir, &json.text)?;
         }
         if changes.is_empty()
             && matches!(self.mode, PlanMode::Apply(_))
-            && !keeps_metadata
-            && (!moved.is_empty() || has_outdated_reads(workdir, &json)?)
+            && (!metadata_changes.is_empty() || has_outdated_reads(workdir, &json)?)
         {
             self.outdated.lock().unwrap().insert(workdir.stack.clone());
         }

@@ -1,7 +1,7 @@
 //! The local git repository.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
@@ -9,6 +9,9 @@ use anyhow::{Context, Result};
 
 use super::command::{git, run};
 use crate::support::files;
+
+/// Lists the commits that were made in this clone, as far as git's reflog remembers them.
+const OWN_COMMITS: [&str; 5] = ["log", "--walk-reflogs", "--grep-reflog=^commit", "--branches", "--no-show-signature"];
 
 pub struct Repository {
     /// The top of the working tree.
@@ -57,10 +60,32 @@ impl Repository {
         Ok(self.changed_lines(&["diff"], file)? + &self.changed_lines(&log, file)?)
     }
 
-    /// The changed lines of `file` in the commits that were made in this clone, as far as git's reflog remembers them.
-    pub fn own_patches(&self, file: &Path) -> Result<String> {
-        let log = ["log", "--walk-reflogs", "--grep-reflog=^commit", "--format=", "--no-follow", "--branches"];
-        self.changed_lines(&log, file)
+    /// Each commit that was made in this clone and changed `file`, newest first, with the changed lines.
+    pub fn own_patches(&self, file: &Path) -> Result<Vec<(String, String)>> {
+        let log = self.changed_lines(&[&OWN_COMMITS[..], &["--format=%x00%H", "--no-follow"]].concat(), file)?;
+        let commits = log.split('\0').filter_map(|commit| commit.split_once('\n'));
+        Ok(commits.map(|(commit, patch)| (commit.to_owned(), patch.to_owned())).collect())
+    }
+
+    /// The newest commits in the history of `commit` that were not made in this clone.
+    pub fn pulled_before(&self, commit: &str) -> Result<BTreeSet<String>> {
+        let own = run(git(&self.top).args(OWN_COMMITS).args(["--format=%H %P", "HEAD", "--"]))?;
+        let mut parents = BTreeMap::from_iter(own.lines().filter_map(|line| line.split_once(' ')));
+        let (own, start) = (BTreeSet::from_iter(parents.keys().copied()), self.commit(commit)?);
+        let (mut open, mut pulled) = (vec![start.as_str()], BTreeSet::new());
+        while let Some(commit) = open.pop() {
+            open.extend(parents.remove(commit).into_iter().flat_map(str::split_whitespace));
+            pulled.extend((!own.contains(commit)).then(|| commit.to_owned()));
+        }
+        Ok(pulled)
+    }
+
+    /// Of the last commits that `HEAD` has after `fork`, the one with the fewest files that differ from `other`.
+    pub fn most_like(&self, fork: &str, other: &str) -> Result<Option<String>> {
+        let own = run(git(&self.top).args(["rev-list", "--max-count=50", &format!("{fork}..HEAD"), "--"]))?;
+        let sized = own.lines().map(|commit| Ok((self.changed_between(commit, other)?.0.len(), commit)));
+        let best = sized.collect::<Result<Vec<_>>>()?.into_iter().rev().min_by_key(|(size, _)| *size);
+        Ok(best.map(|(_, commit)| commit.to_owned()))
     }
 
     fn changed_lines(&self, command: &[&str], file: &Path) -> Result<String> {

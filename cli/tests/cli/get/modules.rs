@@ -93,6 +93,13 @@ fn a_local_module_gets_a_typed_builder() {
     });
     assert_eq!(json["module"]["api"], expected);
 
+    // Synth cannot parse the module, so it has the state record that the module may protect something.
+    let marks = format!("terrane.out/{STACK}/terrane_marks.tf.json");
+    assert!(!user.path(&marks).exists());
+    user.write("modules/label/db.tf", "resource \"terraform_data\" \"db\" {\n lifecycle { prevent_destroy = true }\n}");
+    user.synth();
+    assert_has(&user.read(&marks), &["terrane_protected", "module.api.* "]);
+
     let mistakes = r#"
         let service = || module_service::Service::builder().name("a");
         let alias = stack.add("alias", terrane_random::Provider::builder().build());

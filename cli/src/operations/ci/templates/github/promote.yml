@@ -13,6 +13,8 @@ on:
         description: Retired stacks that may be emptied, with spaces between
       allow-missing:
         description: Stacks whose resources to destroy are already gone, with spaces between
+      allow-retired:
+        description: Retired stacks that may be brought back, with spaces between
 concurrency:
   group: terrane-promote
   cancel-in-progress: false
@@ -20,6 +22,7 @@ env:
   TERRANE_ALLOW_DESTROY: ${{ inputs.allow-destroy }}
   TERRANE_ALLOW_DESTROY_STACK: ${{ inputs.allow-destroy-stack }}
   TERRANE_ALLOW_MISSING: ${{ inputs.allow-missing }}
+  TERRANE_ALLOW_RETIRED: ${{ inputs.allow-retired }}
   TERRANE_BEFORE: ${{ github.event.before }}
 <% endblock %>
 
