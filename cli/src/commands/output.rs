@@ -50,14 +50,14 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             init::with_backend(workdir)?;
             let outputs: BTreeMap<String, Output> = parse_output(&workdir.output(&["output", "-json"])?, "output")?;
             let may_leak = !args.show_sensitive && outputs.values().any(|output| !output.sensitive);
-            let copied =
-                may_leak.then(|| backend::read_own_state(workdir)).transpose()?.as_ref().map(CopiedSecrets::of);
+            let state = may_leak.then(|| backend::read_own_state(workdir)).transpose()?;
+            let copied = state.as_ref().map(CopiedSecrets::of);
             let mut values = Values::new();
             for (name, Output { sensitive, value }) in
                 outputs.into_iter().filter(|(name, _)| !metadata::ALL.contains(&name.as_str()))
             {
                 let has_copy = match &copied {
-                    Some(copied) => copied.are_in(&parse_output(value.get(), "output")?),
+                    Some(copied) => copied.sources_in(&parse_output(value.get(), "output")?).next().is_some(),
                     None => false,
                 };
                 let is_hidden = (sensitive || has_copy) && !args.show_sensitive;

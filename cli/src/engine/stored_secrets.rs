@@ -1,12 +1,22 @@
 //! The secrets that a stack has besides the present values of its variables: those in its state, and defaults.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{backend, modules, state::State, workdir::Workdir};
-use crate::project::secrets::redactor::MIN_REDACTED_LENGTH;
+use super::{
+    backend, modules,
+    state::{Resource, State},
+    workdir::Workdir,
+};
+use crate::project::secrets::{
+    members::{self, MIN_LENGTH},
+    redactor::Redactor,
+};
+
+/// The type whose `output` is its `input` without the mark.
+pub const COPYING_TYPE: &str = "terraform_data";
 
 /// Has `workdir` redact them from now on. The folder must be initialised.
 pub fn hide(workdir: &Workdir) -> Result<()> {
@@ -14,7 +24,7 @@ pub fn hide(workdir: &Workdir) -> Result<()> {
     // A rehearsal runs in another folder, on a state of its own.
     let is_relocated = workdir.dir != workdir.engine.fleet.dir(&workdir.stack);
     let state = if is_relocated { backend::pull_state(workdir) } else { backend::read_own_state(workdir) };
-    workdir.hide(in_state(&state?));
+    workdir.hide_marked(&in_state(&state?));
     defaults.context("cannot find the defaults of sensitive variables")
 }
 
@@ -27,25 +37,40 @@ pub fn try_hide(workdir: &Workdir) {
 
 /// The sensitive values that a provider has copied to an attribute that is not sensitive, as `terraform_data` copies
 /// `input` to `output`. The engine does not know that anything made from such an attribute is a secret.
-pub struct CopiedSecrets(Vec<String>);
+pub struct CopiedSecrets<'a>(Vec<(&'a Resource, Redactor)>);
 
-impl CopiedSecrets {
-    pub fn of(state: &State) -> Self {
-        let mut copied = Vec::new();
-        for instance in instances(state) {
-            let (mut secrets, mut rest) = split(instance);
-            // With these names, a provider says that the copy is no secret.
-            let is_public = |name: &str| name.starts_with("insecure_") || name.starts_with("nonsensitive_");
-            rest.as_object_mut().into_iter().for_each(|rest| rest.retain(|name, _| !is_public(name)));
-            let open = texts(&rest);
-            secrets.retain(|secret| secret.len() >= MIN_REDACTED_LENGTH && open.iter().any(|it| it.contains(secret)));
-            copied.extend(secrets);
+impl<'a> CopiedSecrets<'a> {
+    pub fn of(state: &'a State) -> Self {
+        let all = Vec::from_iter(in_state(state).iter().flat_map(members::of));
+        let (harmless, mut copied) = (Vec::from_iter(members::harmless(&all)), Vec::new());
+        for resource in &state.resources {
+            let mut secrets = Vec::new();
+            for (marked, mut rest) in resource.instances.iter().map(split) {
+                // With these names, a provider says that the copy is no secret.
+                let is_public = |name: &str| name.starts_with("insecure_") || name.starts_with("nonsensitive_");
+                rest.as_object_mut().into_iter().for_each(|rest| rest.retain(|name, _| !is_public(name)));
+                let (marked, open) = (Vec::from_iter(marked.iter().flat_map(members::of)), texts(&rest));
+                // Elsewhere, a short value is in another attribute by chance.
+                let is_copied = |secret: &&str| match secret.len() {
+                    MIN_LENGTH.. => open.iter().any(|text| text.contains(secret)),
+                    _ => resource.r#type == COPYING_TYPE && open.iter().any(|text| text == secret),
+                };
+                secrets.extend(members::secret(&marked, &harmless).filter(is_copied).map(str::to_owned));
+            }
+            if !secrets.is_empty() {
+                let mut redactor = Redactor::default();
+                redactor.hide(secrets);
+                copied.push((resource, redactor));
+            }
         }
         Self(copied)
     }
 
-    pub fn are_in(&self, value: &Value) -> bool {
-        texts(value).iter().any(|text| self.0.iter().any(|secret| text.contains(secret)))
+    /// The resources whose copies are in `value`, in any form.
+    pub fn sources_in(&self, value: &Value) -> impl Iterator<Item = &'a Resource> {
+        // The whole text has the keys too.
+        let all = [texts(value), vec![value.to_string()]].concat();
+        self.0.iter().filter(move |(_, secrets)| all.iter().any(|text| secrets.finds(text))).map(|(source, _)| *source)
     }
 }
 
@@ -55,36 +80,40 @@ fn defaults(workdir: &Workdir) -> Result<Vec<String>> {
     for word in ["sensitive", "ephemeral"].into_iter().filter(|_| has_default || workdir.entry.check_plan) {
         for (_, module) in modules::mentioning(workdir, word)? {
             let secrets = module.variables.values().filter(|variable| variable.sensitive || variable.ephemeral);
-            defaults.extend(secrets.filter_map(|variable| variable.default_value.as_ref()).flat_map(texts));
+            defaults.extend(secrets.filter_map(|variable| variable.default_value.as_ref()).map(as_given));
         }
     }
     Ok(defaults)
 }
 
+/// `value` as `TF_VAR_` would give it.
+fn as_given(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 /// Each value that `state` marks as sensitive.
-fn in_state(state: &State) -> BTreeSet<String> {
+fn in_state(state: &State) -> Vec<Value> {
     let outputs = state.outputs.values().filter(|output| output["sensitive"] == true);
-    let attributes = instances(state).flat_map(|instance| split(instance).0);
-    outputs.flat_map(|output| texts(&output["value"])).chain(attributes).collect()
+    let attributes = state.resources.iter().flat_map(|resource| &resource.instances).flat_map(|it| split(it).0);
+    outputs.map(|output| output["value"].clone()).chain(attributes).collect()
 }
 
-fn instances(state: &State) -> impl Iterator<Item = &Value> {
-    state.resources.iter().flat_map(|resource| &resource.instances)
-}
-
-/// The sensitive values of a resource's instance, and its attributes without them.
-fn split(instance: &Value) -> (Vec<String>, Value) {
-    let (mut secrets, mut rest) = (Vec::new(), without_types(&instance["attributes"]));
+/// The sensitive values of a resource's instance, and its attributes without them. Values that are beside each other
+/// are in one object, by their names.
+fn split(instance: &Value) -> (Vec<Value>, Value) {
+    let (mut secrets, mut rest) = (BTreeMap::<String, Map<_, _>>::new(), without_types(&instance["attributes"]));
     for path in instance["sensitive_attributes"].as_array().into_iter().flatten() {
-        let mut steps = path.as_array().into_iter().flatten();
-        let marked = steps.try_fold(&mut rest, |value, step| match without_types(&step["value"]) {
+        let steps = Vec::from_iter(path.as_array().into_iter().flatten().map(|step| without_types(&step["value"])));
+        let marked = steps.iter().try_fold(&mut rest, |value, step| match step {
             Value::String(name) => value.get_mut(name),
             Value::Number(index) => value.get_mut(usize::try_from(index.as_u64()?).ok()?),
             _ => None,
         });
-        secrets.extend(marked.into_iter().flat_map(|value| texts(&value.take())));
+        if let Some((value, (name, outer))) = marked.zip(steps.split_last()) {
+            secrets.entry(Value::from(outer).to_string()).or_default().entry(as_given(name)).or_insert(value.take());
+        }
     }
-    (secrets, rest)
+    (secrets.into_values().map(Value::Object).collect(), rest)
 }
 
 /// A state holds a value of no fixed type as an object of its `value` and its `type`. Paths have no step for that.

@@ -148,6 +148,11 @@ impl<'a> Workdir<'a> {
         self.redactor.borrow_mut().hide(values);
     }
 
+    /// The same for `values` that the engine marks as sensitive.
+    pub fn hide_marked(&self, values: &[Value]) {
+        self.redactor.borrow_mut().hide_marked(values);
+    }
+
     pub fn redact(&self, text: &str) -> String {
         self.redactor.borrow().redact(text)
     }

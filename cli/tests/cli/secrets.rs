@@ -306,3 +306,84 @@ fn no_error_or_output_shows_a_previous_value_a_default_or_a_copy() {
         assert_has(&run("planted-second", 1, "plan"), &["cannot convert \"(sensitive) (sensitive)\""]);
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_secret_is_hidden_in_any_form_and_a_harmless_member_is_not() {
+    on_each_engine(|project| {
+        project.write("live/acme/dev/orders.toml", "terrane.hcl.folder = 'hcl'");
+        let secrets = r#"
+            document = '{"inner": "{\"key\": \"planted-member\"}", "pin": 918273}'
+            short = 'zq'
+            odd = 'planted a/b&c'
+            login = '{ user = "orders", password = "planted-login" }'
+        "#;
+        project.write("live/_secrets.toml", secrets);
+        let hcl = r#"
+            variable "document" { sensitive = true }
+            variable "short" { sensitive = true }
+            variable "odd" { sensitive = true }
+            variable "login" {
+              type      = object({ user = string, password = string })
+              sensitive = true
+            }
+            resource "terraform_data" "all" { input = [var.document, var.short, var.odd, var.login] }
+            resource "terraform_data" "orders" { input = var.login.user }
+            locals {
+              copy = terraform_data.all.output
+              forms = {
+                member = jsondecode(jsondecode(local.copy[0]).inner).key
+                number = jsondecode(local.copy[0]).pin
+                short  = local.copy[1]
+                url    = urlencode(local.copy[2])
+                base64 = base64encode(local.copy[2])
+                header = base64encode("user:${local.copy[2]}")
+              }
+            }
+            output "queue" { value = "orders-queue" }
+        "#;
+        let names = ["member", "number", "short", "url", "base64", "header"];
+        let outputs = names.map(|name| format!("output \"{name}\" {{ value = local.forms.{name} }}\n")).concat();
+        let write = |more: &str| project.write("hcl/main.tf", &format!("{hcl}\n{outputs}{more}"));
+        let run = |code: i32, line: &str| {
+            let text = project.exits(code, line);
+            for form in ["planted", "918273", "zq\"", "cGxhbnRlZCBh", "YW50ZWQgYS9i"] {
+                assert!(!text.contains(form), "`{line}` printed {form}:\n{text}");
+            }
+            text
+        };
+        write("");
+        run(0, "apply --yes");
+        assert_has(&run(0, "output"), &["queue = \"orders-queue\"", "short = (sensitive)"]);
+        write("resource \"terraform_data\" \"orders_copy\" { input = local.forms }");
+        assert_has(&run(0, "plan --details"), &["terraform_data.orders_copy will be created"]);
+        write("locals { a = [for form in local.forms : tobool(tostring(form))] }");
+        assert_has(&run(1, "plan"), &["cannot convert \"(sensitive)\""]);
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_secret_that_has_lost_its_mark_reaches_no_reader() {
+    for is_remote in [false, true] {
+        on_each_engine(|project| {
+            is_remote.then(|| project.use_s3());
+            let exports = "terrane.hcl = { folder = 'hcl', exports.network.id = 'string' }";
+            project.write("live/acme/dev/network.toml", exports);
+            project.write("live/_secrets.toml", "key = 'planted-key'");
+            project.stack("app", "reads = 'network'");
+            let export = |member: &str| {
+                let data = "resource \"terraform_data\" \"a\" { input = { key = var.key, zone = \"east\" } }";
+                let output = format!("output \"id\" {{ value = \"id-${{terraform_data.a.output.{member}}}\" }}");
+                project.write("hcl/main.tf", &format!("variable \"key\" {{ sensitive = true }}\n{data}\n{output}"));
+            };
+            export("key");
+            for (code, line) in [(1, "apply --yes --details"), (REFUSED, "apply --yes --details acme/dev/app")] {
+                let text = project.exits(code, line);
+                assert!(text.contains("a secret from terraform_data.a") && !text.contains("planted"), "{text}");
+            }
+            export("zone");
+            assert_eq!(project.statuses(0, "apply --yes"), "app=applied network=applied");
+        });
+    }
+}

@@ -66,8 +66,9 @@ pub fn given_variables(folder: &Path, extra: &[PathBuf]) -> Result<BTreeMap<Stri
     })
 }
 
-/// The strings in a list or an object that is written as the value of a `TF_VAR_` variable, without any keys.
-pub fn strings_in(text: &str) -> Vec<String> {
+/// A list or an object that is written as JSON, or as the value of a `TF_VAR_` variable. If a part of it is computed, the
+/// result lists its strings.
+pub fn collection_in(text: &str) -> Option<serde_json::Value> {
     fn collect(value: &Expression, found: &mut Vec<String>) {
         match &value.kind {
             Kind::Text(text) => found.push(text.clone()),
@@ -75,12 +76,16 @@ pub fn strings_in(text: &str) -> Vec<String> {
             _ => value.for_each_child(&mut |child| collect(child, found)),
         }
     }
-    let text = text.trim();
+    let text = Some(text.trim()).filter(|text| text.starts_with(['[', '{']))?;
     let read = || {
-        let mut found = Vec::new();
         // Text that does not parse is one string, or else the engine refuses it.
-        syntax::parse_expression(text).iter().for_each(|value| collect(value, &mut found));
-        Ok(found)
+        Ok(syntax::parse_expression(text).ok().map(|whole| {
+            value::literal(&whole).unwrap_or_else(|| {
+                let mut found = Vec::new();
+                collect(&whole, &mut found);
+                found.into()
+            })
+        }))
     };
-    if text.starts_with(['[', '{']) { crate::with_room(Path::new(""), read).unwrap_or_default() } else { Vec::new() }
+    serde_json::from_str(text).ok().or_else(|| crate::with_room(Path::new(""), read).unwrap_or_default())
 }

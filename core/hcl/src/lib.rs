@@ -32,7 +32,7 @@ use std::{
 
 pub use argument::{Argument, Arguments, Source};
 pub use file::{Edit, File};
-pub use given::{Given, given_variables, is_read_unasked, is_variables_file, strings_in, variables_files};
+pub use given::{Given, collection_in, given_variables, is_read_unasked, is_variables_file, variables_files};
 pub use lock::{locked_versions, without_default_host};
 pub use model::{Backend, Call, Configuration, Module, Output, Requirement, Resource, Variable};
 pub use module::BUILT_IN_PROVIDER;

@@ -1,6 +1,7 @@
-//! Safety checks that stop a run when this checkout is out of date, or a state is missing or half written.
+//! Safety checks that stop a run when this checkout is out of date, a state is missing or half written, or a secret would leak.
 
 pub mod behind;
+pub mod exported_secrets;
 pub mod lost_state;
 pub mod unfinished_move;
 pub mod unsaved_state;

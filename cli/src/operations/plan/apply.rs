@@ -21,7 +21,7 @@ use crate::{
     },
     operations::guards::{
         behind::{self, CheckoutArgs},
-        lost_state,
+        exported_secrets, lost_state,
         unsaved_state::StatePusher,
     },
     project::{Stacks, fleet},
@@ -255,6 +255,8 @@ impl Applier<'_> {
             _ if mode == PlanMode::Destroy || workdir.entry.retired => Status::Destroyed,
             _ => Status::Applied,
         };
-        Ok(Outcome { diagnostics: finished.success()?.diagnostics, ..status.into() })
+        let diagnostics = finished.success()?.diagnostics;
+        let leak = exported_secrets::after_apply(workdir)?;
+        Ok(Outcome { diagnostics, ..leak.map_or(status.into(), |leak| Outcome::because(Status::Failed, leak)) })
     }
 }

@@ -1,6 +1,6 @@
 //! The engine's own diff of a plan.
 
-use std::{collections::BTreeSet, path::Path};
+use std::path::Path;
 
 use anyhow::Result;
 use terrane_common::StackPath;
@@ -38,14 +38,14 @@ pub fn of(workdir: &Workdir, file: &Path, json: Option<&PlanJson>) -> Result<Str
     let text = workdir.output(&["show", "-no-color", &file.to_string_lossy()])?;
     // The engine marks an old or encoded secret as sensitive only where it was set, and not where a provider copied it.
     // The diff has `->` wherever it shows an old value.
+    stored_secrets::hide(workdir)?;
     if !workdir.secrets.sensitive().is_empty() || text.contains("->") {
         let json = match json {
             Some(json) => json,
             None => &PlanJson::of(workdir, file)?,
         };
-        workdir.hide(BTreeSet::from_iter(json.sensitive_values().into_iter().filter_map(|value| value.as_str())));
+        workdir.hide_marked(&Vec::from_iter(json.sensitive_values().into_iter().cloned()));
     }
-    stored_secrets::hide(workdir)?;
     let text = workdir.redact(&text);
     Ok(format!("{}\n{}", workdir.stack, indent(text.trim(), "  ")))
 }

@@ -83,11 +83,12 @@ impl PlanJson {
         while let Some((value, mask)) = pairs.pop() {
             match value {
                 Value::Null => {}
-                Value::Array(members) if *mask == true => pairs.extend(members.iter().map(|member| (member, mask))),
-                Value::Object(members) if *mask == true => pairs.extend(members.values().map(|member| (member, mask))),
+                Value::Array(members) if members.is_empty() => {}
+                Value::Object(members) if members.is_empty() => {}
+                _ if *mask == true => found.push(value),
                 Value::Array(members) => pairs.extend(members.iter().zip(mask.as_array().into_iter().flatten())),
                 Value::Object(members) => pairs.extend(members.iter().map(|(name, member)| (member, &mask[name]))),
-                _ => found.extend((*mask == true).then_some(value)),
+                _ => {}
             }
         }
         found

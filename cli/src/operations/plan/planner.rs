@@ -27,7 +27,7 @@ use crate::{
         remote_state::{RemoteStates, RemoteValues},
         runner,
     },
-    operations::guards::{behind, lost_state, unfinished_move},
+    operations::guards::{behind, exported_secrets::ExportedSecrets, lost_state, unfinished_move},
     project::Stacks,
     support::exit::refuse,
 };
@@ -57,6 +57,7 @@ pub struct Planner<'a> {
     /// wait.
     other_shards: Stacks,
     remote: RemoteStates,
+    exported_secrets: ExportedSecrets,
     /// The outputs that are about to change, by stack.
     changing: Mutex<BTreeMap<StackPath, Vec<String>>>,
     /// The plan behind each outcome.
@@ -72,8 +73,20 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(engine: &'a Engine<'a>, mode: PlanMode) -> Self {
-        let (other_shards, remote, changing, plans, outdated, diffs) = Default::default();
-        Self { engine, mode, other_shards, remote, changing, plans, outdated, details: None, diffs, locks_state: true }
+        let (other_shards, remote, exported_secrets, changing, plans, outdated, diffs) = Default::default();
+        Self {
+            engine,
+            mode,
+            other_shards,
+            remote,
+            exported_secrets,
+            changing,
+            plans,
+            outdated,
+            details: None,
+            diffs,
+            locks_state: true,
+        }
     }
 
     pub fn showing_details(self, details: Option<fn(String)>) -> Self {
@@ -170,6 +183,9 @@ impl<'a> Planner<'a> {
             return Ok(Outcome::because(Status::Waiting, missing));
         }
 
+        if self.mode != PlanMode::Destroy {
+            self.exported_secrets.check(workdir)?;
+        }
         workdir.load_variables()?;
         let plan_age = saved.as_ref().map(Plan::age);
         let (changes, diagnostics) = match saved {
