@@ -172,3 +172,40 @@ fn a_path_that_only_the_plan_has_is_refused_until_it_is_included() {
         assert_has(&project.run("output"), &["found = true", "pages = \"index.html\""]);
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_path_that_only_the_apply_has_is_refused_until_something_is_included() {
+    on_each_engine(|project| {
+        let hcl = r#"resource "terraform_data" "first" {}
+            data "terraform_remote_state" "other" {
+              backend    = "local"
+              config     = { path = "STATE" }
+              depends_on = [terraform_data.first]
+            }
+            locals {
+              read  = data.terraform_remote_state.other.outputs
+              sites = { a = { folder = "own", id = terraform_data.first.id } }
+            }
+            output "own" { value = [for site in local.sites : fileset(site.folder, "*")] }
+            module "pages" {
+              source = "./pages"
+              from   = local.read.pages
+            }
+            output "pages" { value = module.pages.names }
+        "#;
+        project.write("hcl/main.tf", &hcl.replace("STATE", project.path("other.out").to_str().unwrap()));
+        let listing = "variable \"from\" {}\noutput \"names\" { value = join(\" \", fileset(var.from, \"*\")) }";
+        project.write("hcl/pages/main.tf", listing);
+        let outputs = r#"{"pages": {"value": "../site", "type": "string"}}"#;
+        project.write("other.out", &format!(r#"{{"version": 4, "serial": 1, "lineage": "a", "outputs": {outputs}}}"#));
+        project.write("site/index.html", "");
+        project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
+        let text = project.exits(1, "apply --yes");
+        assert_has(&text, &["hcl/pages/main.tf:2", "`data.terraform_remote_state.other`", "terrane.hcl.include"]);
+        assert!(!text.contains("hcl/main.tf:11"), "{text}");
+        project.write("live/acme/dev/old.toml", "terrane.hcl = { folder = 'hcl', include = ['site'] }");
+        project.run("apply --yes");
+        assert_eq!(project.run("output --raw pages"), "index.html");
+    });
+}

@@ -1,6 +1,7 @@
 //! Finds the relative paths in a file's expressions, so that what they name can be copied with the module.
 
 use crate::{
+    patterns::{CHOOSING, Piece},
     syntax::{self, Attribute, Block, Call, Expression, Kind, Part, Step},
     value,
 };
@@ -20,13 +21,15 @@ pub(crate) struct Paths {
     pub computed_listings: Vec<Listing>,
     /// The paths that locals, arguments of modules and defaults of variables may be, each with its name.
     pub named: Vec<(String, Start)>,
+    /// The same values as text, since they may be parts of a pattern.
+    pub texts: Vec<(String, Piece)>,
 }
 
-/// A `fileset` or an archive of a folder whose path starts with a computed value.
+/// A `fileset` or an archive of a folder whose path starts with a computed value, or whose pattern is computed.
 pub(crate) struct Listing {
     pub at: usize,
     pub folder: Start,
-    pub pattern: String,
+    pub pattern: Piece,
     pub excludes: Vec<String>,
 }
 
@@ -64,7 +67,7 @@ pub(crate) enum Base {
 
 impl Paths {
     pub fn of(body: &Block, is_json: bool) -> Self {
-        let mut finder = Finder { paths: Self::default(), at: 0, is_json, is_tried: false };
+        let mut finder = Finder { paths: Self::default(), at: 0, is_json, is_tried: false, loops: Vec::new() };
         finder.block(body);
         finder.paths
     }
@@ -89,6 +92,7 @@ struct Finder {
     is_json: bool,
     /// Whether the expression is inside `try` or `can`.
     is_tried: bool,
+    loops: Vec<(String, Piece)>,
 }
 
 impl Finder {
@@ -125,17 +129,22 @@ impl Finder {
     }
 
     /// Notes that the files in `folder` which match `pattern` are listed. Returns whether `folder` could be followed.
-    fn listing(&mut self, folder: &Expression, pattern: &str, excludes: &[String]) -> bool {
-        let Some((base, folder)) = as_pattern(folder) else {
-            let listing =
-                |folder| Listing { at: self.at, folder, pattern: pattern.to_owned(), excludes: excludes.to_vec() };
-            self.paths.computed_listings.extend(starts(folder).into_iter().map(listing));
-            return false;
-        };
-        if !folder.starts_with('/') {
-            self.paths.found.push(PathText::listing(self.at, base, format!("{folder}/{pattern}"), excludes.to_vec()));
+    ///
+    /// If the pattern is `computed`, then `pattern` has wildcards for those parts, and only tells what to copy.
+    fn listing(&mut self, folder: &Expression, pattern: &str, computed: Option<Piece>, excludes: &[String]) -> bool {
+        let literal = as_pattern(folder);
+        if let Some((base, folder)) = literal.as_ref().filter(|(_, folder)| !folder.starts_with('/')) {
+            let path = PathText::listing(self.at, *base, format!("{folder}/{pattern}"), excludes.to_vec());
+            self.paths.found.push(PathText { pattern: path.pattern.filter(|_| computed.is_none()), ..path });
         }
-        true
+        let folders = match &literal {
+            Some((base, folder)) => Vec::from_iter(computed.is_some().then(|| Start::Folder(*base, folder.clone()))),
+            None => starts(folder),
+        };
+        let pattern = computed.unwrap_or_else(|| Piece::Text(pattern.to_owned()));
+        let listing = |folder| Listing { at: self.at, folder, pattern: pattern.clone(), excludes: excludes.to_vec() };
+        self.paths.computed_listings.extend(folders.into_iter().map(listing));
+        literal.is_some()
     }
 
     fn archive(&mut self, block: &Block) {
@@ -146,7 +155,7 @@ impl Finder {
         self.at = folder.value.bytes.start;
         let template = self.as_template(&folder.value);
         let folder = template.as_ref().unwrap_or(&folder.value);
-        self.listing(folder, "**", &excludes);
+        self.listing(folder, "**", None, &excludes);
         if is_computed(folder) {
             self.paths.lenient_lookup.get_or_insert(self.at);
         }
@@ -157,6 +166,7 @@ impl Finder {
         let template = self.as_template(value);
         let value = template.as_ref().unwrap_or(value);
         self.paths.named.extend(starts(value).into_iter().map(|start| (name.to_owned(), start)));
+        self.paths.texts.push((name.to_owned(), Piece::of(value, &[])));
         self.name_members(value);
     }
 
@@ -180,12 +190,18 @@ impl Finder {
                 _ => {}
             }
         }
+        let outer = self.loops.len();
+        if let Some((name, collection)) = block.repetition() {
+            let template = self.as_template(collection);
+            self.loops.push((name, Piece::of(template.as_ref().unwrap_or(collection), &self.loops)));
+        }
         let is_other = |name: &str| name != "description" && (block.kind != "module" || name != "source");
         for attribute in block.attributes.iter().filter(|attribute| is_other(&attribute.name)) {
             self.at = attribute.value.bytes.start;
             if self.is_json { self.json(&attribute.value) } else { self.expression(&attribute.value, false) }
         }
         block.blocks.iter().for_each(|nested| self.block(nested));
+        self.loops.truncate(outer);
     }
 
     /// What a string in JSON means. Not every one is a template: a variable's default is not.
@@ -204,13 +220,16 @@ impl Finder {
         if !self.is_json {
             self.at = expression.bytes.start;
         }
+        let outer = self.loops.len();
         match &expression.kind {
+            Kind::For { names, parts, .. } => self.loops.push((names.value.clone(), Piece::of(&parts[0], &self.loops))),
             Kind::Text(text) => self.text(text, false, is_read),
             Kind::Template(parts) => self.template(parts, is_read),
             Kind::Call(call) => return self.call(call),
             _ => {}
         }
         expression.for_each_child(&mut |child| self.expression(child, false));
+        self.loops.truncate(outer);
     }
 
     fn call(&mut self, Call { name, arguments, .. }: &Call) {
@@ -224,7 +243,8 @@ impl Finder {
                     Some(Kind::Template(parts)) => with_wildcards(parts),
                     _ => "**".to_owned(),
                 };
-                is_listed = self.listing(first, &pattern, &[]);
+                let computed = arguments.get(1).filter(|pattern| pattern.as_str().is_none());
+                is_listed = self.listing(first, &pattern, computed.map(|it| Piece::of(it, &self.loops)), &[]);
                 if !is_listed {
                     self.paths.computed_lookup.get_or_insert(self.at);
                 }
@@ -232,15 +252,14 @@ impl Finder {
             ("dirname", Some((base, path))) => self.add(base, &format!("{path}/.."), false, false),
             _ => {}
         }
-        let (is_read, is_lookup) =
-            (name.starts_with("file") || name == "templatefile", name == "fileset" || name == "fileexists");
+        let (is_read, is_lookup) = (takes_path(name), is_lookup(name));
         self.paths.reads_files |= is_read && !is_lookup;
         let has_computed_pattern = name == "fileset" && arguments.get(1).is_some_and(|it| it.as_str().is_none());
         if has_computed_pattern || ((is_lookup || (is_read && self.is_tried)) && is_computed(first)) {
             self.paths.lenient_lookup.get_or_insert(self.at);
         }
         let (before, was_tried) = (self.paths.found.len(), self.is_tried);
-        self.is_tried |= name == "try" || name == "can";
+        self.is_tried |= hides_errors(name);
         for (index, argument) in arguments.iter().enumerate() {
             self.expression(argument, index == 0 && is_read);
         }
@@ -250,6 +269,20 @@ impl Finder {
             self.paths.found[before..].iter_mut().for_each(|path| path.is_certain = false);
         }
     }
+}
+
+/// Whether the first argument of `function` is a path.
+pub(crate) fn takes_path(function: &str) -> bool {
+    function.starts_with("file") || function == "templatefile"
+}
+
+/// Whether `function` takes a path, and does not fail if nothing is there.
+pub(crate) fn is_lookup(function: &str) -> bool {
+    function == "fileset" || function == "fileexists"
+}
+
+pub(crate) fn hides_errors(function: &str) -> bool {
+    function == "try" || function == "can"
 }
 
 fn is_computed(path: &Expression) -> bool {
@@ -287,7 +320,6 @@ fn as_pattern(path: &Expression) -> Option<(Base, String)> {
 
 /// Each path that `value` may be. Of a collection, they are those of its members.
 fn starts(value: &Expression) -> Vec<Start> {
-    const CHOOSING: [&str; 7] = ["abspath", "coalesce", "concat", "lookup", "merge", "toset", "try"];
     if let Some((base, path)) = as_pattern(value) {
         return Vec::from_iter((value.as_str() != Some("")).then_some(Start::Folder(base, path)));
     }

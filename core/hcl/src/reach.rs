@@ -24,6 +24,8 @@ pub struct Reach {
     pub is_doubtful: bool,
     /// Whether it is used as a path, and something computed follows it.
     pub is_continued: bool,
+    /// Whether a computed pattern leads there through `..`, so that no other path need name it.
+    pub is_by_pattern: bool,
     /// If the files in `target` are listed, the pattern that they must match.
     pattern: Option<String>,
     excludes: Vec<String>,
@@ -70,6 +72,7 @@ impl Reach {
         (path.is_certain || target.exists()).then(|| Self {
             place,
             is_from_module: false,
+            is_by_pattern: false,
             top: base.ancestors().take(ups + 1).last().unwrap_or(base).to_owned(),
             target,
             is_doubtful: is_around && !path.is_certain,

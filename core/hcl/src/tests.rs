@@ -219,3 +219,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_lookup_is_followed_back_to_its_data_source() {
+    let sources = |main: &str| {
+        let locals = "locals {\n read = data.a.b\n sites = { one = { own = \"x\", far = data.a.b.c } }\n}";
+        let (tree, _folder) = read(&[("main.tf", &format!("{locals}\n{main}"))]);
+        let sources = tree.unwrap().lookups().unwrap().into_iter().flat_map(|lookup| lookup.sources);
+        String::from_iter(sources.map(|(address, attribute)| format!("{address}.{}", attribute.unwrap_or_default())))
+    };
+    let output = |value: &str| format!("output \"o\" {{ value = {value} }}");
+    let repeated =
+        |path: &str| format!("resource \"t\" \"r\" {{\n for_each = local.sites\n a = fileexists({path})\n}}");
+    for main in [
+        output("fileset(\"${path.module}/${local.read.c}\", \"*\")"),
+        output("try(file(jsondecode(data.a.b[0].c).path), \"\")"),
+        output("[for site in local.sites : fileexists(site.far)]"),
+        output("fileexists(terraform_data.t.output)") + "\nresource \"terraform_data\" \"t\" { input = data.a.b.c }",
+        repeated("each.value.far"),
+    ] {
+        assert!(sources(&main).starts_with("data.a.b."), "{main}");
+    }
+    for main in [
+        output("fileset(\"sites/${data.a.b.c}\", \"*\")"),
+        output("[file(data.a.b.c), fileexists(data.a.b.c ? local.sites.one.own : \"y\")]"),
+        repeated("each.value.own"),
+        repeated("each.key"),
+    ] {
+        assert_eq!(sources(&main), "", "{main}");
+    }
+}

@@ -70,9 +70,7 @@ pub(super) fn copy(root: &Root<'_>, planned: &[PathValue]) -> Result<Copied> {
         };
         return Err(error.help("move what is read from it to a file of another name"));
     }
-    let values = values.iter().chain(planned);
-    let mut named = values.flat_map(|value| value.names.iter().map(|name| (name.as_str(), value.text.as_str())));
-    for reach in reaches.iter().chain(&tree.possible_listings(&mut named)).filter(|reach| reach.is_listing()) {
+    for reach in reaches.iter().chain(&possible_listings(tree, &values, planned)).filter(|reach| reach.is_listing()) {
         check_listing(root, reach, &copies)?;
     }
 
@@ -110,6 +108,11 @@ pub(super) fn may_miss_files(tree: &Tree) -> bool {
     tree.lenient_lookup().is_some() || !tree.is_whole()
 }
 
+fn possible_listings(tree: &Tree, values: &[PathValue], planned: &[PathValue]) -> Vec<Reach> {
+    let values = values.iter().chain(planned);
+    tree.possible_listings(&mut values.flat_map(|value| value.names.iter().map(|name| (&**name, &*value.text))))
+}
+
 /// Copies what the code names, then what `values` name, and then what the copied data files name.
 fn copy_what_is_reached(
     root: &Root<'_>,
@@ -126,7 +129,9 @@ fn copy_what_is_reached(
     let mut bases = Vec::from_iter(tree.modules.iter().map(|module| &*module.folder).chain(continued));
     bases.sort();
     bases.dedup();
+    let by_patterns = |planned| possible_listings(tree, values, planned).into_iter().filter(|it| it.is_by_pattern);
     let mut in_values = path_values::reaches(values, &bases);
+    in_values.extend(by_patterns(&[]));
     in_values.iter().try_for_each(|reach| copy_target(root, reach, lenient.as_ref(), copies))?;
 
     let mut in_files = Vec::new();
@@ -141,7 +146,8 @@ fn copy_what_is_reached(
     in_files.sort_by(|a, b| (&a.place.file, a.place.line).cmp(&(&b.place.file, b.place.line)));
     in_files.iter().try_for_each(|reach| copy_target(root, reach, lenient.as_ref(), copies))?;
 
-    for reach in path_values::reaches(planned, &bases) {
+    let in_plan = (!planned.is_empty()).then(|| by_patterns(planned)).into_iter().flatten();
+    for reach in path_values::reaches(planned, &bases).into_iter().chain(in_plan) {
         let before = copies.files.len();
         copy_target(root, &reach, lenient.as_ref(), copies)?;
         if copies.files.len() > before {

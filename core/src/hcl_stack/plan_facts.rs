@@ -5,7 +5,10 @@ use std::path::Path;
 use terrane_hcl::{Installed, Tree};
 
 use super::{folder::HclFolder, workspace::remote_workspaces};
-use crate::{Error, plan_check::SourceFacts};
+use crate::{
+    Error,
+    plan_check::{Needed, SourceFacts},
+};
 
 /// An engine that ran in the folder `stack` has put remote modules in `data`.
 pub(crate) fn source_facts(folder: &HclFolder, stack: &Path, data: &Path) -> SourceFacts {
@@ -30,6 +33,29 @@ pub(crate) fn source_facts(folder: &HclFolder, stack: &Path, data: &Path) -> Sou
     if let Some(tree) = whole.as_ref().or(folder.tree()) {
         facts.dynamic.extend(tree.dynamic_blocks());
         tree.locals().into_iter().for_each(|(local, reference)| facts.add_reference(local, &reference));
+        if folder.settings.include.is_empty() {
+            add_lookups(folder, tree, &mut facts);
+        }
     }
     facts
+}
+
+/// A path that only the apply has cannot be checked, and the copy may lack what it names.
+fn add_lookups(folder: &HclFolder, tree: &Tree, facts: &mut SourceFacts) {
+    let lookups = match tree.lookups() {
+        Ok(lookups) => lookups,
+        Err(error) => return facts.errors.push(Error::at(folder.location(&error.place), error.message)),
+    };
+    let own = || folder.tree().into_iter().flat_map(|tree| &tree.modules).flat_map(|module| &module.files);
+    // A remote module often asks whether a file that it builds itself is there yet.
+    for lookup in lookups.into_iter().filter(|it| it.is_listing || own().any(|file| file.path == it.place.file)) {
+        for (address, attribute) in lookup.sources {
+            let message = format!(
+                "this path comes from `{address}`, which is read only at apply, so synth cannot tell what to copy"
+            );
+            let help = "list the files or folders that it may name in `terrane.hcl.include`";
+            let error = Error::at(folder.location(&lookup.place), message).help(help);
+            facts.needed.push(Needed { address, attribute, error });
+        }
+    }
 }

@@ -68,6 +68,9 @@ impl PlanCheck<'_> {
                 .help("give the output of `terraform show -json PLAN`")
         })?;
         (self.check_inputs)(&self.inputs(&plan))?;
+        if let Some(needed) = std::mem::take(&mut facts.needed).into_iter().find(|needed| needed.is_unknown(&plan)) {
+            return Err(needed.error);
+        }
         let Planned { blocks, is_checked } = self.blocks(&plan, &json["configuration"]["provider_config"], &facts);
         let is_new = |id: BlockId| !is_checked[id.0];
         let verdict = passes::enforce(&blocks, self.stack.scopes(), policies, &self.settings.site, &is_new);

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::outline;
+use super::{outline, read::Plan};
 use crate::{
     Error,
     files::{Content, Files},
@@ -20,6 +20,30 @@ pub(crate) struct SourceFacts {
     pub(super) locals: HashMap<String, Value>,
     /// What is wrong with the modules that only the engine had fetched.
     pub errors: Vec<Error>,
+    pub needed: Vec<Needed>,
+}
+
+/// A value of a data source that the plan must have.
+pub(crate) struct Needed {
+    /// The data source's address in any module.
+    pub address: String,
+    /// `None` stands for all of them.
+    pub attribute: Option<String>,
+    pub error: Error,
+}
+
+impl Needed {
+    pub(super) fn is_unknown(&self, plan: &Plan<'_>) -> bool {
+        fn has_unknown(mask: &Value) -> bool {
+            match mask {
+                Value::Array(members) => members.iter().any(has_unknown),
+                Value::Object(members) => members.values().any(has_unknown),
+                mask => *mask == true,
+            }
+        }
+        let mut instances = plan.instances.iter().filter(|instance| instance.resource == self.address);
+        instances.any(|it| has_unknown(self.attribute.as_ref().map_or(it.unknown, |name| &it.unknown[name])))
+    }
 }
 
 impl SourceFacts {

@@ -11,5 +11,7 @@ mod values;
 #[cfg(feature = "hcl")]
 pub(crate) use check::Input;
 pub(crate) use check::PlanCheck;
+#[cfg(feature = "hcl")]
+pub(crate) use facts::Needed;
 pub(crate) use facts::SourceFacts;
 pub(crate) use outline::calls_remote_module;

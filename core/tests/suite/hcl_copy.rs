@@ -162,6 +162,34 @@ fn a_listing_is_followed_through_variables_locals_and_excludes() {
 }
 
 #[test]
+fn a_pattern_is_followed_through_variables_and_locals() {
+    let project = |listing: &str, pattern: &str| {
+        let locals = format!("locals {{\np = \"{pattern}\"\nall = [\"*.md\", local.p]\na = {listing}\n}}");
+        let project = adopting(&format!("{locals}\nvariable \"p\" {{}}"), &format!("p = '{pattern}'"));
+        project.write("shared/a.txt", "");
+        project
+    };
+    for listing in [
+        "fileset(path.module, local.p)",
+        "fileset(path.module, var.p)",
+        "fileset(\".\", \"${var.p}\")",
+        "[for it in local.all : fileset(path.module, it)]",
+    ] {
+        project(listing, "*.txt").synth(App::new());
+        assert_says(&project(listing, "*.json").errors(App::new()), &["would also list `main.tf.json`", "main.tf:4"]);
+        let outside = project(listing, "../shared/*.txt");
+        outside.synth(App::new());
+        assert_eq!(outside.manifest().stacks[STACK].files[0], "../shared/a.txt", "{listing}");
+    }
+    for listing in ["fileset(path.module, \"*.${var.p}\")", "fileset(path.module, format(\"*.%s\", local.p))"] {
+        project(listing, "txt").synth(App::new());
+        assert_says(&project(listing, "json").errors(App::new()), &["would also list `main.tf.json`"]);
+    }
+    let computed = project("fileset(path.module, lower(var.p))", "*.JSON");
+    assert_says(&computed.errors(App::new()), &["would also list `main.tf.json`"]);
+}
+
+#[test]
 fn the_engine_runs_in_the_copy_with_its_version_files_and_assets() {
     let project = adopting("", "terrane.hcl.folder = 'envs/eu/app'");
     for file in ["envs/eu/app/main.tf", "envs/.terraform-version", "envs/eu/.tool-versions", "envs/other", "site/a"] {

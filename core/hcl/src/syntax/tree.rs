@@ -113,6 +113,14 @@ impl Block {
         self.attributes.iter().find(|attribute| attribute.name == name)
     }
 
+    /// If it has `for_each`, the name of its loop's variable, and the collection.
+    pub fn repetition(&self) -> Option<(String, &Expression)> {
+        let collection = &self.attribute("for_each")?.value;
+        let iterator =
+            || self.attribute("iterator").and_then(|it| it.value.as_name()).or(self.labels.first().map(String::as_str));
+        Some((if self.kind == "dynamic" { iterator()? } else { "each" }.to_owned(), collection))
+    }
+
     /// The attribute `name`, if it is literal text.
     pub fn text(&self, name: &str) -> Option<String> {
         Some(self.attribute(name)?.value.as_str()?.replace("\r\n", "\n"))
