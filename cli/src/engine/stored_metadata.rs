@@ -53,6 +53,10 @@ pub fn restore(workdir: &Workdir, before: &State) -> Result<()> {
         return Ok(());
     }
     let now = backend::read_own_state(workdir)?;
+    // The destroy may have failed before it wrote anything.
+    if kept.iter().all(|(name, output)| now.outputs.get(*name) == output.as_ref()) {
+        return Ok(());
+    }
     push(workdir, &edited(&now.text, now.serial + 1, &kept)?)
 }
 

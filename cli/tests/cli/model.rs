@@ -28,6 +28,8 @@ struct Model<'a> {
     counter: usize,
     /// The resources that a move has been approved for and has not finished with, and the clone that began it.
     moving: BTreeMap<String, usize>,
+    /// The stacks that `retire` has finished with.
+    retired: BTreeSet<String>,
     /// The steps so far, for the message of a failure.
     history: Vec<String>,
 }
@@ -67,7 +69,8 @@ impl<'a> Model<'a> {
         first.push();
         let clones = [first.cloned(), first];
         let history = vec![format!("{engine}, seed {seed}")];
-        Self { clones, rng: Rng::with_seed(seed), totals, counter: 1, moving: BTreeMap::new(), history }
+        let (moving, retired) = Default::default();
+        Self { clones, rng: Rng::with_seed(seed), totals, counter: 1, moving, retired, history }
     }
 
     fn step(&mut self) {
@@ -171,6 +174,7 @@ impl<'a> Model<'a> {
         if self.run(who, "retire", &format!("retire acme/dev/{stack} --yes {flag}"), &allowed) == Some(0) {
             assert!(self.world().keys().all(|(holder, _)| *holder != stack), "{:#?}", self.history);
             self.clones[who].remove(&format!("live/acme/dev/{stack}.toml"));
+            self.retired.insert(stack);
         }
     }
 
@@ -193,6 +197,7 @@ impl<'a> Model<'a> {
         self.count(&format!("{kind}: {}", code.map_or("killed".to_owned(), |code| format!("exit {code}"))));
         let context = format!("{:#?}\n{text}\nbefore: {before:#?}\nafter: {after:#?}", self.history);
         assert!(!text.contains("panicked") && code != Some(2), "{context}");
+        assert!(after.keys().all(|(stack, _)| !self.retired.contains(stack)), "a retired stack is back: {context}");
 
         let shown = shown(&String::from_utf8_lossy(&output.stdout));
         let ids = |world: &World| BTreeSet::from_iter(world.values().map(|(id, _)| id.clone()));
