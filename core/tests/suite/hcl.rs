@@ -171,7 +171,7 @@ fn a_retired_folder_leaves_an_empty_configuration() {
     project.write("infra/src/index.js", "");
     project.synth(App::new());
     assert!(!project.path(&format!("{OUT}/main.tf")).exists());
-    assert_eq!(project.manifest().stacks[STACK].files, ["src/index.js"]);
+    assert_eq!(project.manifest().stacks[STACK].files, ["src/index.js", "terrane_marks.tf.json"]);
     assert_eq!(project.manifest().stacks[STACK].providers.keys().collect::<Vec<_>>(), ["hashicorp/random"]);
 }
 
