@@ -78,7 +78,7 @@ fn expand(item: &mut Item) {
         let mut fields: syn::FieldsNamed = syn::parse_str(&format!("{{{shared}}}")).unwrap();
         let block: ItemStruct = call.mac.parse_body().unwrap();
         fields.named.extend(block.fields);
-        *item = Item::Struct(ItemStruct { fields: fields.into(), ..block });
+        *item = Item::Struct(ItemStruct { fields: syn::Fields::Named(fields), ..block });
     }
 }
 

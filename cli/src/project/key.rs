@@ -5,8 +5,8 @@ use std::env;
 
 use anyhow::{Result, anyhow, ensure};
 use chacha20poly1305::{
-    AeadCore, KeyInit, XChaCha20Poly1305, XNonce,
-    aead::{Aead, OsRng},
+    KeyInit, XChaCha20Poly1305, XNonce,
+    aead::{Aead, Generate},
 };
 use hmac::{Hmac, Mac};
 use sha2::Sha256;
@@ -40,7 +40,7 @@ impl Key {
     pub fn private(fleet: &Fleet) -> Result<Self> {
         let file = fleet.private_path("key");
         if !file.exists() {
-            files::write_private(&file, XChaCha20Poly1305::generate_key(OsRng))?;
+            files::write_private(&file, chacha20poly1305::Key::try_generate()?)?;
         }
         files::read(&file).map(Self)
     }
@@ -57,18 +57,18 @@ impl Key {
 
     /// A digest of `text` that nobody without the key can test a guess against.
     pub fn digest(&self, text: &str) -> String {
-        format!("{:x}", self.mac(&format!("digest {text}")))[..32].to_owned()
+        hex::encode(&self.mac(&format!("digest {text}"))[..16])
     }
 
     pub fn encrypt(&self, plain: &[u8]) -> Result<Vec<u8>> {
-        let nonce = XChaCha20Poly1305::generate_nonce(OsRng);
+        let nonce = XNonce::try_generate()?;
         let sealed = self.cipher().encrypt(&nonce, plain).map_err(|_| anyhow!("it is too large to encrypt"))?;
         Ok([&nonce[..], &sealed].concat())
     }
 
     pub fn decrypt(&self, sealed: &[u8]) -> Result<Vec<u8>> {
-        let parts = sealed.split_at_checked(NONCE_BYTES);
-        let plain = parts.and_then(|(nonce, sealed)| self.cipher().decrypt(XNonce::from_slice(nonce), sealed).ok());
+        let parts = sealed.split_first_chunk::<NONCE_BYTES>();
+        let plain = parts.and_then(|(nonce, sealed)| self.cipher().decrypt(nonce.into(), sealed).ok());
         plain.ok_or_else(|| anyhow!("{VARIABLE} is not the key that it was encrypted with"))
     }
 
@@ -77,7 +77,7 @@ impl Key {
     }
 
     fn mac(&self, text: &str) -> hmac::digest::Output<Sha256> {
-        let mac = <Hmac<Sha256> as Mac>::new_from_slice(&self.0).expect("HMAC takes a key of any length");
+        let mac = Hmac::<Sha256>::new_from_slice(&self.0).expect("HMAC takes a key of any length");
         mac.chain_update(text).finalize().into_bytes()
     }
 }

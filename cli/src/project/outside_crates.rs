@@ -72,7 +72,7 @@ impl OutsideCrates {
             for entry in WalkDir::new(path).into_iter().filter_entry(is_source) {
                 let entry = entry?;
                 // A folder's own time tells of a file that was deleted.
-                if last_change(&entry.metadata()?) >= time {
+                if last_change(&fs::symlink_metadata(entry.path())?) >= time {
                     return Ok(Some(entry.into_path()));
                 }
             }

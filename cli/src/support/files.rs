@@ -138,7 +138,7 @@ pub fn wait_for_lock(
 
 /// The SHA-256 of `bytes`, in hexadecimal.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    hex::encode(Sha256::digest(bytes))
 }
 
 /// The path from the folder `base` to `path`, with `/` separators, for files that are committed.

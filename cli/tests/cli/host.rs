@@ -153,6 +153,8 @@ ephemeral "tls_private_key" "key" { algorithm = "ED25519" }
 data "helm_template" "chart" {
   name  = "release"
   chart = "${path.module}/chart"
+}
+resource "terraform_data" "checked" {
   lifecycle {
     precondition {
       condition     = ephemeral.tls_private_key.key.public_key_openssh != ""

@@ -37,7 +37,11 @@ impl Terminal {
         let name = pty::ptsname(&device, Vec::new()).unwrap();
         let open = || fs::File::options().read(true).write(true).open(OsStr::from_bytes(name.as_bytes())).unwrap();
         let child = project.command(line).env("TERM", "xterm").stdin(open()).stdout(open()).stderr(open()).spawn();
-        Self { child: child.unwrap(), device: device.into(), parser: vt100::Parser::new(ROWS, COLUMNS, 0) }
+        Self {
+            child: child.unwrap(),
+            device: device.into(),
+            parser: vt100::Parser::new(ROWS.try_into().unwrap(), COLUMNS.try_into().unwrap(), 0),
+        }
     }
 
     /// Shows what the command prints next. Reading fails once it has ended.

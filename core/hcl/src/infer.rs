@@ -124,7 +124,7 @@ impl<'a> Inference<'a> {
         match root {
             "var" => follow(module.variables.get(first)?.r#type.clone(), &steps[1..]),
             "local" => follow(self.named(self.module, module.locals.get(first)?)?, &steps[1..]),
-            "path" | "terraform" => Some(Type::String).filter(|_| first != "applying"),
+            "path" | "terraform" => (first != "applying").then_some(Type::String),
             "module" => {
                 let call = module.calls.get(first)?;
                 of_instances(call.instances, &steps[1..], |output| self.output(call.module?, output))

@@ -11,6 +11,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use digest_io::IoWrapper;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
@@ -120,9 +121,9 @@ fn stamp(folder: &Path, contents: &[String]) -> Result<String> {
 fn checksum(folder: &Path, contents: &[String]) -> Result<String> {
     let mut listing = Sha256::new();
     for name in contents {
-        let mut own = Sha256::new();
+        let mut own = IoWrapper(Sha256::new());
         io::copy(&mut io::BufReader::with_capacity(1 << 18, fs::File::open(folder.join(name))?), &mut own)?;
-        listing.update(format!("{:x}  {name}\n", own.finalize()));
+        listing.update(format!("{}  {name}\n", hex::encode(own.0.finalize())));
     }
     Ok(format!("h1:{}", BASE64_STANDARD.encode(listing.finalize())))
 }

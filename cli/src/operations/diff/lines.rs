@@ -37,7 +37,7 @@ pub fn compare(before: &str, after: &str, is_expected: &dyn Fn(&str, &str) -> bo
         lines.iter().map(|line| Unaligned { text: unaligned(line), is_expected }).collect()
     });
     let (mut capture, deadline) = (Replace::new(Capture::new()), Some(Instant::now() + TIME_LIMIT));
-    let Ok(()) = myers::diff_deadline(&mut capture, &old_keys, 0..old.len(), &new_keys, 0..new.len(), deadline);
+    let Ok(()) = myers::diff_deadline_raw(&mut capture, &old_keys, 0..old.len(), &new_keys, 0..new.len(), deadline);
     let mut lines = Vec::new();
     for (tag, in_old, in_new) in capture.into_inner().ops().iter().map(|step| step.as_tag_tuple()) {
         let is_equal = tag == DiffTag::Equal;

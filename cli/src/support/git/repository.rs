@@ -44,7 +44,7 @@ impl Repository {
     pub fn changed_between(&self, old: &str, new: &str) -> Result<(BTreeSet<PathBuf>, BTreeSet<PathBuf>)> {
         let listing = run(git(&self.top).args(["diff-tree", "-r", "--name-status", "--no-renames", "-z", old, new]))?;
         let fields: Vec<_> = listing.split_terminator('\0').collect();
-        let files = || fields.chunks_exact(2).map(|change| (change[0], self.top.join(change[1])));
+        let files = || fields.as_chunks::<2>().0.iter().map(|change| (change[0], self.top.join(change[1])));
         let added = files().filter(|(status, _)| *status == "A");
         Ok((files().map(|(_, file)| file).collect(), added.map(|(_, file)| file).collect()))
     }
