@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value as Json;
 use terrane_hcl::{
     Place, Result,
-    syntax::{Expression, Kind, Part},
+    syntax::{Block, Expression, Kind, Part},
     value,
 };
 use walkdir::WalkDir;
@@ -32,7 +32,7 @@ pub fn find(source: &Source, job: &Job) -> Result<BTreeMap<String, PathBuf>> {
     for item in &source.items {
         walk::each_argument(&item.block, &mut |name, expression| {
             let is_source = item.block.kind == "module" && name == "source";
-            if !is_source && name != "description" {
+            if !is_source && name != "description" && !is_written(&item.block, name) {
                 starts.add_expression(expression);
             }
         });
@@ -56,6 +56,15 @@ pub fn find(source: &Source, job: &Job) -> Result<BTreeMap<String, PathBuf>> {
             && has_file(path)
     });
     Ok(found)
+}
+
+/// Whether the `argument` of `block` is the path of a file that it writes.
+pub fn is_written(block: &Block, argument: &str) -> bool {
+    match (&*block.kind, block.labels.first().map_or("", String::as_str)) {
+        ("resource", "local_file" | "local_sensitive_file") => argument == "filename",
+        ("resource" | "data", "archive_file") => argument == "output_path",
+        _ => false,
+    }
 }
 
 /// The file that `path` names in the folder, if it is not there. It is then no asset, although a build may make it.

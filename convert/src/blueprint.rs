@@ -70,6 +70,7 @@ fn pass(source: &Source, job: &Job, uses: &Uses) -> Result<(Conversion, Uses), V
     deprecated.into_iter().for_each(|part| functions[part].uses_deprecated = true);
     for values in &job.values {
         result.values.extend(settings.values(values, source).map_err(|error| errors.push(error)));
+        result.withheld.push(settings.withheld(values, source, job));
     }
     if !errors.is_empty() {
         errors.sort_by_key(|error| (error.place.file.clone(), error.place.line));

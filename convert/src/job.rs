@@ -24,6 +24,8 @@ pub struct Job {
     pub components: Vec<ComponentSource>,
     /// The values that each stack gives the variables.
     pub values: Vec<Map<String, Value>>,
+    /// The variables that the live tree already sets. They are no secrets.
+    pub public: BTreeSet<String>,
     /// The project's root, to which the paths of assets are relative.
     pub root: PathBuf,
     /// Files that count as the folder's, each in place of any of its name.
@@ -53,6 +55,8 @@ pub struct Conversion {
     pub settings: Vec<String>,
     /// [`Job::values`], in the types of the settings and without secrets.
     pub values: Vec<Map<String, Value>>,
+    /// For each of [`values`](Self::values), the secrets that were left out of it although they have a default.
+    pub withheld: Vec<Vec<String>>,
     /// The settings that have no default.
     pub required: Vec<String>,
     /// The variables whose values must come from a secrets file or the environment.

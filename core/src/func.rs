@@ -15,10 +15,12 @@
 //! `one` is a method of lists and sets. `file` and similar functions read when Terraform runs, so give them the path of
 //! an [`Asset`](crate::Asset).
 
+use serde_json::json;
+
 #[doc(hidden)]
 pub use crate::expr::expansion as __expansion;
 use crate::{
-    Any, Collection, Expr, IntoExpr, List, Map, Number, Set, Value,
+    Any, Collection, Empty, Expr, IntoExpr, List, Map, Number, Set, Type, Value,
     expr::{
         iterators::nodes,
         node::{Function, Kind, Node, mark},
@@ -456,6 +458,34 @@ pub fn tolist<T>(collection: impl Value<Type: Collection<Item = Expr<T>>>) -> Ex
 /// The distinct members of a list or set.
 pub fn toset<T>(collection: impl Value<Type: Collection<Item = Expr<T>>>) -> Expr<Set<T>> {
     call("toset", vec![collection.into_value().0])
+}
+
+/// A list, set or map of strings, numbers or booleans, with the type that a Terraform variable would give it.
+///
+/// Terraform takes a literal for a tuple or an object, and an empty one has no type for its members. That matters only
+/// where any type is stored, as in an output or in `triggers_replace`.
+pub fn typed<V: Value<Type: Type>>(collection: V) -> Expr<V::Type> {
+    let (node, constraint) = (collection.into_value().0, V::Type::constraint());
+    let (kind, member) = constraint.split_once('(').unwrap_or_default();
+    let member = match member {
+        "string)" => Expr::<Any>::new(""),
+        "number)" => Expr::new(0),
+        "bool)" => Expr::new(false),
+        _ => return Expr::of(node),
+    };
+    let (function, example) = match kind {
+        "map" => ("tomap", Expr::<Any>::new([("key", member)]).0),
+        "set" => ("toset", Node::list(vec![member.0])),
+        _ => ("tolist", Node::list(vec![member.0])),
+    };
+    match node.evaluate() {
+        // Both results of a condition get one type.
+        Some(known) if known == json!([]) || known == json!({}) => {
+            let empty = if kind == "map" { Expr::<Map<Any>>::new(Empty).0 } else { Node::list(Vec::new()) };
+            Expr::of(Node::new(Kind::Select(Expr::<bool>::new(true).0, empty, Node::call(function, vec![example]))))
+        }
+        _ => call(function, vec![node]),
+    }
 }
 
 /// `try`: the value, or `fallback` if evaluating it fails.

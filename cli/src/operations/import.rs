@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use terrane_hcl::{File, syntax::Block, value};
 
 use crate::{
-    engine::{Workdir, copy, init, stored_secrets, workdir::CommandOutput},
+    engine::{Workdir, copy, diagnostic::Diagnostic, init, stored_secrets, workdir::CommandOutput},
     support::{console, files},
 };
 
@@ -53,6 +53,11 @@ pub fn describe(workdir: &mut Workdir, object: &Object<'_>) -> Result<String> {
     // The resource names its provider now, and Terraform allows only one of the two to.
     import.as_object_mut().into_iter().for_each(|import| _ = import.remove("provider"));
     files::write(&import_file, json!({ "import": [&import] }).to_string())?;
+    if files::read_text(&path)?.lines().any(|line| line.starts_with("  tags ") || line.starts_with("  labels ")) {
+        console::note(
+            "warning: the first apply also gives the object Terrane's tags, unless `terrane.tagging` is false",
+        );
+    }
     make_valid(workdir, object, &path)?;
 
     let lines = files::read_text(&path)?;
@@ -65,7 +70,10 @@ pub fn describe(workdir: &mut Workdir, object: &Object<'_>) -> Result<String> {
 fn make_valid(workdir: &Workdir, object: &Object<'_>, path: &Path) -> Result<()> {
     let (text, mut unwanted) = arguments(path)?;
     // The engine leaves out a sensitive value, and says so in a comment.
-    unwanted.retain(|argument| argument.value == Some(Value::Null) && !text[argument.bytes.clone()].contains('#'));
+    let is_null =
+        |argument: &Argument| argument.value == Some(Value::Null) && !text[argument.bytes.clone()].contains('#');
+    // The aws provider computes `tags_all`.
+    unwanted.retain(|argument| is_null(argument) || text[argument.bytes.clone()].starts_with("  tags_all "));
     remove(path, text, &unwanted)?;
     for round in 1..=MAX_PLANS {
         let (planned, messages) = plan(workdir, object, &[])?;
@@ -107,7 +115,10 @@ fn plan(workdir: &Workdir, object: &Object<'_>, options: &[&str]) -> Result<(Com
     let mut command = workdir.command(&["plan", "-json", "-input=false", "-lock=false"]);
     command.arg(format!("-target={}", object.address)).args(options);
     let mut messages = Vec::new();
-    Ok((workdir.stream(command, |message| messages.push(message.clone()), stored_secrets::try_hide)?, messages))
+    let mut planned = workdir.stream(command, |message| messages.push(message.clone()), stored_secrets::try_hide)?;
+    // The warnings are about `-target` and about generating code.
+    planned.diagnostics.retain(Diagnostic::is_error);
+    Ok((planned, messages))
 }
 
 /// The file's text, and its arguments at any depth, in order.

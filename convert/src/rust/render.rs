@@ -55,14 +55,16 @@ impl Value {
         let members = |all: &[Member]| {
             all.iter().map(|member| Member { value: member.value.with_its_null(), ..member.clone() }).collect()
         };
-        let function = match (&self.form, self.as_place().map(|place| &place.plain)) {
-            (Form::List(all), _) => return Self::list(members(all)).with_type_of(self),
-            (Form::Object(all), _) => return Self::object(members(all)).with_type_of(self),
-            (_, Some(Plain::Vec(member))) if member.is_primitive() && self.origin.is_declared => "func::tolist",
-            (_, Some(Plain::Map(member))) if member.is_primitive() && self.origin.is_declared => "func::tomap",
-            _ => return self.clone(),
-        };
-        Self::computed(text::call(function, &[self.typed()]), self.r#type.clone(), [self])
+        match (&self.form, self.as_place().map(|place| &place.plain)) {
+            (Form::List(all), _) => Self::list(members(all)).with_type_of(self),
+            (Form::Object(all), _) => Self::object(members(all)).with_type_of(self),
+            (_, Some(Plain::Vec(member) | Plain::Set(member) | Plain::Map(member)))
+                if member.is_primitive() && self.origin.is_declared =>
+            {
+                Self::computed(text::call("func::typed", &[self.typed()]), self.r#type.clone(), [self])
+            }
+            _ => self.clone(),
+        }
     }
 
     fn with_type_of(self, other: &Self) -> Self {

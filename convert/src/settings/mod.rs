@@ -8,6 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 
 pub use constant::{constant, variables_in, variables_of};
 use serde_json::{Map, Value as Json};
+use terrane_common::credentials;
 use terrane_hcl::{Result, Type as Constraint, Variable};
 
 use self::infer::Inference;
@@ -75,13 +76,7 @@ impl Settings {
             }
         }
         if undeclared.contains("terraform.workspace") && !source.root().variables.contains_key(WORKSPACE) {
-            settings.add(
-                WORKSPACE,
-                Plain::String,
-                Some("default".into()),
-                "What `terraform.workspace` was.",
-                Vec::new(),
-            );
+            settings.add(WORKSPACE, Plain::String, None, "What `terraform.workspace` was.", Vec::new());
         }
         Ok(settings)
     }
@@ -101,12 +96,29 @@ impl Settings {
                 |problem| Err(variable.place.error(format!("a value that is given to `{}` {problem}", field.key)));
             match field.plain.convert(value) {
                 _ if value.is_null() && (!variable.nullable || field.default == Some(Json::Null)) => {}
-                Some(value) if has_null(&value) => return refuse("holds null, which TOML cannot; leave that part out"),
+                _ if value.is_null() && field.default.is_some() => {
+                    return refuse("is null in place of its default, and TOML has no null; make null the default");
+                }
+                Some(value) if has_null(&value) => return refuse("holds null, and TOML has none; give another value"),
                 Some(value) => _ = values.insert(field.key.clone(), value),
                 None => return refuse("does not have its type; correct the value"),
             }
         }
         Ok(values)
+    }
+
+    /// The variables with a default whose value in `given` is a secret, and so is not among its [values](Self::values).
+    pub fn withheld(&self, given: &Map<String, Json>, source: &Source, job: &Job) -> Vec<String> {
+        let is_setting = |name: &str| {
+            self.fields.iter().any(|own| own.field.key == name && *own.field.plain.required() != Plain::Secret)
+        };
+        let is_withheld = |(name, value): &(&String, &Json)| {
+            let variable = source.root().variables.get(*name).filter(|variable| variable.default.is_some());
+            variable.is_some_and(|variable| variable.default_value.as_ref() != Some(value))
+                && !is_setting(name)
+                && !job.imports.contains_key(*name)
+        };
+        given.iter().filter(is_withheld).map(|(name, _)| name.clone()).collect()
     }
 
     fn add_variable(
@@ -125,14 +137,21 @@ impl Settings {
             (None, None) => None,
         };
         let given = job.values.iter().filter_map(|values| values.get(name));
+        // A file of variables is often kept out of git, and the live tree is not.
+        let is_private = |value: &Json| {
+            let text = value.as_str().unwrap_or_default();
+            uses.sensitive.contains(name) || (!text.is_empty() && credentials::is_certainly_in(name, text))
+        };
+        let is_sensitive = variable.sensitive
+            || (!job.public.contains(name) && given.clone().filter(|value| !value.is_null()).any(is_private));
         let samples = Vec::from_iter(default.iter().chain(given).filter(|value| variable.nullable || !value.is_null()));
         let is_typed = variable.r#type != Constraint::Any || item.block.attribute("type").is_some();
         let can_be_secret =
             (variable.r#type == Constraint::String || !is_typed) && default.as_ref().is_none_or(Json::is_null);
         let has_value = samples.iter().any(|value| !value.is_null());
-        let plain = if can_be_secret && (variable.sensitive || (uses.sensitive.contains(name) && !has_value)) {
+        let plain = if can_be_secret && (is_sensitive || (uses.sensitive.contains(name) && !has_value)) {
             if default.is_some() { Plain::Option(Plain::Secret.into()) } else { Plain::Secret }
-        } else if variable.sensitive || variable.ephemeral {
+        } else if is_sensitive || variable.ephemeral {
             return Ok(());
         } else if !is_typed && !has_value {
             infer::optional_if(default.is_some(), infer::from_uses(uses.types.get(name)))

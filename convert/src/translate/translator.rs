@@ -33,6 +33,8 @@ pub struct Translator<'a> {
     pub components: HashMap<String, Rc<Interface>>,
     /// The variables of the loops around the expression, innermost last: `each.key`, `self`, `v`.
     pub scope: Vec<(String, Value)>,
+    /// Whether a path names a state, which must be read where it is.
+    pub reads_state: bool,
     /// The Rust variables that are in use.
     pub names: Names,
     /// The ids of assets and `Removed` blocks.
@@ -96,6 +98,7 @@ impl<'a> Translator<'a> {
             declared,
             known,
             scope,
+            reads_state: false,
             names,
             ids,
             type_names,

@@ -1,14 +1,14 @@
 //! A folder of Terraform code as a new blueprint, with its stacks.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 use terrane_common::{StackPath, credentials};
-use terrane_convert::{Conversion, Job, Source};
+use terrane_convert::{Conversion, Job, Source, WORKSPACE};
 use walkdir::WalkDir;
 
 use super::{
@@ -75,6 +75,9 @@ fn targets(request: &Request<'_>, source: &Source, live: &Path) -> Result<Vec<Ta
     };
     let given = request.environments.iter().map(|text| {
         let (environment, file) = text.split_once('=').map_or((&**text, None), |(own, file)| (own, Some(file.into())));
+        if let Some(file) = file.as_ref().filter(|file: &&PathBuf| !file.exists()) {
+            bail!("there is no file {}. Give its path from the working folder", files::display(file));
+        }
         Ok((stack(environment)?, file))
     });
     let mut targets: Vec<Target> = given.collect::<Result<_>>()?;
@@ -155,7 +158,9 @@ impl Tree<'_> {
         conversion.values[0].iter().for_each(|(key, value)| service.set(&[key], value));
         steps.extend(keep_behaviour(&mut service, self.source, job, &|_| false)?);
         let mut shared = Vec::new();
-        for ((stack, _), values) in targets.iter().zip(&conversion.values[1..]) {
+        for (((stack, _), values), withheld) in
+            targets.iter().zip(&conversion.values[1..]).zip(&conversion.withheld[1..])
+        {
             let (mut file, environment) = (new(stack.to_string())?, live.join(stack.environment()));
             shared.extend(LiveFile::shared_with(live, stack)?);
             for (key, value) in values {
@@ -172,6 +177,14 @@ impl Tree<'_> {
                     String::from_iter(missing.iter().map(|key| format!("# {key} =\n")))
                 );
                 steps.push(format!("Set these in {}: {}.", files::display(&file.path), missing.join(", ")));
+            }
+            // Synth refuses these lines. Without them, the stack would take the defaults unnoticed.
+            for key in BTreeSet::from_iter(withheld.iter().chain(&conversion.withheld[0])) {
+                file.set(&[key], &format!("Put this in {}.secrets.toml, and delete this line.", job.name).into());
+                steps.push(format!(
+                    "Put `{key}` in a secrets file, and delete its line in {}.",
+                    files::display(&file.path)
+                ));
             }
             steps.extend(self.keep_state(&mut file, targets.len() == 1)?);
             if !environment.exists() {
@@ -198,9 +211,21 @@ impl Tree<'_> {
     /// Gives a stack the folder's state, if it has one. Unless the stack `is_only`, the user must say which is its own.
     fn keep_state(&self, file: &mut LiveFile, is_only: bool) -> Result<Option<String>> {
         let folder = &self.source.root().folder;
-        let has_local = ["terraform.tfstate", "terraform.tfstate.d"].iter().any(|name| folder.join(name).exists());
+        let entries = WalkDir::new(folder).min_depth(1).max_depth(1).into_iter().flatten();
+        let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let states = Vec::from_iter(names.filter(|name| name.ends_with(".tfstate") || name == "terraform.tfstate.d"));
         let local = || Map::from_iter([("type".to_owned(), "local".into())]);
-        let Some(mut backend) = self.source.backend()?.or_else(|| has_local.then(local)) else { return Ok(None) };
+        let Some(mut backend) = self.source.backend()?.or_else(|| (!states.is_empty()).then(local)) else {
+            let path = files::display(&file.path);
+            return Ok(Some(format!(
+                "The folder has no state. If it has been applied, set `[terrane.backend]` in {path}."
+            )));
+        };
+        // Each workspace has a state of its own.
+        let selected = files::read_optional_text(&folder.join(".terraform/environment"))?;
+        let has_workspaces = selected.is_some_and(|name| name.trim() != "default")
+            || (self.conversion.required.iter().any(|key| key == WORKSPACE)
+                && !self.source.root().variables.contains_key(WORKSPACE));
         let text = |value: Option<Value>| value.and_then(|value| value.as_str().map(str::to_owned));
         let key = match backend["type"].as_str() {
             Some("local") => {
@@ -208,7 +233,7 @@ impl Tree<'_> {
                 let home =
                     if self.live.ends_with("live") { self.live.parent().unwrap_or(self.live) } else { self.live };
                 let path = files::portable_relative(&terrane_common::paths::clean(state), &home.canonicalize()?);
-                Some(path).filter(|_| !folder.join("terraform.tfstate.d").exists())
+                states.iter().all(|name| path.ends_with(name)).then_some(path)
             }
             Some("s3" | "azurerm") => text(backend.remove("key")),
             Some("gcs") => text(backend.remove("prefix")),
@@ -216,7 +241,7 @@ impl Tree<'_> {
             _ => None,
         };
         let is_keyed = ["azurerm", "cloud", "gcs", "local", "s3"].iter().any(|kind| backend["type"] == *kind);
-        let key = key.filter(|_| is_only);
+        let key = key.filter(|_| is_only && !has_workspaces);
         let is_secret = |(name, value): (&String, &Value)| {
             credentials::is_in_argument(name, value.as_str().unwrap_or_default()).then(|| name.clone())
         };

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde_json::Value;
-use terrane_common::{StackPath, address::ID_SEPARATOR};
+use terrane_common::{
+    StackPath,
+    address::{self, ID_SEPARATOR},
+};
 
 use crate::{
     engine::{Engine, Workdir, init, workdir::parse_output},
@@ -53,6 +56,10 @@ impl Changes {
             }
             self.0.insert(format!("{}{call}{ID_SEPARATOR}{}", &own[..name], &own[name..]), change);
         }
+    }
+
+    pub fn has_module(&self, call: &str) -> bool {
+        self.0.keys().any(|address| address::is_at_or_below(address, &format!("module.{call}")))
     }
 
     pub fn len(&self) -> usize {

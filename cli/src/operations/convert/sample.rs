@@ -49,6 +49,11 @@ pub fn print(text: &[u8], name: &str, workspace: &Workspace, fetcher: &Fetcher) 
             notes += &format!("It needs `{}` in Cargo.toml{features}.\n", library.package);
         }
     }
+    let is_missing = |name: &&str| {
+        conversion.dependencies.contains_key(*name) && manifest.declaration(&["dependencies"], name).is_none()
+    };
+    let plain = ["schemars", "serde", "serde_json"].into_iter().filter(is_missing);
+    notes.extend(plain.map(|name| format!("It needs `{name}` in Cargo.toml.\n")));
     console::note(notes);
     Ok(())
 }

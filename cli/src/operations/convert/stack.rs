@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf, process::Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use terrane_common::{StackPath, manifest::Explained};
-use terrane_convert::{Job, Source};
+use terrane_convert::{Job, Source, WORKSPACE};
 
 use super::{folder::keep_behaviour, libraries::Libraries, live::LiveFile, package::Package, plans::Changes, report};
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
     operations::get::{edits::Edits, fetch::Fetcher, workspace::Workspace},
     project::{Fleet, Project, Stacks},
     support::{
+        console,
         exit::refuse,
         files,
         text::{counted, indent},
@@ -55,7 +56,10 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
     // Only what the live tree lacks is added to it. The values of like stacks help to choose the settings' types.
     let mut added = terrane_convert::variables_of(&folder, &extra)?;
     added.retain(|key, _| !settings.variables.contains(key));
-    added.extend(settings.terrane.get("hcl.workspace").map(|workspace| ("workspace".to_owned(), workspace.clone())));
+    if !source.root().variables.contains_key(WORKSPACE) {
+        let workspace = settings.terrane.get("hcl.workspace").cloned();
+        added.insert(WORKSPACE.to_owned(), workspace.unwrap_or_else(|| "default".into()));
+    }
     let alike = fleet.paths().filter(|other| other.name() == stack.name() && !fleet.entry(other).workdir.is_empty());
     let values = [added].into_iter().chain(alike.map(|other| fleet.entry(other).settings.clone())).collect();
     let mut job = Job { name: name.to_owned(), values, root, ..settings.job(extra) };
@@ -84,14 +88,17 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
     };
     let (package, lock) = (Package::find(workspace)?, fleet.home.join("stacks.lock"));
     let mut before = plan(fleet, "HCL")?;
-    job.components.iter().flat_map(|own| &own.calls).for_each(|call| before.move_out_of(call));
     let is_new = !package.registers(name)?;
     let (code, proof) = Edits::or_undo(&workspace.root, |edits| {
         edits.remember(&lock)?;
         file.save(edits)?;
         let code = is_new.then(|| package.add(name, &conversion, &libraries, workspace, edits)).transpose()?;
-        let differences =
-            Fleet::lock(project).and_then(|fleet| plan(fleet, "Rust")).map(|after| before.differences(&after));
+        let differences = Fleet::lock(project).and_then(|fleet| plan(fleet, "Rust")).map(|after| {
+            // A blueprint that exists may have components, whatever this run was asked for.
+            let components = source.calls().into_iter().filter(|call| !after.has_module(&call.name));
+            components.for_each(|call| before.move_out_of(&call.name));
+            before.differences(&after)
+        });
         let problem = match differences {
             Ok(differences) if differences.is_empty() => return Ok((code, Ok(()))),
             Ok(differences) => format!("the plans differ:\n{}", indent(&differences.join("\n"), "  ")),
@@ -118,7 +125,10 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
         Ok(()) => {
             Ok(text + &format!("The Rust plans the same as the HCL, for all {}.\n", counted(before.len(), "block")))
         }
-        Err(problem) => refuse!("{text}\nDo not apply it yet, because {problem}"),
+        Err(problem) => {
+            console::print(text);
+            refuse!("do not apply it yet, because {problem}")
+        }
     }
 }
 
@@ -155,6 +165,7 @@ impl Settings {
 
     fn job(&self, extra_files: Vec<PathBuf>) -> Job {
         let mut job = Job { extra_files, ..Job::default() };
+        job.public.extend(self.variables.iter().cloned());
         job.imports.extend(self.below("hcl.imports.").map(|(name, from)| (name.to_owned(), from)));
         for (key, constraint) in self.below("hcl.exports.") {
             let (contract, field) = key.split_once('.').unwrap_or_default();

@@ -4,7 +4,10 @@ use std::fs;
 
 use terrane_rig::{ENGINES, printed, succeed};
 
-use crate::user::{BY_PATH, User};
+use crate::{
+    project::assert_has,
+    user::{BY_PATH, User},
+};
 
 #[test]
 #[ignore = "needs real engines: run scripts/e2e"]
@@ -15,7 +18,7 @@ fn applied_hcl_and_json_become_clean_rust_that_plans_empty() {
     user.write("live/acme/dev/language.secrets.toml", "token = \"hidden-text\"\n");
     for engine in ENGINES {
         user.engine = engine;
-        for (folder, option) in [("language", "-var-file=envs/dev.tfvars"), ("synthesized", "-lock=true")] {
+        for (folder, option) in [("synthesized", "-lock=true"), ("language", "-var-file=envs/dev.tfvars")] {
             let folder = user.path("terraform").join(folder);
             for file in ["terraform.tfstate", "names.tfstate", ".terraform.lock.hcl"] {
                 _ = fs::remove_file(folder.join(file));
@@ -34,6 +37,10 @@ fn applied_hcl_and_json_become_clean_rust_that_plans_empty() {
                 report.contains("terraform/shared/note.txt") && report.contains("set `TF_VAR_NAME`: token."),
                 "{report}"
             );
+            // With `terraform.workspace`, the folder does not tell which workspace and state are meant.
+            let file = user.read("live/acme/dev/language.toml").replace("# workspace =", "workspace = \"default\"");
+            let key = "key = \"terraform/language/terraform.tfstate\"";
+            user.write("live/acme/dev/language.toml", &file.replace("key = \"\"", key));
             user.exits(0, "convert terraform/synthesized --name names");
             user.assert_clean();
         }
@@ -49,6 +56,7 @@ fn applied_hcl_and_json_become_clean_rust_that_plans_empty() {
         "if settings.enabled {",
         "(1..=9).contains(&settings.replicas)",
         "pub token: Secret",
+        "settings.units.iter().enumerate()",
         "/// What it is called.",
     ];
     for wanted in comments.into_iter().chain(plain) {
@@ -60,7 +68,7 @@ fn applied_hcl_and_json_become_clean_rust_that_plans_empty() {
     let settings = user.read("live/acme/dev/language.toml");
     user.write("live/acme/dev/language.toml", &settings.replace("replicas = 3", "replicas = 30"));
     let refused = user.exits(1, "synth");
-    assert!(refused.contains("Use 1 to 9.") && refused.contains("language.toml:1"), "{refused}");
+    assert!(refused.contains("Use 1 to 9.") && refused.contains("language.toml:4"), "{refused}");
     user.write("live/acme/dev/language.toml", &format!("name = \"UPPER\"\n{settings}"));
     assert!(user.exits(1, "plan acme/dev/language").contains("Use lower-case letters."));
 }
@@ -88,6 +96,35 @@ fn variables_files_and_the_backend_go_into_the_live_tree() {
         "{report}"
     );
     assert!(user.read("live/acme/dev/both.toml").contains("key = \"\""));
+}
+
+#[test]
+fn no_value_from_a_file_of_variables_is_leaked_or_lost_unnoticed() {
+    let user = User::with_live_tree(BY_PATH);
+    let blocks = [
+        "variable \"hook\" {\n  sensitive = true\n  default = \"\"\n}",
+        "variable \"text\" {}\nvariable \"db_password\" { default = \"unset\" }",
+        "resource \"local_sensitive_file\" \"a\" {\n  filename = \"made/a\"\n  content = var.text\n}",
+    ];
+    user.write("orders/main.tf", &blocks.join("\n"));
+    user.write("orders/made/a", "");
+    user.write("orders/dev.tfstate", "");
+    user.write(
+        "orders/terraform.tfvars",
+        &["hook", "text", "db_password"].map(|name| format!("{name} = \"hidden\"\n")).concat(),
+    );
+    let report = user.exits(0, "convert orders");
+    assert_has(
+        &report,
+        &["Put `hook` in a secrets", "Put `db_password` in", "`TF_VAR_NAME`: text.", "Say where the state"],
+    );
+    let written = String::from_iter(user.files("live").into_iter().chain(user.files("src")).map(|(_, text)| text));
+    assert!(!written.contains("hidden") && !written.contains("Asset"), "{written}");
+    assert_has(&written, &["hook = \"Put this in orders.secrets.toml", "key = \"\""]);
+
+    user.write("nulls/main.tf", "variable \"owner\" { default = \"platform\" }");
+    user.write("nulls/terraform.tfvars", "owner = null");
+    assert_has(&user.exits(1, "convert nulls"), &["make null the default"]);
 }
 
 #[test]

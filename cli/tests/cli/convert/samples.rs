@@ -32,6 +32,7 @@ fn add(stack: &Stack) {
     let notes = String::from_utf8_lossy(&output.stderr);
     assert!(notes.contains("stdin:3: `raw_argument`") && notes.contains("with these features: sqs."), "{notes}");
     assert!(printed(&convert("output \"a\" { value = upper(var.name) }")).contains("pub name: String"));
+    assert!(printed(&convert("output \"a\" { value = var.ports[0].from }")).contains("It needs `serde_json`"));
     let refused = convert("\nresource {");
     assert!(!refused.status.success() && printed(&refused).contains("stdin:2: "), "{}", printed(&refused));
 }

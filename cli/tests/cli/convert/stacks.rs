@@ -70,7 +70,8 @@ fn a_stack_is_switched_over_only_if_it_plans_the_same() {
         user.write(&format!("live/acme/{engine}/network.toml"), "");
         user.write(&format!("live/acme/{engine}/app.toml"), "# Ours.\nsize = 2\n");
         user.exits(0, &format!("apply acme/{engine} --yes"));
-        let report = user.exits(0, &format!("convert acme/{engine}/app --components"));
+        let report = user
+            .exits(0, &format!("convert acme/{engine}/app {}", if engine == ENGINES[0] { "--components" } else { "" }));
         assert!(report.contains("plans the same as the HCL, for all 5 "), "{report}");
         assert_eq!(report.contains("`repeated` stays a module call"), engine == ENGINES[0], "{report}");
         assert!(user.read(&format!("live/acme/{engine}/app.toml")).starts_with("# Ours.\nsize = 2\n"));
@@ -87,6 +88,6 @@ fn a_stack_is_switched_over_only_if_it_plans_the_same() {
     let refused = user.exits(4, "convert acme/dev/place");
     assert!(refused.contains("terraform_data.a: they differ in input") && refused.contains("--keep"), "{refused}");
     assert_eq!((user.files("src"), user.files("live")), before);
-    assert!(user.exits(4, "convert acme/dev/place --keep").contains("Do not apply it yet"));
+    assert!(user.exits(4, "convert acme/dev/place --keep").contains("do not apply it yet"));
     assert!(!user.read("live/acme/dev/place.toml").contains("hcl"));
 }

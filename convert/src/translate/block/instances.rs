@@ -23,6 +23,8 @@ enum Items {
     Pairs(Type, Type),
     PlainMembers(Plain),
     PlainPairs(Plain),
+    /// Each member after its index.
+    PlainIndexed(Plain),
     Unit,
 }
 
@@ -117,6 +119,9 @@ impl Translator<'_> {
                 Items::PlainPairs(plain) => {
                     (Self::place(key.clone(), &Plain::String, true), Self::place(value.clone(), plain, true))
                 }
+                Items::PlainIndexed(plain) => {
+                    (Self::place(key.clone(), &Plain::Length, false), Self::place(value.clone(), plain, true))
+                }
                 Items::Unit => (Value::null(), Value::null()),
             };
             let member = |name: &str, value: &Value| crate::rust::value::Member {
@@ -129,7 +134,7 @@ impl Translator<'_> {
             };
             vec![(iterator.to_owned(), whole), (format!("{iterator}.key"), key), (format!("{iterator}.value"), value)]
         };
-        let is_pair = matches!(items, Items::Pairs(..) | Items::PlainPairs(_));
+        let is_pair = matches!(items, Items::Pairs(..) | Items::PlainPairs(_) | Items::PlainIndexed(_));
         let wanted = match iterator {
             "each" if is_pair => "value",
             "each" => "key",
@@ -173,6 +178,9 @@ fn plain_items(over: &Value, uses_key: bool, uses_item: bool) -> Option<(String,
     let place = over.as_place()?;
     let items = match &place.plain {
         Plain::Vec(member) if !uses_key => Items::PlainMembers((**member).clone()),
+        Plain::Vec(member) => {
+            return Some((format!("{}.iter().enumerate()", place.code), Items::PlainIndexed((**member).clone())));
+        }
         Plain::Set(member) => Items::PlainMembers((**member).clone()),
         Plain::Map(member) => Items::PlainPairs((**member).clone()),
         _ => return None,

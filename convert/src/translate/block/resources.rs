@@ -9,6 +9,7 @@ use super::{
     body::{Builder, missing_argument},
 };
 use crate::{
+    assets,
     rust::{
         library::{Fields, Library},
         names, text,
@@ -38,6 +39,15 @@ impl Translator<'_> {
         if block.kind == "action" {
             self.allow_only(&arguments, &["config"]);
             arguments = arguments.blocks.pop().unwrap_or_default();
+        }
+        if block.kind == "resource"
+            && !self.job.is_sample
+            && let Some(path) = block.attributes.iter().find(|own| assets::is_written(block, &own.name))
+        {
+            self.note(
+                path.start,
+                "a relative path now starts in the stack's folder, so this file is written once more",
+            );
         }
         let typed = self.library_of(block).and_then(|library| library.block(&block.kind, type_name));
         let typed = typed.ok_or_else(|| format!("no bindings have `{type_name}`"));
@@ -71,7 +81,9 @@ impl Translator<'_> {
         self.declare(block, &meta, &own, variable, |this| {
             let Ok((rust, fields)) = typed else {
                 let name = this.names.take(&["block".to_owned()], "_");
+                this.reads_state = type_name == "terraform_remote_state";
                 let closure = text::closure(&name, &text::chain(&name, &this.setters(&arguments, &Builder::default())));
+                this.reads_state = false;
                 this.names.release(&name);
                 return (
                     text::call(&format!("Untyped::{}", block.kind), &[text::string(type_name), closure]),

@@ -1,6 +1,6 @@
 //! Strings and templates.
 
-use std::{iter::Peekable, slice::Iter};
+use std::{iter::Peekable, path::Path, slice::Iter};
 
 use terrane_common::paths;
 use terrane_hcl::syntax::{Directive, Part};
@@ -16,6 +16,9 @@ use crate::{
     },
     translate::Translator,
 };
+
+/// The project's root, from `terrane.out/<org>/<env>/<stack>`.
+const ROOT_FROM_STACK: &str = "../../../..";
 
 impl Translator<'_> {
     pub(super) fn text(&mut self, text: &str, at: usize) -> Value {
@@ -44,12 +47,19 @@ impl Translator<'_> {
         self.joined(pieces)
     }
 
-    /// If `path` leaves the folder for something that exists, the path of its copy, and the rest of `path`.
+    /// If `path` leaves the folder for something that exists, the new path of that, and the rest of `path`.
     fn outside_path<'t>(&mut self, path: &'t str, is_continued: bool, at: usize) -> Option<(Value, &'t str)> {
         if !path.trim_start_matches("./").starts_with("../") {
             return None;
         }
         let folder = &self.source.root().folder;
+        if self.reads_state {
+            let end = path.rfind('/').unwrap_or_default();
+            let target = paths::relative(&paths::clean(folder.join(&path[..end])), &self.job.root);
+            self.note(at, "this path now leads from the stack's folder in `terrane.out` to the same state");
+            let from_stack = paths::clean(Path::new(ROOT_FROM_STACK).join(target));
+            return Some((Value::literal(paths::portable(&from_stack)), &path[end..]));
+        }
         let whole = (!is_continued).then_some(path.trim_end_matches('/').len());
         let ends = whole.into_iter().chain(path.rmatch_indices('/').map(|(end, _)| end));
         let (end, target) =
@@ -65,7 +75,7 @@ impl Translator<'_> {
     }
 
     /// Code that adds an asset, perhaps `at` a path of its own.
-    pub fn asset(&mut self, name: &str, path: &std::path::Path, at: Option<&str>) -> String {
+    pub fn asset(&mut self, name: &str, path: &Path, at: Option<&str>) -> String {
         let (id, path) =
             (self.ids.take(&[names::id(name)], "_"), paths::portable(&paths::relative(path, &self.job.root)));
         let place = at.map(|at| format!(".at({})", text::string(at))).unwrap_or_default();

@@ -31,6 +31,30 @@ resource "tls_cert_request" "each" {
   }
 }
 
+resource "tls_cert_request" "indexed" {
+  private_key_pem = tls_private_key.this.private_key_pem
+
+  dynamic "subject" {
+    for_each = var.units
+    content {
+      common_name = "${subject.value.name}-${subject.key + 1}"
+    }
+  }
+}
+
+resource "terraform_data" "empty" {
+  triggers_replace = [var.spare_names, var.no_labels, var.no_zones, var.zones]
+}
+
+data "terraform_remote_state" "names" {
+  backend = "local"
+  config  = { path = "${path.module}/../synthesized/names.tfstate" }
+}
+
+output "names" {
+  value = keys(data.terraform_remote_state.names.outputs)
+}
+
 output "greeting" {
   value = templatefile("templates/greeting.tftpl", { name = var.name, ports = var.ports })
 }

@@ -98,3 +98,18 @@ variable "keys" {
   sensitive = true
   default   = {}
 }
+
+variable "no_labels" {
+  type    = map(number)
+  default = {}
+}
+
+variable "no_zones" {
+  type    = set(string)
+  default = []
+}
+
+variable "units" {
+  type    = list(object({ name = string }))
+  default = [{ name = "first" }]
+}
