@@ -151,7 +151,7 @@ fn impls<'a>(items: &'a [Item], name: &'a syn::Ident) -> impl Iterator<Item = &'
 }
 
 fn implements(items: &[Item], name: &syn::Ident, wanted: &str) -> bool {
-    impls(items, name).any(|block| block.trait_.as_ref().is_some_and(|implemented| code(&implemented.1) == wanted))
+    impls(items, name).any(|block| block.trait_.as_ref().is_some_and(|implemented| code(&implemented.0) == wanted))
 }
 
 fn is_public(visibility: &Visibility) -> bool {

@@ -69,6 +69,7 @@ impl ChangeArgs {
             approval: Approval { args: &self.approval, may_ask, missing_flag, allow_behind },
             report: &self.report,
             reviewed: None,
+            left_blocks: Default::default(),
             checkout: &self.checkout,
             state_pusher: self.push_unsaved_state.then(|| StatePusher::prepare(engine.fleet)).transpose()?,
         })

@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use terrane_rig::succeed;
 
-use crate::project::{REFUSED, assert_has, files_in, on_each_engine};
+use crate::project::{Project, REFUSED, assert_has, files_in, on_each_engine};
 
 #[test]
 #[ignore = "needs real engines: run scripts/e2e"]
@@ -214,4 +214,22 @@ fn an_unattended_apply_shows_the_warnings_of_its_plan() {
         let text = succeed(project.command("apply --yes").env("TF_CLI_ARGS_plan", "-target=terraform_data.a"));
         assert_has(&text, &["Resource targeting is in effect", "1 applied"]);
     });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_deep_chain_is_applied_with_work_and_output_that_grow_with_its_length() {
+    let [short, long] = [3, 9].map(|length| {
+        let mut project = Project::new();
+        project.engine = "terraform".into();
+        project.wrap_engine("echo $1 >>$root/commands.out");
+        project.stack("s0", "items.a = {}\nexports = 'a'");
+        (1..length).for_each(|n| {
+            project.stack(&format!("s{n}"), &format!("items.a = {{}}\nexports = 'a'\nreads = 's{}'", n - 1))
+        });
+        let printed = project.exits(0, "apply --yes");
+        assert_has(&printed, &[&format!("{length} applied"), "Still waiting: 1."]);
+        [project.read("commands.out"), printed].map(|text| text.lines().count() / (length - 1))
+    });
+    assert!(long[0] <= short[0] && long[1] <= short[1], "{short:?} {long:?}");
 }

@@ -11,7 +11,7 @@ edition = "2024"
 [workspace]
 default-members = [".", "acme", "rival"]
 
-[dependencies]
+[dev-dependencies]
 terrane.path = "$CHECKOUT/core"
 acme.path = "acme"
 rival.path = "rival"

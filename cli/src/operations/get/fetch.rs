@@ -19,7 +19,7 @@ use crate::{
         program::{self, EngineChoice},
         progress::Progress,
     },
-    project::provider_locks,
+    project::provider_locks::{self, LOCK_FILE},
     support::{files, interrupt},
 };
 
@@ -62,11 +62,16 @@ impl Fetcher {
         self.step(&format!("download {source}"), || {
             self.run(&folder, &["init", "-backend=false", "-input=false", "-no-color"])
         })?;
+        let locked = terrane_hcl::locked_versions(folder.path())?;
+        // `init` has just checked the download. With checksums in the lock file, the next command would read it all again.
+        let bare =
+            locked.iter().map(|(address, version)| format!("provider {address:?} {{ version = {version:?} }}\n"));
+        files::write(&folder.path().join(LOCK_FILE), String::from_iter(bare))?;
         let mut provider = self.step("read its schema", || {
             let schema = self.run(&folder, &["providers", "schema", "-json"])?;
             Ok(Schema::from_schema(&schema, true).context("cannot use the provider's schema")?.remove(0))
         })?;
-        provider.version = terrane_hcl::locked_versions(folder.path())?.into_values().next().unwrap_or_default();
+        provider.version = locked.into_values().next().unwrap_or_default();
         Ok(provider)
     }
 

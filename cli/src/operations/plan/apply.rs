@@ -1,13 +1,13 @@
 //! Plans stacks, gets approval, and applies them.
 
-use std::path::Path;
+use std::{path::Path, sync::Mutex};
 
 use anyhow::{Context, Result};
 use terrane_common::StackPath;
 
 use super::{
     approval::Approval,
-    cross_stack,
+    cross_stack::{self, LeftBlocks},
     destroy_order::DestroyOrder,
     details,
     planner::{PlanMode, Planner, Reuse},
@@ -39,6 +39,7 @@ pub struct Applier<'a> {
     /// Pushes a state that could not be saved to the git remote. Without it, the state is only kept in the private
     /// folder.
     pub state_pusher: Option<StatePusher>,
+    pub left_blocks: Mutex<LeftBlocks>,
 }
 
 impl Applier<'_> {
@@ -166,7 +167,13 @@ impl Applier<'_> {
         if self.report.details || (self.approval.may_ask && mode != PlanMode::Destroy) {
             outcomes.extend(details::show(self.engine, &planned, self.report.printer()));
         }
-        self.report.printer()(terminal::plans(outcomes, self.approval.may_ask));
+        let mut shown = outcomes.clone();
+        shown.retain(|stack, outcome| outcome.status != Status::Waiting || !earlier.contains_key(stack));
+        let mut text = terminal::plans(&shown, self.approval.may_ask);
+        text.extend(
+            (shown.len() < outcomes.len()).then(|| format!("Still waiting: {}.\n", outcomes.len() - shown.len())),
+        );
+        self.report.printer()(text);
 
         if let Some(dir) = self.reviewed {
             reviewed::check(dir, self.engine, planner, outcomes)?;
@@ -178,7 +185,8 @@ impl Applier<'_> {
                 outcome.stop(Status::Refused, reason);
             }
         }
-        for (stack, address, holder) in cross_stack::copies(self.engine, outcomes, earlier)? {
+        let copies = cross_stack::copies(self.engine, outcomes, earlier, &mut self.left_blocks.lock().unwrap())?;
+        for (stack, address, holder) in copies {
             let outcome = outcomes.get_mut(&stack).context("a copy is in a plan")?;
             if outcome.status == Status::Planned
                 && let Some(reason) = self.approval.refusal_of_copy(&stack, &address, &holder)?

@@ -19,6 +19,10 @@ use crate::{
 /// A stack, by its environment and by an address in it.
 type Index = BTreeMap<(String, String), StackPath>;
 
+/// The blocks that are in each stack's state but no longer in its code. That holds until the stack is planned.
+#[derive(Default)]
+pub struct LeftBlocks(BTreeMap<StackPath, Vec<String>>);
+
 /// Sets `other_stack` on each deletion whose address another stack would create. `earlier` has the plans of earlier
 /// rounds.
 pub fn mark_deletions(outcomes: &mut Outcomes, earlier: &Outcomes) {
@@ -33,12 +37,17 @@ pub fn mark_deletions(outcomes: &mut Outcomes, earlier: &Outcomes) {
 
 /// Finds each resource that a plan would create while another stack keeps the original. Returns the creating stack, the
 /// address, and the stack that has the original.
-pub fn copies(engine: &Engine, outcomes: &Outcomes, earlier: &Outcomes) -> Result<Vec<(StackPath, String, StackPath)>> {
+pub fn copies(
+    engine: &Engine,
+    outcomes: &Outcomes,
+    earlier: &Outcomes,
+    known: &mut LeftBlocks,
+) -> Result<Vec<(StackPath, String, StackPath)>> {
     let refused = outcomes.iter().chain(earlier).filter(|(_, outcome)| outcome.status == Status::Refused);
     let kept = index(refused, Action::Delete);
     let planned = || outcomes.iter().filter(|(_, outcome)| outcome.status == Status::Planned);
     let creating = planned().filter(|(_, outcome)| with_action(outcome, Action::Create).next().is_some());
-    let left = removed_from_code(engine, &creating.map(|(stack, _)| stack.clone()).collect(), |stack| {
+    let left = removed_from_code(engine, &creating.map(|(stack, _)| stack.clone()).collect(), known, |stack| {
         outcomes.get(stack).or(earlier.get(stack))
     })?;
 
@@ -64,6 +73,7 @@ pub fn advice(from: &StackPath, to: &StackPath, address: &str) -> String {
 fn removed_from_code<'a>(
     engine: &Engine,
     creating: &Stacks,
+    known: &mut LeftBlocks,
     outcome: impl Fn(&StackPath) -> Option<&'a Outcome>,
 ) -> Result<Index> {
     let fleet = engine.fleet;
@@ -73,9 +83,10 @@ fn removed_from_code<'a>(
         None => fleet.entry(stack).retired || !fleet.dependencies(stack).is_disjoint(creating),
     };
     let near = fleet.paths().filter(|stack| environments.contains(stack.environment()));
-    let later = near.filter(is_later).cloned().collect();
+    let later = Vec::from_iter(near.filter(is_later));
+    let unread = later.iter().copied().filter(|stack| !known.0.contains_key(*stack)).cloned().collect();
     // A state that cannot be read stops its own stack's plan.
-    let (blocks, _) = runner::collect(engine, "check", &later, |workdir| {
+    let (blocks, _) = runner::collect(engine, "check", &unread, |workdir| {
         let held = backend::read_own_state(workdir)?
             .managed()
             .map(|resource| without_keys(&resource.address()))
@@ -84,7 +95,9 @@ fn removed_from_code<'a>(
         Ok(Vec::from_iter(held.into_iter().filter(|block| !declared.contains(&outermost(block)))))
     });
     interrupt::check()?;
-    Ok(blocks.iter().flat_map(|(stack, all)| all.iter().map(move |block| (key(stack, block), stack.clone()))).collect())
+    known.0.extend(blocks);
+    let blocks = later.into_iter().filter_map(|stack| known.0.get_key_value(stack));
+    Ok(blocks.flat_map(|(stack, all)| all.iter().map(move |block| (key(stack, block), stack.clone()))).collect())
 }
 
 /// The resource or module call in the root module that the block at `address` is or is in.

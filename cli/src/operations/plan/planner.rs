@@ -108,7 +108,11 @@ impl<'a> Planner<'a> {
             lost_state::warn_of_other_clones(fleet, stacks)?;
         }
         let all = stacks | &self.other_shards;
-        let mut outcomes = runner::each(self.engine, "plan", &all, |workdir| self.plan_one(workdir));
+        // A stack that waited before is tried only when all its dependencies can go on, so that each round costs only
+        // what it can plan.
+        let has_waited = |stack: &StackPath| earlier.get(stack).is_some_and(|it| it.status == Status::Waiting);
+        let first = |stack: &StackPath| if has_waited(stack) { fleet.dependencies(stack) } else { Stacks::new() };
+        let mut outcomes = runner::each_after(self.engine, "plan", &all, first, |workdir| self.plan_one(workdir));
         if let Some(print) = self.details {
             std::mem::take(&mut *self.diffs.lock().unwrap()).into_values().for_each(print);
         }
