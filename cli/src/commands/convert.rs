@@ -38,6 +38,9 @@ pub struct Args {
     /// Turn local modules into components, and move their resources. By default, they stay module calls
     #[arg(long, requires = "source")]
     components: bool,
+    /// Copy values to the live tree even from `.tfvars` files that git ignores
+    #[arg(long, requires = "source")]
+    copy_ignored: bool,
     /// For a stack, keep the Rust even if its plan fails or differs
     #[arg(long, requires = "source")]
     keep: bool,
@@ -72,6 +75,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
                 name: &name,
                 environments: &args.env,
                 components: args.components,
+                copy_ignored: args.copy_ignored,
             },
             project,
             &workspace,
@@ -84,6 +88,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             name: args.name.as_deref(),
             keep: args.keep,
             components: args.components,
+            copy_ignored: args.copy_ignored,
             engine: &args.engine,
         };
         stack::convert(&request, project, &workspace, &fetcher)?

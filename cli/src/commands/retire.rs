@@ -9,7 +9,7 @@ use super::args::ChangeArgs;
 use crate::{
     engine::{Engine, EngineArgs, backend, outcome, runner, stored_metadata},
     operations::guards::lost_state,
-    project::{Fleet, Project, Stacks, fleet},
+    project::{Fleet, Project, Stacks, fleet, secret_files},
     report::Report,
     support::{
         console,
@@ -68,7 +68,9 @@ fn keys_to_delete(fleet: &Fleet, stacks: &Stacks) -> String {
             .variables
             .iter()
             .filter(move |it| !fleet.paths().filter(is_neighbour).any(|other| has(other, &it.name)));
-        own.map(|variable| format!("delete `{}` from each _secrets.toml where no other stack has it\n", variable.name))
+        let has_file = secret_files::files_of(&fleet.live, stack).iter().any(|file| file.exists());
+        own.filter(move |_| has_file)
+            .map(|variable| format!("delete `{}` from each _secrets.toml where no other stack has it\n", variable.name))
     });
     std::collections::BTreeSet::from_iter(steps).into_iter().collect()
 }

@@ -40,6 +40,8 @@ use crate::{
 pub const SCRATCH_CONFIG: &str = "main.tf.json";
 /// The commands that use the provider host. It ends with Terrane, so they must be safe to cut short and to run again.
 const HOSTED: [&[&str]; 5] = [&["plan"], &["validate"], &["show"], &["output"], &["state", "pull"]];
+/// The type of a provisioner's output. That may have a secret which the same apply has made, so it is logged at the end.
+const PROVISIONED: &str = "provision_progress";
 const WAITING_FOR_CACHE: &str = "waiting for the provider cache, which another engine is using";
 
 /// One stack's working directory.
@@ -200,7 +202,7 @@ impl<'a> Workdir<'a> {
 
     /// Runs a command that prints a JSON message on each line. Each is logged, and handed to `on_message` at the end.
     ///
-    /// If it reports any problem, `hide_more` is called after it ends and before the problems are redacted.
+    /// If it reports a problem or a provisioner's output, `hide_more` is called after it ends and before those are redacted.
     pub fn stream(
         &self,
         command: Command,
@@ -210,22 +212,25 @@ impl<'a> Workdir<'a> {
         let mut finished = self.spawn(command, OnInterrupt::Stop, true, |line| {
             let Ok(message) = serde_json::from_str::<Value>(line) else { return self.log(line) };
             let kind = message["type"].as_str().unwrap_or_default();
-            if let Some(text) = message["@message"].as_str().filter(|_| kind != "diagnostic") {
-                let text = &without_earlier_id(text, &message);
+            if let Some(text) = message["@message"].as_str().filter(|_| kind != "diagnostic" && kind != PROVISIONED) {
+                let text = &without_id(text, &message);
                 self.log(text);
                 let is_read = message["hook"]["action"] == "read";
                 self.show(text, kind.starts_with("apply_") && !is_read);
             }
         })?;
         // The provider host may have run it twice, and only the last run counts.
-        let mut diagnostics = Vec::new();
+        let (mut diagnostics, mut provisioned) = (Vec::new(), Vec::new());
         for message in finished.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
             diagnostics.extend((message["type"] == "diagnostic").then(|| message["diagnostic"].clone()));
+            provisioned
+                .extend(message["@message"].as_str().filter(|_| message["type"] == PROVISIONED).map(str::to_owned));
             on_message(&message);
         }
-        if !diagnostics.is_empty() || !finished.stderr.is_empty() {
+        if !diagnostics.is_empty() || !finished.stderr.is_empty() || !provisioned.is_empty() {
             hide_more(self);
         }
+        provisioned.iter().for_each(|text| self.log(text));
         finished.diagnostics = diagnostics.iter().map(|json| self.diagnostic(json)).collect();
         finished.diagnostics.iter().for_each(|diagnostic| self.log(&diagnostic.to_string()));
         Ok(self.redact_stderr(finished))
@@ -322,11 +327,11 @@ impl<'a> Workdir<'a> {
     }
 }
 
-/// An id from the state may hold a secret's previous value, which is not known here. A new object's id stays.
-fn without_earlier_id(text: &str, message: &Value) -> String {
+/// An id may hold a secret that is not known here: a previous value, or one that this apply has made.
+fn without_id(text: &str, message: &Value) -> String {
     let hook = &message["hook"];
     match (hook["id_key"].as_str(), hook["id_value"].as_str()) {
-        (Some(key), Some(id)) if hook["action"] != "create" => text.replace(&format!(" [{key}={id}]"), ""),
+        (Some(key), Some(id)) => text.replace(&format!(" [{key}={id}]"), ""),
         _ => text.to_owned(),
     }
 }

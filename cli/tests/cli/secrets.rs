@@ -247,6 +247,32 @@ fn only_its_owner_can_read_a_local_state() {
 
 #[test]
 #[ignore = "needs real engines: run scripts/e2e"]
+fn a_password_that_an_apply_makes_or_cuts_out_of_a_url_stays_hidden() {
+    let code = r#"
+resource "random_password" "made" {
+  length  = 20
+  special = false
+}
+resource "random_pet" "named" { prefix = random_password.made.result }
+resource "terraform_data" "url" { input = "pg://app:${random_password.made.result}@db/x" }
+resource "terraform_data" "run" {
+  provisioner "local-exec" { command = "echo Connecting to ${terraform_data.url.output}" }
+}
+output "cut" { value = regex(":([^:@]+)@", terraform_data.url.output)[0] }
+"#;
+    on_each_engine(|project| {
+        project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
+        project.write("hcl/main.tf", code);
+        let printed = project.exits(0, "apply --yes") + &project.exits(0, "output");
+        let password = project.run("output --raw cut --show-sensitive acme/dev/old");
+        let logs = String::from_iter(files_in(&project.path(".terrane/logs")).map(|file| contents(&file)));
+        assert!(password.len() == 20 && logs.contains("(local-exec): Connecting to"), "{logs}");
+        assert!(!printed.contains(&password) && !logs.contains(&password), "{printed}{logs}");
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
 fn an_id_shows_neither_a_member_of_a_secret_nor_its_previous_value() {
     on_each_engine(|project| {
         project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
@@ -256,7 +282,7 @@ fn an_id_shows_neither_a_member_of_a_secret_nor_its_previous_value() {
         for secret in ["first", "second"].map(value) {
             project.write("live/acme/dev/old.secrets.toml", &format!("login = '{{ password = \"{secret}\" }}'"));
             let printed = project.exits(0, "apply --yes acme/dev/old --allow-destroy *");
-            assert_has(&printed, &["[id=(sensitive)-"]);
+            assert!(printed.contains("Creation complete") && !printed.contains("[id="), "{printed}");
             let logs = String::from_iter(files_in(&project.path(".terrane/logs")).map(|file| contents(&file)));
             assert!(logs.contains("random_pet.a") && !(printed + &logs).contains("planted"), "{logs}");
         }

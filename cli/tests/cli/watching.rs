@@ -60,19 +60,30 @@ fn each_save_prints_its_errors_or_its_difference() {
     watching.expect("+ ");
     assert!(project.read("terrane.out/acme/dev/network/main.tf.json").contains("vpc-2"));
 
-    let running = terrane_common::manifest::lock_output(&project.path("terrane.out"));
-    let running = running.or_else(|_| {
-        wait_until(|| terrane_common::manifest::lock_output(&project.path("terrane.out")).is_ok());
-        terrane_common::manifest::lock_output(&project.path("terrane.out"))
+    let running = std::cell::OnceCell::new();
+    wait_until(|| {
+        terrane_common::manifest::lock_output(&project.path("terrane.out")).is_ok_and(|it| running.set(it).is_ok())
     });
     project.write("live/acme/qa/_env.toml", "");
     project.stack("acme/qa/app", "items.a = {}");
     watching.expect("waiting for another terrane command");
-    drop(running.unwrap());
+    drop(running);
     watching.expect("acme/qa/app\n  the stack is new");
     project.stack("acme/qa/app", "items.b = {}");
     watching.expect("Vanished addresses");
+
+    project.write("files/.hidden/.first", "");
+    project.stack("app", "asset = 'files'");
+    watching.expect("terraform_data.hash");
+    project.write("files/.hidden/.first", "changed");
+    watching.expect("~ terraform_data.hash");
     assert!(!watching.printed().contains("unseen"));
+    // Nothing that synth does to the project counts as a save.
+    wait_until(|| {
+        let before = watching.printed();
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        watching.printed() == before
+    });
 }
 
 #[test]

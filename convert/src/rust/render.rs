@@ -279,7 +279,10 @@ impl Value {
             Some(condition) => if_else(&condition.code, &then.expr_as(wanted), &otherwise.expr_as(wanted)),
             None => {
                 let select = condition.converted(&Type::Bool).receiver_as(&Type::Bool) + ".select";
-                text::call(&select, &[then.typed_as(wanted), otherwise.accepted_as(wanted)])
+                // Rust would not yet know the type of a bare number when a method is called on the result.
+                let is_bare = *wanted == Type::Number && matches!(then.form, Form::Literal(_) | Form::Choice(_));
+                let then = if is_bare { then.expr_as(wanted) } else { then.typed_as(wanted) };
+                text::call(&select, &[then, otherwise.accepted_as(wanted)])
             }
         }
     }

@@ -149,7 +149,7 @@ impl Settings {
         let can_be_secret =
             (variable.r#type == Constraint::String || !is_typed) && default.as_ref().is_none_or(Json::is_null);
         let has_value = samples.iter().any(|value| !value.is_null());
-        let plain = if can_be_secret && (is_sensitive || (uses.sensitive.contains(name) && !has_value)) {
+        let plain = if can_be_secret && (variable.sensitive || (uses.sensitive.contains(name) && !has_value)) {
             if default.is_some() { Plain::Option(Plain::Secret.into()) } else { Plain::Secret }
         } else if is_sensitive || variable.ephemeral {
             return Ok(());

@@ -5,6 +5,7 @@ mod components;
 mod item;
 pub mod json;
 mod overrides;
+pub mod types;
 pub mod walk;
 
 use std::{

@@ -35,6 +35,8 @@ pub struct Translator<'a> {
     pub scope: Vec<(String, Value)>,
     /// Whether a path names a state, which must be read where it is.
     pub reads_state: bool,
+    /// Whether the block stores the types of its values.
+    pub stores_types: bool,
     /// The Rust variables that are in use.
     pub names: Names,
     /// The ids of assets and `Removed` blocks.
@@ -99,6 +101,7 @@ impl<'a> Translator<'a> {
             known,
             scope,
             reads_state: false,
+            stores_types: false,
             names,
             ids,
             type_names,

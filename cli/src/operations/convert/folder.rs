@@ -12,6 +12,7 @@ use terrane_convert::{Conversion, Job, Source, WORKSPACE};
 use walkdir::WalkDir;
 
 use super::{
+    ignored,
     libraries::Libraries,
     live::{self, LiveFile},
     package::Package,
@@ -26,6 +27,8 @@ use crate::{
 pub struct Request<'a> {
     /// Whether local modules become components.
     pub components: bool,
+    /// Whether values may be copied from files that git ignores.
+    pub copy_ignored: bool,
     pub folder: &'a Path,
     pub name: &'a str,
     /// Environments, each perhaps with `=FILE` for its variables.
@@ -51,6 +54,14 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
     let mut job = Job { name: name.to_owned(), values, root: workspace.root.canonicalize()?, ..Job::default() };
     let mut libraries = Libraries::new(workspace, fetcher);
     let conversion = libraries.convert_with(&source, &mut job, request.components)?;
+
+    if !request.copy_ignored {
+        let named = targets.iter().filter_map(|(_, file)| file.clone());
+        ignored::check(
+            &Vec::from_iter(terrane_hcl::variables_files(&folder, &[])?.into_iter().chain(named)),
+            &conversion.values,
+        )?;
+    }
 
     let tree = Tree { live: &live, source: &source, job: &job, conversion: &conversion };
     let (live_files, steps) = tree.files(&targets)?;

@@ -1,6 +1,7 @@
 //! Turning Terraform code into a blueprint of the project.
 
 pub mod folder;
+mod ignored;
 mod libraries;
 mod live;
 mod package;

@@ -7,7 +7,9 @@ use serde_json::Value;
 use terrane_common::{StackPath, manifest::Explained};
 use terrane_convert::{Job, Source, WORKSPACE};
 
-use super::{folder::keep_behaviour, libraries::Libraries, live::LiveFile, package::Package, plans::Changes, report};
+use super::{
+    folder::keep_behaviour, ignored, libraries::Libraries, live::LiveFile, package::Package, plans::Changes, report,
+};
 use crate::{
     engine::{Engine, EngineArgs},
     operations::get::{edits::Edits, fetch::Fetcher, workspace::Workspace},
@@ -23,6 +25,8 @@ use crate::{
 pub struct Request<'a> {
     /// Whether local modules become components.
     pub components: bool,
+    /// Whether values may be copied from files that git ignores.
+    pub copy_ignored: bool,
     pub stack: &'a str,
     pub name: Option<&'a str>,
     /// Whether to keep the Rust although its plan differs.
@@ -65,6 +69,10 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
     let mut job = Job { name: name.to_owned(), values, root, ..settings.job(extra) };
     let mut libraries = Libraries::new(workspace, fetcher);
     let conversion = libraries.convert_with(&source, &mut job, request.components)?;
+
+    if !request.copy_ignored {
+        ignored::check(&terrane_hcl::variables_files(&folder, &job.extra_files)?, &conversion.values[..1])?;
+    }
 
     let mut file = LiveFile::read(fleet.live.join(format!("{stack}.toml")))?;
     conversion.values[0].iter().for_each(|(key, value)| file.set(&[key], value));

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result};
 use notify::{
     Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher,
-    event::{AccessKind, AccessMode},
+    event::{AccessKind, AccessMode, ModifyKind},
 };
 use walkdir::WalkDir;
 
@@ -54,10 +54,14 @@ impl Saves {
             };
             let event = event.context("cannot watch files")?;
             let is_written = EventKind::Access(AccessKind::Close(AccessMode::Write)) == event.kind;
+            // Synth sets the permissions of its folders in every run.
+            let is_folders_own =
+                |path: &Path| matches!(event.kind, EventKind::Modify(ModifyKind::Metadata(_))) && path.is_dir();
             if event.need_rescan() {
                 changed.extend(self.roots.clone());
             } else if is_written || !event.kind.is_access() {
-                changed.extend(event.paths.into_iter().filter(|path| !self.is_ignored(path)));
+                changed
+                    .extend(event.paths.iter().filter(|path| !self.is_ignored(path) && !is_folders_own(path)).cloned());
             }
         }
         changed.iter().filter(|path| path.is_dir()).try_for_each(|folder| self.add(folder))?;
@@ -82,10 +86,12 @@ impl Saves {
     /// What programs write for themselves: editors, git, Cargo, synth and the engines.
     fn is_ignored(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with(['.', '#'])
-            || name.ends_with('~')
+        let is_hidden_at_top = name.starts_with('.') && path.parent().is_some_and(|folder| self.roots.contains(folder));
+        (is_hidden_at_top && !path.is_file())
+            || [".git", ".terraform", ".terrane", "node_modules", "terrane.state"].contains(&&*name)
+            || ["#", ".#"].iter().any(|start| name.starts_with(start))
+            || ["~", ".swp", ".swx", ".tmp"].iter().any(|end| name.ends_with(end))
             || name.contains(".tfstate")
-            || name == "node_modules"
             || path.starts_with(&self.out)
             || path.join("CACHEDIR.TAG").exists()
     }

@@ -29,7 +29,9 @@ impl Snapshot {
             let before = self.0.remove(&stack).map(|(_, blocks)| blocks);
             let mut notes = Vec::from_iter(before.is_none().then(|| stacks::NEW.to_owned()));
             let blocks = blocks::compare(&before.unwrap_or_default(), &after, &|_, _| false);
-            notes.extend((notes.is_empty() && blocks.is_empty()).then(|| "one of its other files changed".to_owned()));
+            notes.extend(
+                (notes.is_empty() && blocks.is_empty()).then(|| "its HCL, a module or an asset changed".to_owned()),
+            );
             differences.insert(stack.to_string(), StackDifference { notes, blocks });
             self.0.insert(stack.clone(), (fleet.entry(&stack).hash.clone(), after));
         }

@@ -17,7 +17,11 @@ pub(super) fn of(value: &str) -> Vec<String> {
     let in_path = url_encoded(value);
     let in_query = in_path.replace("%20", "+");
     let forms = [value, escaped, &go_escaped, &hcl_escaped, &in_path, &in_query].into_iter();
-    forms.chain(value.lines().map(str::trim)).map(str::to_owned).chain(in_base64(value)).collect()
+    forms
+        .chain(value.lines().map(str::trim))
+        .map(str::to_owned)
+        .chain([value, &go_escaped].into_iter().flat_map(in_base64))
+        .collect()
 }
 
 /// The text that `value` is the base64 of, if it is.

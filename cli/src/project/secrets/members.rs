@@ -1,6 +1,7 @@
 //! The strings and numbers in a sensitive list or object, and which of them are secret.
 
 use serde_json::Value;
+use terrane_common::credentials;
 
 /// A shorter value is redacted only where it stands alone. Redacting it everywhere would garble other words, which would
 /// reveal it.
@@ -48,7 +49,13 @@ pub fn harmless(members: &[Member]) -> impl Iterator<Item = String> {
 fn collect(value: &Value, kind: Kind, is_alone: bool, found: &mut Vec<Member>) {
     match value {
         Value::Null | Value::Bool(_) => {}
-        Value::String(text) => found.push(Member { text: text.clone(), kind }),
+        Value::String(text) => {
+            found.push(Member { text: text.clone(), kind });
+            // Such as the password of a URL.
+            found.extend(
+                credentials::secrets_in(text).map(|inner| Member { text: inner.to_owned(), kind: Kind::Named }),
+            );
+        }
         // A small number among other members is a count or a size.
         Value::Number(number) if !is_alone && kind != Kind::Named && number.to_string().len() < MIN_LENGTH => {}
         Value::Number(number) => found.push(Member { text: number.to_string(), kind }),

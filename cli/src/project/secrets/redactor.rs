@@ -1,6 +1,7 @@
 //! Removes sensitive values from text. Engines hide them in plans, but providers may quote them in errors and ids.
 
 use serde_json::Value;
+use terrane_common::credentials;
 
 use super::{
     forms,
@@ -9,7 +10,7 @@ use super::{
 
 const REDACTED: &str = "(sensitive)";
 /// What is before and after a short value that stands alone: quotes, an assignment, a line of output, or a URL's password.
-const AROUND: [(&str, &str); 11] = [
+const AROUND: [(&str, &str); 13] = [
     ("\"", "\""),
     ("\\\"", "\\\""),
     ("'", "'"),
@@ -17,6 +18,8 @@ const AROUND: [(&str, &str); 11] = [
     ("=", "\n"),
     ("=", "]"),
     ("=", "&"),
+    ("=", ";"),
+    ("=", " "),
     ("= ", "\n"),
     (": ", "\n"),
     ("\n", "\n"),
@@ -69,7 +72,9 @@ impl Redactor {
             secrets.dedup();
             secrets.iter().for_each(|secret| self.add(secret));
             let inner = |text: &String| terrane_hcl::collection_in(text).or_else(|| Some(forms::decoded(text)?.into()));
-            secrets = self.secret_members(&Vec::from_iter(secrets.iter().filter_map(inner)));
+            let passwords =
+                Vec::from_iter(secrets.iter().flat_map(|text| credentials::secrets_in(text)).map(str::to_owned));
+            secrets = [passwords, self.secret_members(&Vec::from_iter(secrets.iter().filter_map(inner)))].concat();
         }
         self.hidden.sort_by(|a, b| b.0.len().cmp(&a.0.len()).then(a.cmp(b)));
         self.hidden.dedup();
@@ -102,8 +107,15 @@ mod tests {
     #[test]
     fn a_short_value_is_hidden_where_it_stands_alone() {
         assert_eq!(redact("a1", "\"a1\" is not a1b; PIN=a1"), "\"(sensitive)\" is not a1b; PIN=(sensitive)");
-        for text in ["a1", "pin = a1", "(local-exec): a1", "db://me:a1@host", "[id=a1]"] {
+        for text in ["a1", "pin = a1", "(local-exec): a1", "db://me:a1@host", "[id=a1]", "pin=a1; x", "pin=a1 x"] {
             assert_eq!(redact("a1", text), text.replace("a1", "(sensitive)"));
+        }
+    }
+
+    #[test]
+    fn the_password_of_a_connection_string_is_hidden_by_itself() {
+        for secret in ["pg://app:hunter22@db/x", "host=db password=hunter22"] {
+            assert_eq!(redact(secret, "app at db: hunter22"), "app at db: (sensitive)");
         }
     }
 
@@ -133,6 +145,8 @@ mod tests {
             redact("hunter22", "YWJjaHVudGVyMjI= YWh1bnRlcjIy YWJodW50ZXIyMg=="),
             "YWJj(sensitive) YW(sensitive) YWJ(sensitive)g=="
         );
+        // This is `a<b>c` after `jsonencode`.
+        assert!(!redact("a<b>c", "ImFcdTAwM2NiXHUwMDNlYyI=").contains("AwM2Ni"));
         assert_eq!(redact("aHVudGVyMjI=", "hunter22"), "(sensitive)");
     }
 

@@ -135,6 +135,11 @@ impl Repository {
         Ok(paths(&run(git(&self.top).args(["ls-files", "--others", "--exclude-standard", "-z"]))?, &self.top))
     }
 
+    pub fn ignores(&self, file: &Path) -> Result<bool> {
+        let mut check = git(&self.top);
+        Ok(check.args(["check-ignore", "--quiet", "--"]).arg(file).status().context("cannot start git")?.success())
+    }
+
     /// Makes `tree` hold the files of `commit`, and touches neither the repository nor its working tree. Lists them.
     ///
     /// `index` remembers what `tree` holds. Unchanged files keep their times, so Cargo rebuilds only what it must.

@@ -122,6 +122,23 @@ fn no_value_from_a_file_of_variables_is_leaked_or_lost_unnoticed() {
     assert!(!written.contains("hidden") && !written.contains("Asset"), "{written}");
     assert_has(&written, &["hook = \"Put this in orders.secrets.toml", "key = \"\""]);
 
+    user.write("kept/main.tf", "variable \"api\" {}\nvariable \"size\" {}");
+    user.write("kept/terraform.tfvars", "api = { key = \"hidden\" }\nsize = 1");
+    user.write("kept/.gitignore", "*.tfvars");
+    succeed(&mut user.command("git", &["init", "-q"]));
+    assert_has(&user.exits(4, "convert kept"), &["kept/terraform.tfvars: api\n", "--copy-ignored"]);
+    assert!(!user.path("live/_services/kept.toml").exists());
+    user.exits(0, "convert kept --copy-ignored");
+
+    let variable = "variable \"m\" { type = map(list(string)) }";
+    user.write(
+        "deep/main.tf",
+        &format!(
+            "{variable}\nlocals {{ l = var.m }}\nresource \"terraform_data\" \"a\" {{ triggers_replace = local.l }}"
+        ),
+    );
+    assert_has(&user.exits(0, "convert deep"), &["main.tf:3: `m` may get another type"]);
+
     user.write("nulls/main.tf", "variable \"owner\" { default = \"platform\" }");
     user.write("nulls/terraform.tfvars", "owner = null");
     assert_has(&user.exits(1, "convert nulls"), &["make null the default"]);

@@ -65,7 +65,11 @@ impl Translator<'_> {
         if names::id(name) != *name {
             self.fail(at, "this variable cannot be a setting, and its name cannot be an id; rename it");
         }
-        self.note(at, format!("`{name}` stays a Terraform variable, since a `Secret` is a string with no default"));
+        let reason = match variable.sensitive || variable.ephemeral {
+            true => "a `Secret` is a string with no default",
+            false => "its value looks like a secret",
+        };
+        self.note(at, format!("`{name}` stays a Terraform variable, since {reason}"));
         self.result.secrets.extend(variable.default.is_none().then(|| name.clone()));
         let mut calls = Vec::from_iter(
             (!variable.description.is_empty())

@@ -42,7 +42,8 @@ impl Translator<'_> {
             },
         };
         start.origin.setting.iter().for_each(|name| _ = self.uses.types.entry(name.clone()).or_default());
-        self.steps(start, rest)
+        let value = self.steps(start, rest);
+        if self.stores_types { value.with_its_type() } else { value }
     }
 
     fn unknown_reference(&mut self, address: String, steps: &[Step], at: usize) -> Value {
@@ -113,7 +114,9 @@ impl Translator<'_> {
             }
             Getters::Derived(own) => match (own.fields.iter().find(|field| field.key == name), value.as_place()) {
                 (Some(field), Some(place)) if !matches!(place.plain, Plain::Option(_)) => {
-                    of_place(format!("{}.{}", place.code, field.name), &field.plain, false)
+                    let mut read = of_place(format!("{}.{}", place.code, field.name), &field.plain, false);
+                    read.origin.is_declared = true;
+                    read
                 }
                 (Some(field), _) => {
                     let mut read =

@@ -43,12 +43,16 @@ resource "tls_cert_request" "indexed" {
 }
 
 resource "terraform_data" "empty" {
-  triggers_replace = [var.spare_names, var.no_labels, var.no_zones, var.zones]
+  triggers_replace = [var.spare_names, var.no_labels, var.no_zones, var.zones, concat(var.spare_names, var.spare_names), merge(var.no_labels, var.no_labels)]
 }
 
 data "terraform_remote_state" "names" {
   backend = "local"
   config  = { path = "${path.module}/../synthesized/names.tfstate" }
+}
+
+output "chosen" {
+  value = (random_pet.this.id == "" ? 0 : length(random_pet.this.id)) == 0
 }
 
 output "names" {
