@@ -118,6 +118,7 @@ fn link(workdir: &Workdir, args: &[&str], locks: &ProviderLocks) -> Result<bool>
     let linked = workdir.data_dir.join("providers");
     files::remove_folder(&linked)?;
     write_lock_file(workdir, "")?;
+    workdir.log("The providers are in the cache, so this `init` installs only stand-ins for them.");
     let mut command = init_command(workdir, args);
     command.arg("-plugin-dir").arg(&stand_ins).env("TF_PLUGIN_CACHE_DIR", &cache);
     let finished = workdir.stream(command, |_| {}, |_| {});

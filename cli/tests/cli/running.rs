@@ -181,7 +181,12 @@ fn parallel_stacks_unpack_a_provider_once_and_never_start_an_altered_one() {
         };
         project.run("plan acme/dev/s[0-3] --jobs 4");
         let log = |n| project.read(&format!(".terrane/logs/acme/dev/s{n}/plan.log"));
-        assert_eq!((0..4).filter(|n| log(*n).contains("Installing")).count(), 1, "{}", log(1));
+        assert_eq!(
+            (0..4).filter(|n| log(*n).contains("Installing") && !log(*n).contains("stand-ins")).count(),
+            1,
+            "{}",
+            log(1)
+        );
         assert_eq!(cached().len(), 1);
 
         fs::write(&cached()[0], format!("#!/bin/sh\ntouch {:?}\n", project.path("started"))).unwrap();
