@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use crate::{
-    Expr, IntoExpr, Repeat,
+    Any, Expr, IntoExpr, Repeat,
     expr::node::{Field, Item, Kind, Name, Node},
+    func,
     schema::flag,
 };
 
@@ -21,6 +22,8 @@ struct Group {
     name: Name,
     flags: u16,
     items: Vec<Item>,
+    /// Whether it is null if it has no member.
+    is_optional: bool,
 }
 
 impl Body {
@@ -88,6 +91,14 @@ impl Body {
         self.push(name, flag::BLOCK | flag::TRANSIENT, Node::object(fields));
     }
 
+    pub(crate) fn unset_if_empty(mut self, name: &str) -> Self {
+        match self.groups.iter_mut().find(|group| group.name == name) {
+            Some(group) => group.is_optional = group.flags & flag::BLOCK == 0,
+            None => self.put(name.to_owned(), 0, Node::invalid(format!("`unset_if_empty` must follow `{name}_each`"))),
+        }
+        self
+    }
+
     /// Takes over what `other` sets. Its lists are added to these.
     pub(crate) fn extend(&mut self, other: Body) {
         self.fields.extend(other.fields);
@@ -120,7 +131,7 @@ impl Body {
 
     fn items(&mut self, name: Name, flags: u16) -> &mut Vec<Item> {
         let index = self.groups.iter().position(|group| group.name == name).unwrap_or_else(|| {
-            self.groups.push(Group { name, flags, items: Vec::new() });
+            self.groups.push(Group { name, flags, items: Vec::new(), is_optional: false });
             self.groups.len() - 1
         });
         &mut self.groups[index].items
@@ -129,13 +140,17 @@ impl Body {
 
 impl std::fmt::Debug for Body {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.clone().into_object::<crate::Any>().fmt(f)
+        self.clone().into_object::<Any>().fmt(f)
     }
 }
 
 impl Group {
     fn seal(self) -> Field {
-        let Self { name, flags, mut items } = self;
+        let Self { name, flags, mut items, is_optional } = self;
+        let loops = items.iter().map(|item| Some(func::length(Expr::<Any>::of(item.each.as_ref()?.0.clone()))));
+        let lengths = is_optional.then(|| loops.collect::<Option<Vec<_>>>()).flatten();
+        let has_members =
+            lengths.map(|all| all.into_iter().reduce(|sum, next| sum + next).map_or(false.into(), |sum| sum.gt(0)));
         let is = |flag| flags & flag != 0;
         let fixed = items.iter().filter(|item| item.each.is_none()).count();
         let value = if fixed > 1 && is(flag::SINGLE | flag::AT_MOST_ONE) {
@@ -157,6 +172,11 @@ impl Group {
         } else {
             Node::list(items.into_iter().map(|item| item.body).collect())
         };
+        let value = match has_members.map(|has: Expr<bool>| (has.known(), has)) {
+            Some((Some(known), _)) if known == false => Node::Null,
+            Some((None, has)) => Node::new(Kind::Select(has.0, value, Node::Null)),
+            _ => value,
+        };
         Field::new(name, flags, value)
     }
 }
@@ -170,7 +190,7 @@ fn with_reference(condition: Node) -> Node {
     {
         return condition;
     }
-    Expr::<bool>::of(condition).and(crate::func::path_module().ne("")).0
+    Expr::<bool>::of(condition).and(func::path_module().ne("")).0
 }
 
 /// A second call of a collection's setter may be meant to add or to replace, and either guess could do harm.

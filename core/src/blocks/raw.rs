@@ -21,6 +21,14 @@ pub trait RawArguments: Sized {
         self.with_body(|body| Arguments(body).block(name, arguments).0)
     }
 
+    /// Leaves the argument `name` unset if its `_each` calls give no member, as `dynamic` blocks do in HCL.
+    ///
+    /// Some providers tell the two apart: `ingress = []` removes every rule of a security group.
+    #[must_use]
+    fn unset_if_empty(self, name: &str) -> Self {
+        self.with_body(|body| body.unset_if_empty(name))
+    }
+
     /// Adds a nested block for each of `items`: a Rust iterator, or a collection that Terraform computes.
     #[must_use]
     fn raw_block_each<C: Repeat>(

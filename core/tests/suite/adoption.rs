@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use terrane::prelude::*;
+use terrane_aws as aws;
 
 use crate::project::{Project, STACK, assert_says, data, errors_of, json_of};
 
@@ -50,6 +51,24 @@ fn an_output_and_an_asset_keep_their_old_names() {
     });
     assert_eq!(project.json(STACK)["output"]["code__path"]["value"], "${path.module}/build/old.zip");
     assert_eq!(project.read("terrane.out/acme/dev/app/build/old.zip"), "text");
+}
+
+#[test]
+fn rules_that_come_to_nothing_can_leave_their_argument_unset() {
+    let json = json_of(|stack| {
+        let unknown = stack.add("ports", Variable::<List<Number>>::new());
+        for (id, ports) in [("none", Expr::new(Empty)), ("one", Expr::new([443])), ("unknown", unknown)] {
+            let group = aws::SecurityGroup::builder().egress_each(None, |rule, ()| rule);
+            let group = group.ingress_each(ports, |rule, port| rule.from_port(port));
+            stack.add(id, group.unset_if_empty("ingress").unset_if_empty("egress").build());
+        }
+        Ok(())
+    });
+    let groups = &json["resource"]["aws_security_group"];
+    assert_eq!([&groups["none"]["ingress"], &groups["none"]["egress"]], [&json!(null); 2]);
+    assert!(groups["one"]["ingress"].as_str().unwrap().starts_with("${concat([for"), "{groups}");
+    let unknown = groups["unknown"]["ingress"].as_str().unwrap();
+    assert!(unknown.starts_with("${length(var.ports) > 0 ? ") && unknown.ends_with(" : null}"), "{unknown}");
 }
 
 #[test]

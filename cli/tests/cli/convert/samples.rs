@@ -33,6 +33,8 @@ fn add(stack: &Stack) {
     assert!(notes.contains("stdin:3: `raw_argument`") && notes.contains("with these features: sqs."), "{notes}");
     assert!(printed(&convert("output \"a\" { value = upper(var.name) }")).contains("pub name: String"));
     assert!(printed(&convert("output \"a\" { value = var.ports[0].from }")).contains("It needs `serde_json`"));
+    let rules = "resource \"aws_security_group\" \"a\" {\n dynamic \"ingress\" {\n for_each = []\n content {}\n }\n}";
+    assert!(printed(&convert(rules)).contains(".unset_if_empty(\"ingress\")"));
     let refused = convert("\nresource {");
     assert!(!refused.status.success() && printed(&refused).contains("stdin:2: "), "{}", printed(&refused));
 }

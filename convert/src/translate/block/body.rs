@@ -1,5 +1,7 @@
 //! The arguments and nested blocks of a provider's or a module's block, as calls of its builder.
 
+use std::collections::BTreeSet;
+
 use terrane_common::credentials;
 use terrane_gen::{
     model::{Collection, Field},
@@ -78,6 +80,17 @@ impl Translator<'_> {
             let mut comments = Some(text::comments(&comments));
             calls.extend(own.into_iter().map(|call| comments.take().unwrap_or_default() + &call));
         }
+        let may_be_empty = |name: &&str| {
+            let is_attribute = builder
+                .fields
+                .as_ref()
+                .and_then(|fields| fields.shape().field(name))
+                .is_some_and(|own| !own.block && !own.required);
+            let mut own = block.blocks.iter().filter(|nested| walk::block_type(nested) == *name);
+            is_attribute && own.all(|nested| nested.kind == "dynamic")
+        };
+        let names = BTreeSet::from_iter(block.blocks.iter().map(walk::block_type).filter(may_be_empty));
+        calls.extend(names.into_iter().map(|name| text::call(".unset_if_empty", &[text::string(name)])));
         calls
     }
 
