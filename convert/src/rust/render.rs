@@ -55,16 +55,20 @@ impl Value {
         let members = |all: &[Member]| {
             all.iter().map(|member| Member { value: member.value.with_its_null(), ..member.clone() }).collect()
         };
-        match (&self.form, self.as_place().map(|place| &place.plain)) {
-            (Form::List(all), _) => Self::list(members(all)).with_type_of(self),
-            (Form::Object(all), _) => Self::object(members(all)).with_type_of(self),
-            (_, Some(Plain::Vec(member) | Plain::Set(member) | Plain::Map(member)))
-                if member.is_primitive() && self.origin.is_declared =>
-            {
+        match &self.form {
+            Form::List(all) => Self::list(members(all)).with_type_of(self),
+            Form::Object(all) => Self::object(members(all)).with_type_of(self),
+            _ if self.is_flat_setting() => {
                 Self::computed(text::call("func::typed", &[self.typed()]), self.r#type.clone(), [self])
             }
             _ => self.clone(),
         }
+    }
+
+    /// Whether it is declared as a collection of strings, numbers or booleans, and is never null.
+    pub fn is_flat_setting(&self) -> bool {
+        let plain = self.as_place().filter(|_| self.origin.is_declared).map(|place| &place.plain);
+        matches!(plain, Some(Plain::Vec(member) | Plain::Set(member) | Plain::Map(member)) if member.is_primitive())
     }
 
     fn with_type_of(self, other: &Self) -> Self {

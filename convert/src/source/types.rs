@@ -1,39 +1,75 @@
-//! The variables whose Terraform type a setting does not keep.
+//! Where Terraform stores a value's type. A setting is written as a literal, which does not have its variable's type.
 
 use std::collections::BTreeSet;
 
-use terrane_hcl::{Module, Type, syntax::Expression};
+use terrane_hcl::{Member, Type, syntax::Block};
 
 use super::{item::Item, walk};
 
-/// Those that `expression` uses. Only a flat collection that is not null keeps its type, and not through a local.
-pub(crate) fn inexact_variables(expression: &Expression, module: &Module, items: &[Item]) -> BTreeSet<String> {
-    let (mut names, mut seen, mut pending) = (BTreeSet::new(), BTreeSet::new(), vec![(expression, true)]);
-    while let Some((expression, is_direct)) = pending.pop() {
-        expression.for_each_reference(&mut |start, steps, _| {
-            let Some((address, _)) = walk::split_address(start, steps) else { return };
-            match address.split_once('.') {
-                Some(("local", _)) if seen.insert(address.clone()) => {
-                    let local = items.iter().find(|item| item.address().as_ref() == Some(&address));
-                    pending.extend(local.map(|local| (&local.block.attributes[0].value, false)));
-                }
-                Some(("var", name)) => {
-                    let Some(variable) = module.variables.get(name) else { return };
-                    let may_be_null = variable.default_value.as_ref().is_some_and(serde_json::Value::is_null);
-                    let is_exact = match &variable.r#type {
-                        Type::List(own) | Type::Set(own) | Type::Map(own) => is_direct && is_flat(own) && !may_be_null,
-                        Type::Object(members) => members.iter().all(|own| is_flat(&own.r#type) && !own.optional),
-                        _ => true,
-                    };
-                    names.extend((!is_exact).then(|| name.to_owned()));
-                }
-                _ => {}
-            }
-        });
-    }
-    names
+/// Whether `block` changes, or is replaced, if a value keeps its content and gets another type.
+pub fn is_stored_by(block: &Block) -> bool {
+    block.kind == "resource" && block.labels[0] == "terraform_data"
 }
 
-fn is_flat(r#type: &Type) -> bool {
-    matches!(r#type, Type::String | Type::Number | Type::Bool)
+/// The addresses of the locals that such blocks use.
+pub(crate) fn stored_locals(items: &[Item]) -> BTreeSet<String> {
+    let mut locals = BTreeSet::new();
+    let mut pending = Vec::from_iter(items.iter().filter(|item| is_stored_by(&item.block)));
+    while let Some(item) = pending.pop() {
+        for attribute in &item.block.attributes {
+            attribute.value.for_each_reference(&mut |start, steps, _| {
+                if let Some((address, _)) = walk::split_address(start, steps).filter(|_| start == "local")
+                    && locals.insert(address.clone())
+                {
+                    pending.extend(items.iter().find(|item| item.address().as_ref() == Some(&address)));
+                }
+            });
+        }
+    }
+    locals
+}
+
+/// A template for `raw_expr!` that gives its one value exactly `type`. There is none if a part of that is left open.
+pub fn conversion(r#type: &Type) -> Option<String> {
+    let body = converted("v0", r#type, 1)?.replace('{', "{{").replace('}', "}}");
+    Some(format!("[for v0 in [{{}}] : {body}][0]"))
+}
+
+fn converted(value: &str, r#type: &Type, depth: usize) -> Option<String> {
+    // With an example in front, even an empty list has a type of member.
+    let list = |member: &Type| {
+        let each = format!("[for v{depth} in {value} : {}]", converted(&format!("v{depth}"), member, depth + 1)?);
+        Some(format!("slice(tolist(concat([{}], {each})), 1, length({value}) + 1)", example(member)?))
+    };
+    let present = match r#type {
+        Type::String => return Some(format!("tostring({value})")),
+        Type::Number => return Some(format!("tonumber({value})")),
+        Type::Bool => return Some(format!("tobool({value})")),
+        Type::List(member) => list(member)?,
+        Type::Set(member) => format!("toset({})", list(member)?),
+        Type::Map(member) => format!("zipmap(keys({value}), {})", list(member)?),
+        Type::Object(members) => {
+            object(members, |own| converted(&format!("{value}[{:?}]", own.name), &own.r#type, depth))?
+        }
+        Type::Any | Type::Tuple(_) => return None,
+    };
+    Some(format!("try({present}, true ? null : {})", example(r#type)?))
+}
+
+fn example(r#type: &Type) -> Option<String> {
+    Some(match r#type {
+        Type::String => "\"\"".to_owned(),
+        Type::Number => "0".to_owned(),
+        Type::Bool => "false".to_owned(),
+        Type::List(member) => format!("tolist([{}])", example(member)?),
+        Type::Set(member) => format!("toset([{}])", example(member)?),
+        Type::Map(member) => format!("tomap({{ key = {} }})", example(member)?),
+        Type::Object(members) => object(members, |own| example(&own.r#type))?,
+        Type::Any | Type::Tuple(_) => return None,
+    })
+}
+
+fn object(members: &[Member], value: impl Fn(&Member) -> Option<String>) -> Option<String> {
+    let members = members.iter().map(|own| Some(format!("{:?} = {}", own.name, value(own)?)));
+    Some(format!("{{ {} }}", members.collect::<Option<Vec<_>>>()?.join(", ")))
 }

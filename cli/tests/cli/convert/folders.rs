@@ -130,14 +130,14 @@ fn no_value_from_a_file_of_variables_is_leaked_or_lost_unnoticed() {
     assert!(!user.path("live/_services/kept.toml").exists());
     user.exits(0, "convert kept --copy-ignored");
 
-    let variable = "variable \"m\" { type = map(list(string)) }";
+    let variable = "variable \"m\" { type = map(list(any)) }";
     user.write(
         "deep/main.tf",
         &format!(
             "{variable}\nlocals {{ l = var.m }}\nresource \"terraform_data\" \"a\" {{ triggers_replace = local.l }}"
         ),
     );
-    assert_has(&user.exits(0, "convert deep"), &["main.tf:3: `m` may get another type"]);
+    assert_has(&user.exits(0, "convert deep"), &["main.tf:2: `var.m` may get another type"]);
 
     user.write("nulls/main.tf", "variable \"owner\" { default = \"platform\" }");
     user.write("nulls/terraform.tfvars", "owner = null");

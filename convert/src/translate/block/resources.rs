@@ -49,12 +49,6 @@ impl Translator<'_> {
                 "a relative path now starts in the stack's folder, so this file is written once more",
             );
         }
-        if let Some(trigger) = block.attribute("triggers_replace").filter(|_| type_name == "terraform_data") {
-            for name in source::types::inexact_variables(&trigger.value, self.source.root(), &self.source.items) {
-                let message = format!("`{name}` may get another type as a setting, which would replace this once");
-                self.note(trigger.start, message + ". Check the plan");
-            }
-        }
         let typed = self.library_of(block).and_then(|library| library.block(&block.kind, type_name));
         let typed = typed.ok_or_else(|| format!("no bindings have `{type_name}`"));
         let typed = typed.and_then(|(rust, fields)| match missing_argument(&arguments, &fields) {
@@ -96,10 +90,7 @@ impl Translator<'_> {
                     Vec::new(),
                 );
             };
-            this.stores_types = type_name == "terraform_data";
-            let built = this.built(&rust, fields, &arguments, false);
-            this.stores_types = false;
-            built
+            this.built(&rust, fields, &arguments, false)
         })
     }
 

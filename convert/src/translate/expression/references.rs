@@ -11,7 +11,7 @@ use crate::{
         value::{Form, Origin, Value},
     },
     settings::WORKSPACE,
-    source::walk,
+    source::{types, walk},
     translate::Translator,
 };
 
@@ -42,8 +42,25 @@ impl Translator<'_> {
             },
         };
         start.origin.setting.iter().for_each(|name| _ = self.uses.types.entry(name.clone()).or_default());
-        let value = self.steps(start, rest);
-        if self.stores_types { value.with_its_type() } else { value }
+        let value = self.steps(start.clone(), rest);
+        let variable = address.strip_prefix("var.").and_then(|name| self.source.root().variables.get(name));
+        let Some(variable) =
+            variable.filter(|_| self.stores_types && start.origin.is_declared && !value.r#type.is_primitive())
+        else {
+            return value;
+        };
+        if value.is_flat_setting() {
+            return value.with_its_type();
+        }
+        let Some(template) = types::conversion(&variable.r#type) else {
+            self.note(
+                at,
+                format!("`{address}` may get another type, which `terraform_data` takes for a change. Check the plan"),
+            );
+            return value;
+        };
+        let exact = self.raw(&template, &[start], at, format!("`terraform_data` stores the exact type of `{address}`"));
+        self.steps(exact, rest)
     }
 
     fn unknown_reference(&mut self, address: String, steps: &[Step], at: usize) -> Value {

@@ -46,6 +46,15 @@ resource "terraform_data" "empty" {
   triggers_replace = [var.spare_names, var.no_labels, var.no_zones, var.zones, concat(var.spare_names, var.spare_names), merge(var.no_labels, var.no_labels)]
 }
 
+locals {
+  stored = [var.groups, var.spare_names]
+}
+
+resource "terraform_data" "nested" {
+  input            = var.units
+  triggers_replace = [local.stored, var.groups["none"], var.absent, var.shapes, var.shapes.names, var.listeners]
+}
+
 data "terraform_remote_state" "names" {
   backend = "local"
   config  = { path = "${path.module}/../synthesized/names.tfstate" }

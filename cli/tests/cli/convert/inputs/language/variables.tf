@@ -113,3 +113,18 @@ variable "units" {
   type    = list(object({ name = string }))
   default = [{ name = "first" }]
 }
+
+variable "groups" {
+  type    = map(list(string))
+  default = { none = [], some = ["a"] }
+}
+
+variable "absent" {
+  type    = list(string)
+  default = null
+}
+
+variable "shapes" {
+  type    = object({ names = list(string), tables = map(map(number)), rules = set(object({ port = optional(number) })) })
+  default = { names = [], tables = {}, rules = [{}, { port = 1 }] }
+}
