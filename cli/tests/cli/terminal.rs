@@ -154,7 +154,7 @@ fn progress_is_live_and_leaves_only_results_on_the_screen() {
              $engine \"$@\" & trap 'sleep 0.5; kill $!' INT; wait; wait $!; exit; fi",
         );
         let mut terminal = Terminal::start(project, "apply --yes");
-        terminal.wait_for(&["acme/dev/app", "terraform_data.b", "Executing"]);
+        terminal.wait_for(&["acme/dev/app", "terraform_data.b", "Provisioning with"]);
         terminal.interrupt();
         terminal.wait_for(&["acme/dev/app", "stopping safely"]);
         let (code, screen) = terminal.finish();
