@@ -4,6 +4,7 @@
 //! release may change the rest.
 
 pub mod address;
+pub mod copies;
 pub mod credentials;
 mod diagnostic;
 pub mod manifest;

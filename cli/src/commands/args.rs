@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::{
     engine::{Engine, EngineArgs},
     operations::{
-        guards::{behind::CheckoutArgs, lost_state, unsaved_state::StatePusher},
+        guards::{behind::CheckoutArgs, lost_state, missing_state, unsaved_state::StatePusher},
         plan::{
             apply::Applier,
             approval::{Approval, ApprovalArgs},
@@ -88,6 +88,7 @@ impl StackArgs {
         let stacks = self.selection.choose(&fleet)?;
         fleet.check_synth_errors(&stacks)?;
         lost_state::check(&fleet, &stacks)?;
+        missing_state::remember(&fleet, &stacks)?;
         work(&Engine::new(&fleet, &self.engine, command)?, stacks)
     }
 }

@@ -5,12 +5,13 @@ use std::{
     process::Stdio,
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use terrane_common::StackPath;
 
 use super::args::StackArgs;
 use crate::{
-    engine::{Engine, Workdir, init, local_state, outcome, runner},
+    engine::{Engine, Workdir, backend, init, local_state, metadata, outcome, runner, stored_metadata, stored_secrets},
+    operations::guards::missing_state,
     project::{Project, Stacks},
     report::terminal,
     support::{
@@ -45,9 +46,17 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         }
         _ => {}
     }
-    args.target.with_engine(project, "exec", |engine, stacks| match stacks.first() {
-        Some(stack) if stacks.len() == 1 => attached(engine, stack, &arguments),
-        _ => captured(engine, &stacks, &arguments),
+    args.target.with_engine(project, "exec", |engine, stacks| {
+        // The state that these start would hide from every later command that the real one is missing.
+        if writes_outputs(&arguments)
+            && let Some((stack, missing)) = missing_state::find(engine.fleet, &stacks)?.first_key_value()
+        {
+            refuse!("{stack}: {}. {}", missing.problem(), missing.remedy());
+        }
+        match stacks.first() {
+            Some(stack) if stacks.len() == 1 => attached(engine, stack, &arguments),
+            _ => captured(engine, &stacks, &arguments),
+        }
     })
 }
 
@@ -57,7 +66,7 @@ fn attached(engine: &Engine, stack: &StackPath, arguments: &[&str]) -> Result<Ex
     prepare(&mut workdir, arguments)?;
     let on_interrupt = if io::stdin().is_terminal() { OnInterrupt::SharesTerminal } else { OnInterrupt::Stop };
     let run = || process::supervise(workdir.command(arguments).stdin(Stdio::inherit()), on_interrupt, |_| {});
-    let status = local_state::keeping_private(&workdir.backend()?, run)?;
+    let status = keeping_metadata(&workdir, arguments, run)?;
     if status.success() {
         return Ok(Exit::Success);
     }
@@ -68,8 +77,9 @@ fn attached(engine: &Engine, stack: &StackPath, arguments: &[&str]) -> Result<Ex
 fn captured(engine: &Engine, stacks: &Stacks, arguments: &[&str]) -> Result<Exit> {
     let (printed, outcomes) = runner::collect(engine, "exec", stacks, |workdir| {
         prepare(workdir, arguments)?;
+        stored_secrets::try_hide(workdir);
         let run = || workdir.capture(workdir.command(arguments), OnInterrupt::Stop);
-        let mut finished = local_state::keeping_private(&workdir.backend()?, run)?;
+        let mut finished = keeping_metadata(workdir, arguments, run)?;
         let printed = workdir.redact(&finished.stdout) + &finished.stderr;
         finished.stderr.clone_from(&printed);
         finished.success().map(|_| printed)
@@ -87,6 +97,22 @@ fn prepare(workdir: &mut Workdir, arguments: &[&str]) -> Result<()> {
         loaded?;
     }
     init::with_backend(workdir)
+}
+
+/// Calls `run`. Only an apply may change what is protected, moved or retired.
+fn keeping_metadata<T>(workdir: &Workdir, arguments: &[&str], run: impl FnOnce() -> Result<T>) -> Result<T> {
+    let before = writes_outputs(arguments).then(|| backend::read_own_state(workdir)).transpose()?;
+    let result = local_state::keeping_private(&workdir.backend()?, run);
+    if let Some(before) = before {
+        let restored = interrupt::ignoring(|| stored_metadata::restore(workdir, &before, &metadata::ALL));
+        restored.context("the engine changed Terrane's records in the state, and they cannot be put back")?;
+    }
+    result
+}
+
+/// Whether the command writes a state with the outputs of the present code.
+fn writes_outputs(arguments: &[&str]) -> bool {
+    matches!(words(arguments)[..], ["refresh" | "import", ..])
 }
 
 /// The arguments that are not options.

@@ -8,7 +8,12 @@ use serde_json::value::RawValue;
 
 use super::args::StackArgs;
 use crate::{
-    engine::{backend, init, metadata, outcome, runner, stored_secrets::CopiedSecrets, workdir::parse_output},
+    engine::{
+        backend, copies, init, metadata, outcome, runner,
+        stored_secrets::{self, CopiedSecrets},
+        workdir::parse_output,
+    },
+    operations::guards::missing_state,
     project::Project,
     report::terminal,
     support::{
@@ -46,18 +51,24 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     let _queue = project.queue_for_output()?;
     args.target.with_engine(project, "output", |engine, stacks| {
         ensure!(args.raw.is_none() || stacks.len() == 1, "--raw takes one stack, and {} are selected", stacks.len());
+        missing_state::warn(engine.fleet, &stacks)?;
         let (values, outcomes) = runner::collect(engine, "output", &stacks, |workdir| {
             init::with_backend(workdir)?;
             let outputs: BTreeMap<String, Output> = parse_output(&workdir.output(&["output", "-json"])?, "output")?;
             let may_leak = !args.show_sensitive && outputs.values().any(|output| !output.sensitive);
             let state = may_leak.then(|| backend::read_own_state(workdir)).transpose()?;
             let copied = state.as_ref().map(CopiedSecrets::of);
+            let uses = if may_leak { copies::uses(workdir)? } else { Vec::new() };
+            let derived =
+                state.as_ref().map(|state| stored_secrets::marks(state).secret_outputs(&uses)).unwrap_or_default();
             let mut values = Values::new();
             for (name, Output { sensitive, value }) in
                 outputs.into_iter().filter(|(name, _)| !metadata::ALL.contains(&name.as_str()))
             {
                 let has_copy = match &copied {
-                    Some(copied) => copied.sources_in(&parse_output(value.get(), "output")?).next().is_some(),
+                    Some(copied) => {
+                        derived.contains(&name.as_str()) || copied.are_in(&parse_output(value.get(), "output")?)
+                    }
                     None => false,
                 };
                 let is_hidden = (sensitive || has_copy) && !args.show_sensitive;

@@ -8,7 +8,7 @@ use terrane_common::StackPath;
 use super::args::ChangeArgs;
 use crate::{
     engine::{Engine, EngineArgs, backend, outcome, runner, stored_metadata},
-    operations::guards::lost_state,
+    operations::guards::{lost_state, missing_state},
     project::{Fleet, Project, Stacks, fleet, secret_files},
     report::Report,
     support::{
@@ -82,7 +82,9 @@ fn destroy(fleet: &Fleet, stacks: &Stacks, args: &Args) -> Result<Exit> {
     let repository = Repository::find(&fleet.home)?;
     for stack in stacks {
         let state = &fleet.entry(stack).state;
-        if let Some(Err(uncertainty)) = repository.as_ref().map(|it| lost_state::check_other_clones(fleet, it, state)) {
+        if let Some(Err(uncertainty)) =
+            repository.as_ref().map(|it| missing_state::check_other_clones(fleet, it, state))
+        {
             refuse!(
                 "{uncertainty}. Retire {stack} there. If it was never applied, delete its files and run \
                  `terrane forget {stack} --abandon`"

@@ -82,10 +82,10 @@ pub struct Invocation {
 pub struct Rename {
     /// The address that would be created.
     pub to: String,
-    /// The id path of the value that needs the call.
-    pub id: String,
+    /// The id path of the value that needs the call. In HCL there is neither, since a `moved` block does that.
+    pub id: Option<String>,
     /// The call to add.
-    pub call: String,
+    pub call: Option<String>,
     /// Where the new block is added.
     pub source: Option<String>,
 }

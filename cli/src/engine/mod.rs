@@ -5,6 +5,7 @@ pub mod cache;
 pub mod changes;
 mod clouds;
 pub mod context;
+pub mod copies;
 pub mod copy;
 pub mod diagnostic;
 #[cfg_attr(not(target_os = "linux"), path = "no_host.rs")]

@@ -17,7 +17,7 @@ pub fn mentioning(workdir: &Workdir, word: &str) -> Result<Vec<(String, Module)>
     let dirs = installed::modules(&workdir.dir, &workdir.data_dir);
     let mut modules = Vec::new();
     for (key, dir) in &dirs {
-        if mentions(dir, word)? && is_called(key, &dirs)? {
+        if mentions(dir, &[word])? && is_called(key, &dirs)? {
             modules.push((key.clone(), Module::read_alone(dir)?));
         }
     }
@@ -31,9 +31,11 @@ fn is_called(key: &str, dirs: &BTreeMap<String, PathBuf>) -> Result<bool> {
     Ok(key.is_empty() || (is_called(caller, dirs)? && dirs.get(caller).map_or(Ok(false), |dir| calls_it(dir))?))
 }
 
-fn mentions(dir: &Path, word: &str) -> Result<bool> {
+/// Whether the code of the module in `dir` has one of `words` in it.
+pub fn mentions(dir: &Path, words: &[&str]) -> Result<bool> {
     for path in installed::code_files(dir)? {
-        if String::from_utf8_lossy(&files::read(&path)?).contains(word) {
+        let code = String::from_utf8_lossy_owned(files::read(&path)?);
+        if words.iter().any(|word| code.contains(word)) {
             return Ok(true);
         }
     }

@@ -46,14 +46,14 @@ pub fn retired(state: &State) -> Result<String> {
     edited(&json!({ "version": 4, "lineage": lineage[..32], "resources": [] }).to_string(), 1, &[mark])
 }
 
-/// Puts back what a destroy has dropped from the state `before`, since other checkouts still need it.
-pub fn restore(workdir: &Workdir, before: &State) -> Result<()> {
-    let kept = [metadata::MOVED, metadata::RETIRED].map(|name| (name, before.outputs.get(name).cloned()));
-    if kept.iter().all(|(_, output)| output.is_none()) {
+/// Puts back the outputs called `names` as the state `before` had them, since other checkouts still need them.
+pub fn restore(workdir: &Workdir, before: &State, names: &[&'static str]) -> Result<()> {
+    let kept = Vec::from_iter(names.iter().filter_map(|name| Some((*name, Some(before.outputs.get(*name)?.clone())))));
+    if kept.is_empty() {
         return Ok(());
     }
     let now = backend::read_own_state(workdir)?;
-    // The destroy may have failed before it wrote anything.
+    // The engine may have failed before it wrote anything.
     if kept.iter().all(|(name, output)| now.outputs.get(*name) == output.as_ref()) {
         return Ok(());
     }

@@ -5,18 +5,14 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
-use super::{
-    backend, modules,
-    state::{Resource, State},
-    workdir::Workdir,
-};
+use super::{backend, copies::Marks, modules, state::State, workdir::Workdir};
 use crate::project::secrets::{
     members::{self, MIN_LENGTH},
     redactor::Redactor,
 };
 
 /// The type whose `output` is its `input` without the mark.
-pub const COPYING_TYPE: &str = "terraform_data";
+const COPYING_TYPE: &str = "terraform_data";
 
 /// Has `workdir` redact them from now on. The folder must be initialised.
 pub fn hide(workdir: &Workdir) -> Result<()> {
@@ -37,14 +33,13 @@ pub fn try_hide(workdir: &Workdir) {
 
 /// The sensitive values that a provider has copied to an attribute that is not sensitive, as `terraform_data` copies
 /// `input` to `output`. The engine does not know that anything made from such an attribute is a secret.
-pub struct CopiedSecrets<'a>(Vec<(&'a Resource, Redactor)>);
+pub struct CopiedSecrets(Redactor);
 
-impl<'a> CopiedSecrets<'a> {
-    pub fn of(state: &'a State) -> Self {
+impl CopiedSecrets {
+    pub fn of(state: &State) -> Self {
         let all = Vec::from_iter(in_state(state).iter().flat_map(members::of));
-        let (harmless, mut copied) = (Vec::from_iter(members::harmless(&all)), Vec::new());
+        let (harmless, mut secrets) = (Vec::from_iter(members::harmless(&all)), Vec::new());
         for resource in &state.resources {
-            let mut secrets = Vec::new();
             for (marked, mut rest) in resource.instances.iter().map(split) {
                 // With these names, a provider says that the copy is no secret.
                 let is_public = |name: &str| name.starts_with("insecure_") || name.starts_with("nonsensitive_");
@@ -57,21 +52,28 @@ impl<'a> CopiedSecrets<'a> {
                 };
                 secrets.extend(members::secret(&marked, &harmless).filter(is_copied).map(str::to_owned));
             }
-            if !secrets.is_empty() {
-                let mut redactor = Redactor::default();
-                redactor.hide(secrets);
-                copied.push((resource, redactor));
-            }
         }
-        Self(copied)
+        let mut redactor = Redactor::default();
+        redactor.hide(secrets);
+        Self(redactor)
     }
 
-    /// The resources whose copies are in `value`, in any form.
-    pub fn sources_in(&self, value: &Value) -> impl Iterator<Item = &'a Resource> {
+    /// Whether one of them is in `value`, in any form.
+    pub fn are_in(&self, value: &Value) -> bool {
         // The whole text has the keys too.
-        let all = [texts(value), vec![value.to_string()]].concat();
-        self.0.iter().filter(move |(_, secrets)| all.iter().any(|text| secrets.finds(text))).map(|(source, _)| *source)
+        texts(value).iter().chain([&value.to_string()]).any(|text| self.0.finds(text))
     }
+}
+
+/// The parts of its resources that `state` marks as sensitive.
+pub fn marks(state: &State) -> Marks {
+    let mut marks = Marks::default();
+    for resource in state.managed() {
+        for path in resource.instances.iter().flat_map(marked_paths) {
+            marks.add(&resource.address(), path.iter().map(as_given).collect());
+        }
+    }
+    marks
 }
 
 fn defaults(workdir: &Workdir) -> Result<Vec<String>> {
@@ -102,8 +104,7 @@ fn in_state(state: &State) -> Vec<Value> {
 /// are in one object, by their names.
 fn split(instance: &Value) -> (Vec<Value>, Value) {
     let (mut secrets, mut rest) = (BTreeMap::<String, Map<_, _>>::new(), without_types(&instance["attributes"]));
-    for path in instance["sensitive_attributes"].as_array().into_iter().flatten() {
-        let steps = Vec::from_iter(path.as_array().into_iter().flatten().map(|step| without_types(&step["value"])));
+    for steps in marked_paths(instance) {
         let marked = steps.iter().try_fold(&mut rest, |value, step| match step {
             Value::String(name) => value.get_mut(name),
             Value::Number(index) => value.get_mut(usize::try_from(index.as_u64()?).ok()?),
@@ -114,6 +115,11 @@ fn split(instance: &Value) -> (Vec<Value>, Value) {
         }
     }
     (secrets.into_values().map(Value::Object).collect(), rest)
+}
+
+fn marked_paths(instance: &Value) -> impl Iterator<Item = Vec<Value>> {
+    let paths = instance["sensitive_attributes"].as_array().into_iter().flatten();
+    paths.map(|path| path.as_array().into_iter().flatten().map(|step| without_types(&step["value"])).collect())
 }
 
 /// A state holds a value of no fixed type as an object of its `value` and its `type`. Paths have no step for that.

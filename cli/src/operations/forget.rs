@@ -13,7 +13,7 @@ use terrane_common::{
 
 use crate::{
     engine::{Engine, EngineArgs, Outcome, State, Workdir, backend, outcome, runner},
-    operations::guards::{lost_state, unsaved_state},
+    operations::guards::{lost_state, missing_state, unsaved_state},
     project::{Fleet, Project, Stacks, fleet},
     report::{Report, ReportArgs},
     support::{
@@ -66,7 +66,7 @@ pub fn forget_states(
         let state = || [(stack, lost[stack])].into_iter();
         let elsewhere = repository.as_ref().and_then(|repository| {
             let checked = lost_state::check_other_worktrees(&fleet, repository, state());
-            checked.and_then(|()| lost_state::check_other_clones(&fleet, repository, lost[stack])).err()
+            checked.and_then(|()| missing_state::check_other_clones(&fleet, repository, lost[stack])).err()
         });
         elsewhere
             .map(|error| error.to_string())

@@ -87,8 +87,11 @@ fn advice(stack: &StackPath, change: &ResourceChange, code: fn(&str) -> String) 
     }
     let rename = change.rename.as_ref()?;
     let source = rename.source.as_ref().map(|source| format!(" ({})", code(source))).unwrap_or_default();
-    let (to, call, id) = (code(&rename.to), code(&rename.call), code(&rename.id));
-    Some(format!("If it was renamed to {to}{source}, add {call} to {id} and it is kept."))
+    let remedy = match rename.call.as_ref().zip(rename.id.as_ref()) {
+        Some((call, id)) => format!("{} to {}", code(call), code(id)),
+        None => format!("a {} block from the old address to the new one", code("moved")),
+    };
+    Some(format!("If it was renamed to {}{source}, add {remedy} and it is kept.", code(&rename.to)))
 }
 
 /// The lines for everything in an outcome that destroys nothing.

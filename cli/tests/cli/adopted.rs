@@ -175,7 +175,7 @@ fn a_path_that_only_the_plan_has_is_refused_until_it_is_included() {
 
 #[test]
 #[ignore = "needs real engines: run scripts/e2e"]
-fn a_path_that_only_the_apply_has_is_refused_until_something_is_included() {
+fn a_path_that_only_the_apply_has_is_refused_until_its_files_are_listed() {
     on_each_engine(|project| {
         let hcl = r#"resource "terraform_data" "first" {}
             data "terraform_remote_state" "other" {
@@ -204,8 +204,24 @@ fn a_path_that_only_the_apply_has_is_refused_until_something_is_included() {
         let text = project.exits(1, "apply --yes");
         assert_has(&text, &["hcl/pages/main.tf:2", "`data.terraform_remote_state.other`", "terrane.hcl.include"]);
         assert!(!text.contains("hcl/main.tf:11"), "{text}");
-        project.write("live/acme/dev/old.toml", "terrane.hcl = { folder = 'hcl', include = ['site'] }");
+        project.write("live/acme/dev/old.toml", "terrane.hcl = { folder = 'hcl', include = ['other.txt'] }");
+        project.write("other.txt", "");
+        assert_has(&project.exits(1, "apply --yes"), &["terrane.hcl.include_for"]);
+        let included = "include_for.'data.terraform_remote_state.other' = ['site']";
+        project.write("live/acme/dev/old.toml", &format!("terrane.hcl = {{ folder = 'hcl', {included} }}"));
         project.run("apply --yes");
         assert_eq!(project.run("output --raw pages"), "index.html");
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_rename_in_hcl_gets_advice_in_hcl() {
+    on_each_engine(|project| {
+        project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
+        project.write("hcl/main.tf", "resource \"terraform_data\" \"a\" { input = 1 }");
+        project.run("apply --yes");
+        project.write("hcl/main.tf", "resource \"terraform_data\" \"b\" { input = 1 }");
+        assert_has(&project.run("plan"), &["renamed to terraform_data.b, add a moved block"]);
     });
 }

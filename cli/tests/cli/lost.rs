@@ -192,3 +192,31 @@ fn forgetting_changes_the_lock_file_and_says_so_first() {
         assert_has(&project.exits(2, &format!("{command} --locked")), &["this changes stacks.lock"]);
     }
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_missing_local_state_is_not_started_again() {
+    on_each_engine(|project| {
+        project.stack("app", "items.db = {}");
+        project.run("apply --yes");
+        project.push();
+        let other = project.cloned();
+        assert_has(&other.exits(REFUSED, "exec acme/dev/app -- refresh"), &["added in another clone"]);
+        assert_has(&other.exits(0, "output"), &["no local state for acme/dev/app"]);
+
+        // A stack that was pushed before any synth is still this clone's own.
+        other.stack("new", "items.db = {}");
+        for line in ["add live", "commit -qm New", "push -q"] {
+            other.git(line);
+        }
+        project.git("pull -q");
+        project.git("commit -qm Other --allow-empty");
+        project.git("push -q");
+        other.git("pull -q");
+        assert_eq!(other.statuses(0, "apply --yes acme/dev/new"), "new=applied");
+
+        other.git("clean -qxdf");
+        assert_has(&other.exits(REFUSED, "apply --yes acme/dev/new"), &["had resources, and the file is gone"]);
+        other.run("apply --yes acme/dev/new --allow-missing acme/dev/new");
+    });
+}

@@ -7,6 +7,7 @@ mod behind;
 mod broken;
 mod ci;
 mod convert;
+mod copied_secrets;
 mod formats;
 mod get;
 #[cfg(target_os = "linux")]

@@ -178,6 +178,7 @@ fn other_checkouts_learn_of_a_move_from_the_states() {
         is_stopped();
 
         project.engine = engine;
+        project.push();
         let lock = project.read("stacks.lock");
         project.write("stacks.lock", lock.split_once("[moved]").unwrap().0);
         project.push();
@@ -304,4 +305,33 @@ fn mistakes_in_a_mapping_file_are_placed() {
         project.write("moves.toml", &format!("# A comment.\n{line}"));
         assert_has(&project.exits(1, "move --file moves.toml"), &["moves.toml:2", message]);
     }
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn the_record_of_a_move_stays_until_a_commit_deletes_it() {
+    on_each_engine(|project| {
+        let place = |big: &str, data: &str| (project.stack("big", big), project.stack("data", data));
+        project.share_state();
+        place("items.db = {}", "");
+        project.run("apply --yes");
+        project.push();
+        let other = project.cloned();
+        project.git("checkout -qb abandoned");
+        place("", "items.db = {}");
+        project.run("move acme/dev/big:db acme/dev/data --yes");
+        project.commit();
+        project.git("checkout -q main");
+        project.run("move acme/dev/data:db acme/dev/big --yes");
+        project.commit();
+        other.run("apply --yes");
+        project.git("checkout -q abandoned");
+        assert_has(&project.exits(REFUSED, "apply --yes acme/dev/data"), &["has been moved to acme/dev/big"]);
+
+        project.git("checkout -q main");
+        project.write("stacks.lock", project.read("stacks.lock").split("[moved]").next().unwrap());
+        project.push();
+        project.run("apply --yes");
+        assert!(!project.read("terrane.state/acme/dev/data.tfstate").contains("terrane_moved"));
+    });
 }

@@ -139,3 +139,17 @@ fn a_remote_module_stays_protected_after_an_apply_with_the_engine_alone() {
         assert_has(&project.exits(REFUSED, &apply), &[&format!("destroy module.m.terraform_data.db, {PROTECTS}")]);
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn a_refresh_through_exec_keeps_the_protection() {
+    on_each_engine(|project| {
+        project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
+        project.write("hcl/main.tf", "resource \"terraform_data\" \"db\" {\n lifecycle { prevent_destroy = true }\n}");
+        project.run("apply --yes");
+        project
+            .write("hcl/main.tf", "resource \"terraform_data\" \"other\" {\n lifecycle { prevent_destroy = true }\n}");
+        project.run("exec acme/dev/old -- refresh");
+        assert_has(&project.exits(REFUSED, "apply --yes --allow-destroy *"), &["`prevent_destroy` protects"]);
+    });
+}

@@ -387,29 +387,3 @@ fn a_secret_is_hidden_in_any_form_and_a_harmless_member_is_not() {
         assert_has(&run(1, "plan"), &["cannot convert \"(sensitive)\""]);
     });
 }
-
-#[test]
-#[ignore = "needs real engines: run scripts/e2e"]
-fn a_secret_that_has_lost_its_mark_reaches_no_reader() {
-    for is_remote in [false, true] {
-        on_each_engine(|project| {
-            is_remote.then(|| project.use_s3());
-            let exports = "terrane.hcl = { folder = 'hcl', exports.network.id = 'string' }";
-            project.write("live/acme/dev/network.toml", exports);
-            project.write("live/_secrets.toml", "key = 'planted-key'");
-            project.stack("app", "reads = 'network'");
-            let export = |member: &str| {
-                let data = "resource \"terraform_data\" \"a\" { input = { key = var.key, zone = \"east\" } }";
-                let output = format!("output \"id\" {{ value = \"id-${{terraform_data.a.output.{member}}}\" }}");
-                project.write("hcl/main.tf", &format!("variable \"key\" {{ sensitive = true }}\n{data}\n{output}"));
-            };
-            export("key");
-            for (code, line) in [(1, "apply --yes --details"), (REFUSED, "apply --yes --details acme/dev/app")] {
-                let text = project.exits(code, line);
-                assert!(text.contains("a secret from terraform_data.a") && !text.contains("planted"), "{text}");
-            }
-            export("zone");
-            assert_eq!(project.statuses(0, "apply --yes"), "app=applied network=applied");
-        });
-    }
-}

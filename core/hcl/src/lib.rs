@@ -5,6 +5,7 @@
 //! [`Tree::read`]. It is not for other programs, and any release may change it.
 
 mod argument;
+mod copies;
 mod file;
 mod folder;
 mod given;
@@ -33,6 +34,7 @@ use std::{
 };
 
 pub use argument::{Argument, Arguments, Source};
+pub use copies::{CopyUse, User};
 pub use file::{Edit, File};
 pub use given::{Given, collection_in, given_variables, is_read_unasked, is_variables_file, variables_files};
 pub use lock::{locked_versions, without_default_host};

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use crate::{
     File, Place, Result, Tree,
     paths::{hides_errors, is_lookup, takes_path},
-    syntax::{self, Block, Call, Expression, Kind, Part, Step},
+    syntax::{Block, Call, Expression, Kind, Part, Step},
     value,
 };
 
@@ -130,14 +130,8 @@ impl Walker<'_> {
 
     /// A string in JSON is a template.
     fn json(&mut self, value: &Expression) -> Origins {
-        fn parse(value: &mut Expression) {
-            match value.as_str().map(syntax::parse_template) {
-                Some(template) => template.into_iter().for_each(|template| *value = template),
-                None => value.for_each_child_mut(&mut parse),
-            }
-        }
         let mut value = value.clone();
-        parse(&mut value);
+        value.parse_strings();
         self.expression(&value)
     }
 

@@ -249,3 +249,55 @@ fn a_lookup_is_followed_back_to_its_data_source() {
         assert_eq!(sources(&main), "", "{main}");
     }
 }
+
+#[test]
+fn a_copy_is_followed_to_the_member_that_is_used() {
+    let code = r#"
+        resource "terraform_data" "a" { input = { key = 1, zone = 2 } }
+        resource "terraform_data" "again" { input = [terraform_data.a.output.zone, terraform_data.a.output.key] }
+        resource "other" "many" {
+          for_each = { one = terraform_data.a.output }
+          name     = each.value.key
+          zone     = each.value.zone
+        }
+        module "inner" {
+          source = "./inner"
+          count  = 1
+          given  = local.both
+        }
+        locals {
+          both   = merge(terraform_data.a.output, { more = 1 })
+          circle = [local.circle[0]]
+        }
+    "#;
+    let inner = r#"{"output": {"key": {"value": "x${var.given.key}"}, "zone": {"value": "${var.given.zone}"}}}"#;
+    for (value, uses_key) in [
+        ("terraform_data.a", true),
+        ("terraform_data.a.id", false),
+        ("upper(local.both.key)", true),
+        ("local.both[\"zone\"]", false),
+        ("local.both[var.name]", true),
+        ("lookup(local.both, \"zone\", 0)", false),
+        ("keys(local.both)", false),
+        ("values(local.both)[0]", true),
+        ("nonsensitive(local.both.key)", false),
+        ("[for name, own in local.both : name]", false),
+        ("{ for name, own in local.both : own => name }", true),
+        ("terraform_data.again.output[0]", false),
+        ("terraform_data.again.output[1]", true),
+        ("[for own in other.many : own.name]", true),
+        ("other.many[\"one\"].zone", false),
+        ("one(module.inner[*].key)", true),
+        ("module.inner[0].zone", false),
+        ("\"%{for own in local.both}${own}%{endfor}\"", true),
+        ("local.circle", false),
+    ] {
+        let root = format!("{code}\noutput \"it\" {{ value = {value} }}");
+        let (tree, _folder) = read(&[("main.tf", &root), ("inner/main.tf.json", inner)]);
+        let uses =
+            tree.unwrap().copy_uses(|name| (name == "terraform_data").then_some(("input", &["output"]))).unwrap();
+        let is_key =
+            |own: &CopyUse| own.resource == "terraform_data.a" && own.overlaps(&["input".into(), "key".into()]);
+        assert_eq!(uses.iter().any(is_key), uses_key, "{value}");
+    }
+}

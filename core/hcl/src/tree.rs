@@ -105,8 +105,8 @@ impl Tree {
     /// The address of each resource with `prevent_destroy`, without instance keys.
     pub fn protected_resources(&self) -> Vec<String> {
         let mut protected = Vec::new();
-        for (calls, module) in self.called() {
-            let own = module.resources.iter().filter(|(_, own)| own.prevent_destroy);
+        for (calls, index) in self.called() {
+            let own = self.modules[index].resources.iter().filter(|(_, own)| own.prevent_destroy);
             protected.extend(own.map(|(address, _)| format!("{calls}{address}")));
         }
         protected
@@ -115,21 +115,21 @@ impl Tree {
     /// The address, source and version of each call of a module that has not been read.
     pub fn unread_calls(&self) -> Vec<(String, String, String)> {
         let mut unread = Vec::new();
-        for (calls, module) in self.called() {
-            for (name, call) in module.calls.iter().filter(|(_, call)| call.module.is_none()) {
+        for (calls, index) in self.called() {
+            for (name, call) in self.modules[index].calls.iter().filter(|(_, call)| call.module.is_none()) {
                 unread.push((format!("{calls}module.{name}"), call.source.clone(), call.version.clone()));
             }
         }
         unread
     }
 
-    /// Each module, once for each way that it is called, with what the addresses in it start with.
-    fn called(&self) -> Vec<(String, &Module)> {
-        let (mut open, mut all) = (VecDeque::from([(String::new(), self.root())]), Vec::new());
+    /// The index of each module, once for each way that it is called, with what the addresses in it start with.
+    pub(crate) fn called(&self) -> Vec<(String, usize)> {
+        let (mut open, mut all) = (VecDeque::from([(String::new(), 0)]), Vec::new());
         // Modules that call each other in a circle would have no end. The engines refuse those.
         for _ in 0..MAX_CALLS {
             let Some((calls, module)) = open.pop_front() else { break };
-            let called = module.calls.iter().filter_map(|(name, call)| Some((name, &self.modules[call.module?])));
+            let called = self.modules[module].calls.iter().filter_map(|(name, call)| Some((name, call.module?)));
             let room = MAX_CALLS.saturating_sub(open.len());
             open.extend(called.take(room).map(|(name, module)| (format!("{calls}module.{name}."), module)));
             all.push((calls, module));

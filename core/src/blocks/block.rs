@@ -168,6 +168,12 @@ impl Block {
     /// A reference with `marks` to this block, which is in `stack`.
     pub(crate) fn reference(&self, stack: &StackPath, marks: u8) -> Node {
         let secrets = self.arguments.iter().filter(|field| field.value.has(mark::SECRET));
+        let mut sensitive = Vec::from_iter(secrets.map(|field| field.name.clone()));
+        if let Some((argument, attributes)) = terrane_common::copies::of(&self.type_name)
+            && sensitive.iter().any(|name| **name == *argument)
+        {
+            sensitive.extend(attributes.iter().map(|name| (*name).into()));
+        }
         let local = self.arguments.first().filter(|_| self.kind == BlockKind::Local);
         let target = Target {
             stack: stack.clone(),
@@ -176,7 +182,7 @@ impl Block {
             type_name: self.type_name.clone(),
             id: self.id.clone(),
             location: self.source.call,
-            sensitive: secrets.map(|field| field.name.clone()).collect(),
+            sensitive,
             value: local.and_then(|field| field.value.evaluate_if_small()),
         };
         Node::marked(Kind::Reference(Arc::new(target)), |_| marks)

@@ -3,10 +3,7 @@
 use super::{Managed, Resource, ResourceType, body::Body};
 use crate::{
     Any, Expr, IntoExpr, Value,
-    expr::{
-        Object,
-        node::{Kind, Node},
-    },
+    expr::Object,
     schema::{BlockKind, ResourceInfo, Tags},
 };
 
@@ -39,7 +36,7 @@ impl TerraformData {
 
     /// The input, known once it is applied.
     pub fn output(&self) -> Expr<Any> {
-        Expr::of(Node::marked(Kind::Attribute(self.0.0.clone(), "output".into()), |_| self.input().0.marks()))
+        Expr::of(self.0.0.attribute("output".into(), Some(0)))
     }
 
     /// The value whose change replaces it.

@@ -146,7 +146,7 @@ pub(crate) struct Target {
     /// The ids that lead to the block, joined with `/`.
     pub id: Arc<str>,
     pub location: &'static Location<'static>,
-    /// Arguments that were given sensitive values, which makes the attributes of those names sensitive too.
+    /// The attributes that hold an argument which was given a sensitive value.
     pub sensitive: Vec<Name>,
     /// The value, if the block is a local and synth can tell.
     pub value: Option<serde_json::Value>,

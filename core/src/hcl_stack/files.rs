@@ -56,6 +56,9 @@ pub(super) fn copy(root: &Root<'_>, planned: &[PathValue]) -> Result<Copied> {
     for path in &settings.include {
         copies.add_in_place(path).map_err(|problem| root.error("include", problem))?;
     }
+    for path in settings.include_for.values().flatten() {
+        copies.add_in_place(path).map_err(|problem| root.error("include_for", problem))?;
+    }
     let between = folder.ancestors().skip(1).take_while(|outer| !project.starts_with(outer));
     for file in between.flat_map(|outer| VERSION_FILES.map(|name| outer.join(name))).filter(|file| file.is_file()) {
         copies.add_in_place(&file).map_err(|problem| root.error("folder", problem))?;

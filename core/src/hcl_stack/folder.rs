@@ -40,7 +40,8 @@ pub(super) struct Read {
 impl HclFolder {
     pub fn new(settings: &HclSettings, paths: &Paths) -> Self {
         let mut settings = settings.clone();
-        for path in [&mut settings.folder].into_iter().chain(&mut settings.files).chain(&mut settings.include) {
+        let included = settings.include_for.values_mut().flatten().chain(&mut settings.include);
+        for path in [&mut settings.folder].into_iter().chain(&mut settings.files).chain(included) {
             *path = clean(paths.root.join(&*path));
         }
         // `../` starts from the real folder.

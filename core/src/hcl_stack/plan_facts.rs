@@ -33,9 +33,7 @@ pub(crate) fn source_facts(folder: &HclFolder, stack: &Path, data: &Path) -> Sou
     if let Some(tree) = whole.as_ref().or(folder.tree()) {
         facts.dynamic.extend(tree.dynamic_blocks());
         tree.locals().into_iter().for_each(|(local, reference)| facts.add_reference(local, &reference));
-        if folder.settings.include.is_empty() {
-            add_lookups(folder, tree, &mut facts);
-        }
+        add_lookups(folder, tree, &mut facts);
     }
     facts
 }
@@ -50,10 +48,14 @@ fn add_lookups(folder: &HclFolder, tree: &Tree, facts: &mut SourceFacts) {
     // A remote module often asks whether a file that it builds itself is there yet.
     for lookup in lookups.into_iter().filter(|it| it.is_listing || own().any(|file| file.path == it.place.file)) {
         for (address, attribute) in lookup.sources {
+            if folder.settings.include_for.contains_key(&address) {
+                continue;
+            }
             let message = format!(
                 "this path comes from `{address}`, which is read only at apply, so synth cannot tell what to copy"
             );
-            let help = "list the files or folders that it may name in `terrane.hcl.include`";
+            let help =
+                format!("list the files or folders that it may name: `terrane.hcl.include_for.{address:?} = […]`");
             let error = Error::at(folder.location(&lookup.place), message).help(help);
             facts.needed.push(Needed { address, attribute, error });
         }

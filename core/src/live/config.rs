@@ -84,6 +84,9 @@ pub(crate) struct HclSettings {
     /// Files and folders that it reads by a computed path, which synth cannot follow.
     #[serde(default)]
     pub include: Vec<PathBuf>,
+    /// The same for paths that a data source gives only at apply, by its address.
+    #[serde(default)]
+    pub include_for: BTreeMap<String, Vec<PathBuf>>,
     /// What `terraform.workspace` is.
     pub workspace: Option<String>,
     /// The folder's aliases, such as `aws.replica`, that take what they leave out from the live tree's provider settings.

@@ -13,19 +13,14 @@ use terrane_common::{
 };
 
 use crate::{
-    project::{Fleet, Stacks, base::BaseCommit},
-    support::{
-        console,
-        exit::refuse,
-        files,
-        git::{Remote, Repository},
-        interrupt,
-        text::short_list,
-    },
+    project::{Fleet, Stacks},
+    support::{exit::refuse, files, git::Repository},
 };
 
 /// How many days of the history of `stacks.lock` are read. Any command in that time would have found a lost line.
 const DAYS: u32 = 90;
+/// The same for the entries of moves. A stack may go unapplied for years.
+const MOVE_DAYS: u32 = 3650;
 
 pub fn check(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
     let Some(repository) = Repository::find(&fleet.home)? else { return Ok(()) };
@@ -80,7 +75,7 @@ fn check_lock_history(fleet: &Fleet, repository: &Repository) -> Result<()> {
 }
 
 /// The state that a line of the lock file names, as a stack's or as a forgotten one.
-fn state_of(line: &str) -> Option<StateLocation> {
+pub(super) fn state_of(line: &str) -> Option<StateLocation> {
     match Line::parse(line)? {
         Line::Stack(_, state) | Line::Forgotten(state) => Some(state),
         Line::Version(_) | Line::Moved(_) => None,
@@ -105,6 +100,20 @@ pub fn committed_moves(fleet: &Fleet, stack: &StackPath) -> Result<BTreeMap<Stri
     Ok(committed)
 }
 
+/// Takes out of `moves` the stack's entries that a commit has deleted from `[moved]`.
+pub fn drop_deleted_moves(fleet: &Fleet, stack: &StackPath, moves: &mut BTreeMap<String, String>) -> Result<()> {
+    let Some(repository) = Repository::find(&fleet.home)? else {
+        moves.clear();
+        return Ok(());
+    };
+    for line in repository.patches(&fleet.home.join(stacks_lock::FILE), MOVE_DAYS)?.lines() {
+        if let Some(Line::Moved(deleted)) = line.strip_prefix('-').and_then(Line::parse) {
+            moves.retain(|address, note| (stack, address, &*note) != (&deleted.stack, &deleted.address, &deleted.note));
+        }
+    }
+    Ok(())
+}
+
 /// The text of the lock file in `commit`, which is empty if the commit has none.
 fn lock_at(fleet: &Fleet, repository: &Repository, commit: &str) -> String {
     repository.file_at(commit, &fleet.home.join(stacks_lock::FILE)).unwrap_or_default()
@@ -115,85 +124,8 @@ fn forgotten_in(lock: &str) -> BTreeSet<StateLocation> {
     lines.filter_map(state_of).collect()
 }
 
-/// Fails if `state` is a file of this checkout that does not exist, and that another clone may have.
-pub fn check_other_clones(fleet: &Fleet, repository: &Repository, state: &StateLocation) -> Result<()> {
-    let Some(file) = state.local_file(&fleet.home) else {
-        return Ok(());
-    };
-    if may_be_elsewhere(fleet, repository, state)
-        && Remote::of(repository)?.is_some()
-        && states_at(fleet, repository, "HEAD").contains(state)
-    {
-        refuse!("{} does not exist here, and another clone may have it", files::display(&file));
-    }
-    Ok(())
-}
-
-/// Those of `stacks` that were added in another clone, and whose local state is not in this one.
-pub fn added_elsewhere(fleet: &Fleet, stacks: &Stacks) -> Result<Stacks> {
-    let Some(repository) = Repository::find(&fleet.home)? else { return Ok(Stacks::new()) };
-    let missing = stacks.iter().filter(|stack| may_be_elsewhere(fleet, &repository, &fleet.entry(stack).state));
-    let missing = Vec::from_iter(missing);
-    if missing.is_empty() || Remote::of(&repository)?.is_none() || repository.commit("HEAD").is_err() {
-        return Ok(Stacks::new());
-    }
-    // The oldest commit of this clone that added each state's line.
-    let mut added = BTreeMap::new();
-    for (commit, patch) in repository.own_patches(&fleet.home.join(stacks_lock::FILE))? {
-        let lines = |sign| BTreeSet::from_iter(patch.lines().filter_map(|line| state_of(line.strip_prefix(sign)?)));
-        // A line that the commit only edited is both added and removed.
-        added.extend((&lines('+') - &lines('-')).into_iter().map(|state| (state, commit.clone())));
-    }
-    let committed = states_at(fleet, &repository, "HEAD");
-    let (mut elsewhere, mut by_commit) = (Stacks::new(), BTreeMap::<&str, Stacks>::new());
-    for stack in missing {
-        let state = &fleet.entry(stack).state;
-        match added.get(state) {
-            None if committed.contains(state) => elsewhere.insert(stack.clone()),
-            commit => by_commit.entry(commit.map_or("HEAD", String::as_str)).or_default().insert(stack.clone()),
-        };
-    }
-    // This clone wrote the lines of the rest. Another may still have pushed those stacks, without their lines.
-    let mut by_pulled = BTreeMap::<String, Stacks>::new();
-    for (commit, stacks) in by_commit {
-        for pulled in repository.pulled_before(commit)? {
-            by_pulled.entry(pulled).or_default().extend(stacks.clone());
-        }
-    }
-    for (commit, stacks) in by_pulled {
-        elsewhere.extend(declared_at(fleet, &repository, &commit, stacks)?);
-    }
-    Ok(elsewhere)
-}
-
-/// Those of `stacks` that `commit` has, with the same state. Where synth fails, the stack's own file tells.
-fn declared_at(fleet: &Fleet, repository: &Repository, commit: &str, mut stacks: Stacks) -> Result<Stacks> {
-    let base = BaseCommit::synthesize(fleet, commit, "the last commit that was pulled").ok();
-    interrupt::check()?;
-    stacks.retain(|stack| match base.as_ref().filter(|base| base.failure(stack).is_none()) {
-        Some(base) => base.entry(stack).is_some_and(|entry| entry.state == fleet.entry(stack).state),
-        None => repository.file_at(commit, &fleet.live.join(format!("{stack}.toml"))).is_ok(),
-    });
-    Ok(stacks)
-}
-
-/// Says which of `stacks` may be planned from no state only because another clone has it. `apply` refuses those.
-pub fn warn_of_other_clones(fleet: &Fleet, stacks: &Stacks) -> Result<()> {
-    let missing = Vec::from_iter(added_elsewhere(fleet, stacks)?);
-    if !missing.is_empty() {
-        let missing = short_list(&missing);
-        console::note(format!("warning: this clone has no local state for {missing}, and another clone may have it"));
-    }
-    Ok(())
-}
-
-/// Whether `state` is a file of this checkout that is missing.
-fn may_be_elsewhere(fleet: &Fleet, repository: &Repository, state: &StateLocation) -> bool {
-    state.local_file(&fleet.home).is_some_and(|file| file.starts_with(&repository.top) && is_missing(&file))
-}
-
 /// The states that the lock file of `commit` names.
-fn states_at(fleet: &Fleet, repository: &Repository, commit: &str) -> BTreeSet<StateLocation> {
+pub(super) fn states_at(fleet: &Fleet, repository: &Repository, commit: &str) -> BTreeSet<StateLocation> {
     lock_at(fleet, repository, commit).lines().filter_map(state_of).collect()
 }
 

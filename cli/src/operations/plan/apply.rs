@@ -16,12 +16,12 @@ use super::{
 };
 use crate::{
     engine::{
-        Engine, Outcome, Outcomes, Status, Workdir, backend, init, local_state, outcome, remote_state::RemoteStates,
-        runner, stored_metadata, stored_secrets,
+        Engine, Outcome, Outcomes, Status, Workdir, backend, init, local_state, metadata, outcome,
+        remote_state::RemoteStates, runner, stored_metadata, stored_secrets,
     },
     operations::guards::{
         behind::{self, CheckoutArgs},
-        exported_secrets, lost_state,
+        missing_state,
         unsaved_state::StatePusher,
     },
     project::{Stacks, fleet},
@@ -88,9 +88,9 @@ impl Applier<'_> {
     /// The outcomes of the stacks for which the checkout is behind or lacks the state, and the other stacks.
     fn up_to_date(&self, stacks: &Stacks) -> Result<(Outcomes, Stacks)> {
         let mut refused = behind::refusals(self.engine.fleet, stacks, self.checkout)?;
-        for stack in lost_state::added_elsewhere(self.engine.fleet, stacks)? {
+        for (stack, missing) in missing_state::find(self.engine.fleet, stacks)? {
             if !refused.contains_key(&stack)
-                && let Some(reason) = self.approval.refusal_of_new_state(&stack)?
+                && let Some(reason) = self.approval.refusal_of_new_state(&stack, missing)?
             {
                 refused.insert(stack, Outcome::because(Status::Refused, reason));
             }
@@ -153,6 +153,7 @@ impl Applier<'_> {
                 outcome.continue_with(result);
             }
         }
+        missing_state::remember(self.engine.fleet, &with_work)?;
         stacks.iter().try_for_each(|stack| saved::remove_if_unsaved(self.engine.fleet, stack))?;
         Ok(outcomes)
     }
@@ -255,7 +256,9 @@ impl Applier<'_> {
             return Ok(Outcome { diagnostics: finished.diagnostics, ..Outcome::because(Status::Failed, reason) });
         }
         if let Some(before) = &destroyed {
-            let restored = interrupt::ignoring(|| stored_metadata::restore(workdir, before));
+            let restored = interrupt::ignoring(|| {
+                stored_metadata::restore(workdir, before, &[metadata::MOVED, metadata::RETIRED])
+            });
             restored.context("the destroy dropped the record of moves from the state, and it cannot be put back")?;
         }
         let status = match planned.status {
@@ -263,8 +266,6 @@ impl Applier<'_> {
             _ if mode == PlanMode::Destroy || workdir.entry.retired => Status::Destroyed,
             _ => Status::Applied,
         };
-        let diagnostics = finished.success()?.diagnostics;
-        let leak = exported_secrets::after_apply(workdir)?;
-        Ok(Outcome { diagnostics, ..leak.map_or(status.into(), |leak| Outcome::because(Status::Failed, leak)) })
+        Ok(Outcome { diagnostics: finished.success()?.diagnostics, ..status.into() })
     }
 }

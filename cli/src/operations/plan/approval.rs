@@ -8,6 +8,7 @@ use terrane_common::{Selector, StackPath, address::AddressPattern};
 use super::cross_stack;
 use crate::{
     engine::changes::Changes,
+    operations::guards::missing_state::Missing,
     project::Fleet,
     support::{
         console,
@@ -133,17 +134,13 @@ impl Approval<'_> {
         }))
     }
 
-    /// Why `stack`, which was added in another clone, must not start from no state here, or `None` if it may.
-    pub fn refusal_of_new_state(&self, stack: &StackPath) -> Result<Option<String>> {
-        let warning = "it was added in another clone, and its local state is not in this one";
+    /// Why `stack`, whose local state is missing, must not start from no state here, or `None` if it may.
+    pub fn refusal_of_new_state(&self, stack: &StackPath, missing: Missing) -> Result<Option<String>> {
+        let (warning, remedy) = (missing.problem(), missing.remedy());
         let question = format!("{stack}: {warning}. Start from an empty state?");
         let is_allowed = self.args.allows_missing(stack) || (self.may_ask && console::ask(&question, "start")?);
         Ok((!is_allowed).then(|| {
-            format!(
-                "{warning}. Run terrane in the clone that has the state, or migrate it from there to a remote backend. \
-                 If the stack was never applied, pass --allow-missing {}",
-                shell_word(stack)
-            )
+            format!("{warning}. {remedy}. To start from an empty state, pass --allow-missing {}", shell_word(stack))
         }))
     }
 

@@ -10,7 +10,7 @@ use super::{
     saved::{self, Saved},
 };
 use crate::{
-    engine::{Engine, Outcomes, Workdir, init, runner, stored_secrets},
+    engine::{Engine, Outcomes, Workdir, copies, init, runner, stored_secrets},
     project::{Fleet, Stacks},
     support::text::indent,
 };
@@ -39,12 +39,15 @@ pub fn of(workdir: &Workdir, file: &Path, json: Option<&PlanJson>) -> Result<Str
     // The engine marks an old or encoded secret as sensitive only where it was set, and not where a provider copied it.
     // The diff has `->` wherever it shows an old value.
     stored_secrets::hide(workdir)?;
-    if !workdir.secrets.sensitive().is_empty() || text.contains("->") {
+    let uses = copies::uses(workdir)?;
+    if !workdir.secrets.sensitive().is_empty() || !uses.is_empty() || text.contains("->") {
         let json = match json {
             Some(json) => json,
             None => &PlanJson::of(workdir, file)?,
         };
-        workdir.hide_marked(&Vec::from_iter(json.sensitive_values().into_iter().cloned()));
+        let outputs = json.marks().secret_outputs(&uses).into_iter().filter_map(|name| json.output_changes.get(name));
+        let derived = outputs.flat_map(|change| [&change["before"], &change["after"]]);
+        workdir.hide_marked(&Vec::from_iter(json.sensitive_values().into_iter().chain(derived).cloned()));
     }
     let text = workdir.redact(&text);
     Ok(format!("{}\n{}", workdir.stack, indent(text.trim(), "  ")))

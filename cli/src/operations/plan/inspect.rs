@@ -40,7 +40,9 @@ pub fn explain(changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) {
             candidates.remove(&to);
             let (id, from) = moved_from(&change.address, &to);
             let source = workdir.engine.sources.of(&workdir.stack, &to).map(str::to_owned);
-            change.rename = Some(Rename { to, id, call: format!(".moved_from({from:?})"), source });
+            let is_hcl = source.is_none() && !workdir.entry.workdir.is_empty();
+            let (id, call) = (!is_hcl).then(|| (id, format!(".moved_from({from:?})"))).unzip();
+            change.rename = Some(Rename { to, id, call, source });
         }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::engine::{Workdir, remote_state::REMOTE_STATE, workdir::parse_output};
+use crate::engine::{Workdir, copies::Marks, remote_state::REMOTE_STATE, workdir::parse_output};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -68,6 +68,24 @@ impl PlanJson {
     /// The value that the output `name` has in the state.
     pub fn output_before(&self, name: &str) -> &Value {
         self.output_changes.get(name).map_or(&Value::Null, |change| &change["before"])
+    }
+
+    /// The parts of resources that are sensitive after the plan.
+    pub fn marks(&self) -> Marks {
+        let mut marks = Marks::default();
+        for Planned { address, change, .. } in &self.resource_changes {
+            let mut open = vec![(Vec::new(), &change["after_sensitive"])];
+            while let Some((path, mask)) = open.pop() {
+                let within = |name: String| [&path[..], &[name]].concat();
+                match mask {
+                    Value::Array(all) => open.extend(all.iter().zip(0..).map(|(own, i)| (within(format!("{i}")), own))),
+                    Value::Object(all) => open.extend(all.iter().map(|(name, own)| (within(name.clone()), own))),
+                    Value::Bool(true) => marks.add(address, path),
+                    _ => {}
+                }
+            }
+        }
+        marks
     }
 
     /// Each value that the engine marks as sensitive, before or after the plan.

@@ -27,7 +27,7 @@ use crate::{
         remote_state::{RemoteStates, RemoteValues},
         runner,
     },
-    operations::guards::{behind, exported_secrets::ExportedSecrets, lost_state, unfinished_move},
+    operations::guards::{behind, copied_secrets, lost_state, missing_state, unfinished_move},
     project::Stacks,
     support::exit::refuse,
 };
@@ -57,7 +57,6 @@ pub struct Planner<'a> {
     /// wait.
     other_shards: Stacks,
     remote: RemoteStates,
-    exported_secrets: ExportedSecrets,
     /// The outputs that are about to change, by stack.
     changing: Mutex<BTreeMap<StackPath, Vec<String>>>,
     /// The plan behind each outcome.
@@ -73,20 +72,8 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(engine: &'a Engine<'a>, mode: PlanMode) -> Self {
-        let (other_shards, remote, exported_secrets, changing, plans, outdated, diffs) = Default::default();
-        Self {
-            engine,
-            mode,
-            other_shards,
-            remote,
-            exported_secrets,
-            changing,
-            plans,
-            outdated,
-            details: None,
-            diffs,
-            locks_state: true,
-        }
+        let (other_shards, remote, changing, plans, outdated, diffs) = Default::default();
+        Self { engine, mode, other_shards, remote, changing, plans, outdated, details: None, diffs, locks_state: true }
     }
 
     pub fn showing_details(self, details: Option<fn(String)>) -> Self {
@@ -105,7 +92,7 @@ impl<'a> Planner<'a> {
     pub fn plan(&self, stacks: &Stacks, earlier: &Outcomes) -> Result<Outcomes> {
         let fleet = self.engine.fleet;
         if matches!(self.mode, PlanMode::Review | PlanMode::Drift) {
-            lost_state::warn_of_other_clones(fleet, stacks)?;
+            missing_state::warn(fleet, stacks)?;
         }
         let all = stacks | &self.other_shards;
         // A stack that waited before is tried only when all its dependencies can go on, so that each round costs only
@@ -187,9 +174,6 @@ impl<'a> Planner<'a> {
             return Ok(Outcome::because(Status::Waiting, missing));
         }
 
-        if self.mode != PlanMode::Destroy {
-            self.exported_secrets.check(workdir)?;
-        }
         workdir.load_variables()?;
         let plan_age = saved.as_ref().map(Plan::age);
         let (changes, diagnostics) = match saved {
@@ -247,6 +231,10 @@ impl<'a> Planner<'a> {
         let scratch = workdir.scratch()?;
         let file = scratch.path().join("throwaway.tfplan");
         let (changes, _, diagnostics) = run_plan(workdir, &file, &["-lock=false"])?;
+        let risks = if changes.is_empty() { Vec::new() } else { copied_secrets::risks(workdir)? };
+        if !risks.is_empty() {
+            copied_secrets::check(workdir, &risks, &PlanJson::of(workdir, &file)?.marks())?;
+        }
         if self.details.is_some() && !changes.is_empty() {
             let diff = details::of(workdir, &file, None)?;
             self.diffs.lock().unwrap().insert(workdir.stack.clone(), diff);
@@ -259,13 +247,16 @@ impl<'a> Planner<'a> {
         let is_destroy = self.mode == PlanMode::Destroy;
         let args = Vec::from_iter(is_destroy.then_some("-destroy").or((!self.locks_state).then_some("-lock=false")));
         let file = saved::plan_file(self.engine.fleet, &workdir.stack);
+        let risks = if is_destroy { Vec::new() } else { copied_secrets::risks(workdir)? };
         let plan = || {
             let (mut changes, metadata_changes, diagnostics) = run_plan(workdir, &file, &args)?;
             let must_explain = !is_destroy && !workdir.entry.retired && changes.destructive().next().is_some();
             let is_needed = must_explain
+                || !risks.is_empty()
                 || metadata_changes.needs_values()
                 || (!is_destroy && saved::may_have_hidden_reads(workdir));
             let json = if is_needed { PlanJson::of(workdir, &file)? } else { PlanJson::default() };
+            copied_secrets::check(workdir, &risks, &json.marks())?;
             if must_explain {
                 inspect::explain(&mut changes, &json, workdir);
             }
@@ -274,9 +265,12 @@ impl<'a> Planner<'a> {
             let dropped = metadata_changes.dropped_moves(&changes, &json, workdir)?;
             anyhow::Ok((dropped, (changes, metadata_changes, json, diagnostics)))
         };
-        let (moved, mut made) = plan()?;
-        // Until the remote has the code of a move, only the state can tell other checkouts of it.
-        if !moved.is_empty() && !is_destroy && !workdir.entry.retired && !behind::is_published(self.engine.fleet)? {
+        let (mut moved, mut made) = plan()?;
+        // Until the remote has had the record of a move, only the state can tell other checkouts of it.
+        if !moved.is_empty() && behind::is_published(self.engine.fleet)? {
+            lost_state::drop_deleted_moves(self.engine.fleet, &workdir.stack, &mut moved)?;
+        }
+        if !moved.is_empty() && !is_destroy && !workdir.entry.retired {
             metadata::write_outputs(workdir, &moved)?;
             made = plan()?.1;
         }

@@ -1,5 +1,7 @@
 //! The forms in which a secret may be printed.
 
+use std::ops::Range;
+
 use base64::{
     Engine,
     engine::general_purpose::{STANDARD, STANDARD_NO_PAD},
@@ -22,6 +24,44 @@ pub(super) fn of(value: &str) -> Vec<String> {
         .map(str::to_owned)
         .chain([value, &go_escaped].into_iter().flat_map(in_base64))
         .collect()
+}
+
+/// Where `form` first is in `text`. YAML and the engine's messages may start a new line at any space in it.
+pub(super) fn find(text: &str, form: &str) -> Option<Range<usize>> {
+    let mut words = form.split(' ');
+    let first = words.next().filter(|first| !first.is_empty()).unwrap_or(form);
+    let mut open = 0;
+    while let Some(start) = text[open..].find(first).map(|at| open + at) {
+        let after_first = &text[start + first.len()..];
+        let rest = text[start..].strip_prefix(form).or_else(|| words.clone().try_fold(after_first, after_gap));
+        if let Some(rest) = rest {
+            return Some(start..text.len() - rest.len());
+        }
+        open = text.ceil_char_boundary(start + 1);
+    }
+    None
+}
+
+/// `text` with `mask` wherever it has `form`.
+pub(super) fn replace(mut text: &str, form: &str, mask: &str) -> String {
+    let mut done = String::new();
+    while let Some(found) = find(text, form) {
+        done.extend([&text[..found.start], mask]);
+        text = &text[found.end..];
+    }
+    done + text
+}
+
+/// What follows `word`, if `text` has only a space or a line break before it. A new line may have a margin.
+fn after_gap<'a>(mut text: &'a str, word: &str) -> Option<&'a str> {
+    let mut is_margin = false;
+    loop {
+        let gap = text.strip_prefix("\\n").or(text.strip_prefix('\n')).inspect(|_| is_margin = true);
+        text = gap.or_else(|| text.strip_prefix(|c| " \r\\".contains(c) || (is_margin && "+-│".contains(c))))?;
+        if let Some(rest) = text.strip_prefix(word) {
+            return Some(rest);
+        }
+    }
 }
 
 /// The text that `value` is the base64 of, if it is.

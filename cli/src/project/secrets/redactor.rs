@@ -48,7 +48,8 @@ impl Redactor {
     }
 
     pub fn redact(&self, text: &str) -> String {
-        let text = self.hidden.iter().fold(format!("\n{text}\n"), |text, (form, mask)| text.replace(form, mask));
+        let text =
+            self.hidden.iter().fold(format!("\n{text}\n"), |text, (form, mask)| forms::replace(&text, form, mask));
         let text = text.strip_prefix('\n').unwrap_or(&text);
         text.strip_suffix('\n').unwrap_or(text).to_owned()
     }
@@ -56,7 +57,7 @@ impl Redactor {
     /// Whether `text` has something to redact.
     pub fn finds(&self, text: &str) -> bool {
         let text = format!("\n{text}\n");
-        self.hidden.iter().any(|(form, _)| text.contains(form))
+        self.hidden.iter().any(|(form, _)| forms::find(&text, form).is_some())
     }
 
     fn secret_members(&mut self, values: &[Value]) -> Vec<String> {
@@ -148,6 +149,13 @@ mod tests {
         // This is `a<b>c` after `jsonencode`.
         assert!(!redact("a<b>c", "ImFcdTAwM2NiXHUwMDNlYyI=").contains("AwM2Ni"));
         assert_eq!(redact("aHVudGVyMjI=", "hunter22"), "(sensitive)");
+    }
+
+    #[test]
+    fn a_value_is_hidden_when_it_is_folded_at_its_spaces() {
+        for gap in ["\n  ", "\\n  ", "\n   + ", "\n│ ", "\\\n  \\ "] {
+            assert_eq!(redact("one -two three", &format!("é one{gap}-two{gap}three one two")), "é (sensitive) one two");
+        }
     }
 
     #[test]

@@ -67,6 +67,17 @@ impl Repository {
         Ok(commits.map(|(commit, patch)| (commit.to_owned(), patch.to_owned())).collect())
     }
 
+    /// Whether a commit that was made in this clone added `file`.
+    pub fn was_added_here(&self, file: &Path) -> Result<bool> {
+        let added = ["--diff-filter=A", "--format=%H", "--no-follow"];
+        Ok(!self.changed_lines(&[&OWN_COMMITS[..], &added].concat(), file)?.is_empty())
+    }
+
+    /// Git's own folder for this working tree.
+    pub fn own_folder(&self) -> Result<PathBuf> {
+        Ok(run(git(&self.top).args(["rev-parse", "--absolute-git-dir"]))?.trim_end_matches('\n').into())
+    }
+
     /// The newest commits in the history of `commit` that were not made in this clone.
     pub fn pulled_before(&self, commit: &str) -> Result<BTreeSet<String>> {
         let own = run(git(&self.top).args(OWN_COMMITS).args(["--format=%H %P", "HEAD", "--"]))?;

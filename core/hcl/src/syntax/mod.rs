@@ -34,6 +34,16 @@ pub fn parse_expression(text: &str) -> Result<Expression> {
     })
 }
 
+impl Expression {
+    /// Reads each string of a value from JSON as a template. One that is no template stays text.
+    pub(crate) fn parse_strings(&mut self) {
+        match self.as_str().map(parse_template) {
+            Some(template) => template.into_iter().for_each(|template| *self = template),
+            None => self.for_each_child_mut(&mut Self::parse_strings),
+        }
+    }
+}
+
 /// A template with no quotes around it, as a string in JSON is.
 pub fn parse_template(text: &str) -> Result<Expression> {
     Ok(Expression { kind: Cursor::new(text).bare_template()?, bytes: 0..text.len() })
