@@ -1,4 +1,4 @@
-//! The files of the folder that its configuration reads. They keep their paths, since a state may hold those.
+//! The files that a configuration reads, in its folder and around it. They keep their paths, since a state may hold those.
 
 use std::{
     collections::BTreeMap,
@@ -6,8 +6,9 @@ use std::{
 };
 
 use serde_json::Value as Json;
+use terrane_common::paths;
 use terrane_hcl::{
-    Place, Result,
+    File, Place, Reach, Result,
     syntax::{Block, Expression, Kind, Part},
     value,
 };
@@ -24,24 +25,64 @@ struct Starts {
     names: Vec<String>,
     /// The starts of names whose rest is computed.
     prefixes: Vec<String>,
+    /// The most `..` that any starts with.
+    ups: usize,
 }
 
-/// The entries of the folder that a path may name, by their names.
-pub fn find(source: &Source, job: &Job) -> Result<BTreeMap<String, PathBuf>> {
-    let mut starts = Starts::default();
-    for item in &source.items {
+/// What a blueprint needs in order to keep its paths.
+#[derive(Default)]
+pub struct Layout {
+    /// The files and folders that a path may name, by their paths from the configuration.
+    pub assets: BTreeMap<String, PathBuf>,
+    /// The argument of `run_in`, if a path depends on the folder's place.
+    pub folder: Option<String>,
+    /// The paths that may name anything around the folder.
+    pub unknown: Vec<Place>,
+}
+
+pub fn find(source: &Source, job: &Job) -> Result<Layout> {
+    let (mut starts, mut outputs, mut written) = (Starts::default(), Starts::default(), Vec::new());
+    for item in source.items.iter().filter(|item| !reads_state(&item.block)) {
         walk::each_argument(&item.block, &mut |name, expression| {
             let is_source = item.block.kind == "module" && name == "source";
-            if !is_source && name != "description" && !is_written(&item.block, name) {
+            if is_written(&item.block, name) {
+                outputs.add_expression(expression);
+                written.push(source.place(item.file, expression.bytes.start));
+            } else if !is_source && name != "description" {
                 starts.add_expression(expression);
             }
         });
     }
-    job.values.iter().flat_map(|values| values.values()).for_each(|value| starts.add_value(value));
+    job.values.iter().flat_map(|values| values.values()).flat_map(texts).for_each(|text| starts.add_text(text, false));
 
     let folder = &source.root().folder;
-    let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let place = Place { file: folder.as_path().into(), line: 0 };
+    let mut reaches = source.tree.reaches();
+    for values in &job.values {
+        values.values().flat_map(texts).for_each(|text| reaches.extend(Reach::of_value(text, folder, place.clone())));
+    }
+    let is_own = |reach: &Reach| source.root().files.iter().any(|file| file.path == reach.place.file);
+    let is_module = |reach: &Reach| source.tree.modules.iter().any(|module| module.folder == reach.target);
+    // A module's copy has what it reaches from its own folder.
+    reaches.retain(|reach| {
+        (is_own(reach) || !reach.is_from_module) && !is_module(reach) && !written.contains(&reach.place)
+    });
+    let (around, mut named): (Vec<_>, Vec<_>) = reaches.iter().partition(|reach| folder.starts_with(&reach.target));
+    named.sort_by_key(|reach| &reach.target);
+    let mut outside = BTreeMap::<String, PathBuf>::new();
+    for Reach { target, .. } in named.into_iter().filter(|reach| reach.target.exists()) {
+        let path = paths::portable(&paths::relative(target, folder));
+        if !path.starts_with("../") {
+            starts.add_text(&path, false);
+        } else if !outside.values().any(|outer| target.starts_with(outer))
+            && !job.root.starts_with(target)
+            && has_file(target)
+        {
+            outside.insert(path, target.clone());
+        }
+    }
+
+    let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let entries = entries.map_err(|error| place.error(format!("cannot read the folder: {error}")))?;
     let paths = entries.iter().map(|entry| entry.path()).chain(job.extra_files.iter().cloned());
     let mut found = BTreeMap::from_iter(paths.filter_map(|path| Some((path.file_name()?.to_str()?.to_owned(), path))));
@@ -55,7 +96,42 @@ pub fn find(source: &Source, job: &Job) -> Result<BTreeMap<String, PathBuf>> {
             && !job.root.starts_with(&path)
             && has_file(path)
     });
-    Ok(found)
+    let is_placed = |file: &File| file.text.contains("path.module");
+    let has_placed_module = source.tree.modules[1..].iter().any(|module| module.files.iter().any(is_placed));
+    let reached = outside.keys().map(|path| ups(path));
+    let ups = reached.chain([starts.ups, outputs.ups, usize::from(has_placed_module)]).max().unwrap_or_default();
+    let unknown = around.into_iter().filter(|reach| reach.target != *folder && reach.is_continued);
+    Ok(Layout {
+        assets: found.into_iter().chain(outside).collect(),
+        folder: (ups > 0).then(|| place_of(folder, &job.root, ups)).flatten(),
+        unknown: unknown.map(|reach| reach.place.clone()).collect(),
+    })
+}
+
+/// The path of `folder` from `root`. It goes through a folder that is at least `ups` above `folder`.
+fn place_of(folder: &Path, root: &Path, ups: usize) -> Option<String> {
+    let top = folder.ancestors().skip(ups).find(|outer| root.starts_with(outer))?;
+    let to_top = "../".repeat(root.components().count() - top.components().count());
+    Some(to_top + &paths::portable(&paths::relative(folder, top)))
+}
+
+/// How many `..` a path starts with.
+fn ups(path: &str) -> usize {
+    path.split('/').filter(|step| !matches!(*step, "" | ".")).take_while(|step| *step == "..").count()
+}
+
+fn texts(value: &Json) -> Vec<&str> {
+    match value {
+        Json::Array(members) => members.iter().flat_map(texts).collect(),
+        Json::Object(members) => members.values().flat_map(texts).collect(),
+        _ => Vec::from_iter(value.as_str()),
+    }
+}
+
+/// Whether `block` reads another configuration's local state.
+pub fn reads_state(block: &Block) -> bool {
+    block.labels.first().is_some_and(|name| name == "terraform_remote_state")
+        && block.text("backend").as_deref() == Some("local")
 }
 
 /// Whether the `argument` of `block` is the path of a file that it writes.
@@ -120,22 +196,16 @@ impl Starts {
         }
     }
 
-    fn add_value(&mut self, value: &Json) {
-        match value {
-            Json::String(text) => self.add_text(text, false),
-            Json::Array(members) => members.iter().for_each(|member| self.add_value(member)),
-            Json::Object(members) => members.values().for_each(|member| self.add_value(member)),
-            _ => {}
-        }
-    }
-
     /// A command may have a path in any of its words.
     fn add_text(&mut self, text: &str, is_continued: bool) {
         let first = |path: &str| path.split('/').find(|step| !matches!(*step, "" | ".")).unwrap_or_default().to_owned();
         if is_continued && !text.trim_start_matches(['.', '/']).contains('/') && !text.contains("..") {
             self.prefixes.push(first(text));
         }
-        self.names.extend(text.split([' ', '\n', '"', '\'', '=', '@']).chain([text]).map(first));
+        for path in text.split([' ', '\n', '"', '\'', '=', '@']).chain([text]) {
+            self.names.push(first(path));
+            self.ups = self.ups.max(if path.contains('/') { ups(path) } else { 0 });
+        }
     }
 }
 

@@ -8,13 +8,14 @@ use crate::{
     assets, component,
     files::{self, Function},
     items,
-    job::{Conversion, Job},
+    job::{Conversion, Job, Note},
     order::Order,
     rust::{
         names::{self, Names},
         plain::Plain,
+        text,
     },
-    settings::{Settings, Uses},
+    settings::{Settings, Uses, WORKSPACE},
     source::Source,
     translate::{Known, Translator},
 };
@@ -63,7 +64,11 @@ fn pass(source: &Source, job: &Job, uses: &Uses) -> Result<(Conversion, Uses), V
 
     let found =
         if job.is_sample { Default::default() } else { assets::find(source, job).map_err(|error| vec![error])? };
-    let assets = Vec::from_iter(found.iter().map(|(name, path)| translator.asset(name, path, Some(name))));
+    let mut assets =
+        Vec::from_iter(found.folder.iter().map(|folder| text::call("stack.run_in", &[text::string(folder)])));
+    assets.extend(found.assets.iter().map(|(at, path)| translator.asset(path, at)));
+    let unknown = "this path may name anything around the folder. Add what it names with `Asset::path(…).at(\"../…\")`";
+    translator.result.notes.extend(found.unknown.into_iter().map(|place| Note { place, message: unknown.to_owned() }));
     items::translate(&mut translator, &items, &order, &mut functions);
 
     let Translator { mut result, mut errors, uses, deprecated, .. } = translator;
@@ -84,6 +89,7 @@ fn pass(source: &Source, job: &Job, uses: &Uses) -> Result<(Conversion, Uses), V
             _ => {}
         }
     }
+    result.uses_workspace = keys.contains(WORKSPACE) && !source.root().variables.contains_key(WORKSPACE);
     result.type_name = type_name;
     files::write(
         &files::Blueprint {

@@ -32,7 +32,7 @@ pub struct Blueprint<'a> {
     pub job: &'a Job,
     pub settings: &'a Settings,
     pub functions: &'a [Function],
-    /// The statements that add assets.
+    /// The statements that place the stack and its assets.
     pub assets: &'a [String],
     /// The Rust module and the items of each component.
     pub components: &'a [(String, Vec<String>)],
@@ -53,9 +53,7 @@ pub fn write(blueprint: &Blueprint<'_>, result: &mut Conversion) {
     let (own, others) = declaration::declare(settings, &name, &is_read);
 
     let mut steps = Vec::from_iter((!blueprint.assets.is_empty()).then(|| {
-        "// The files that the configuration reads, at the paths that it had them.\n".to_owned()
-            + &blueprint.assets.join(";\n")
-            + ";"
+        "// These keep the relative paths that the HCL had.\n".to_owned() + &blueprint.assets.join(";\n") + ";"
     }));
     let mut files = BTreeMap::<String, (Vec<usize>, Vec<String>)>::new();
     if !blueprint.is_split {

@@ -34,9 +34,9 @@ pub struct Job {
     pub imports: BTreeMap<String, String>,
     /// The contracts that are made of outputs, as in `terrane.hcl.exports`.
     pub exports: BTreeMap<String, BTreeMap<String, String>>,
-    /// The arguments of default provider configurations that the live tree overrides, as `PROVIDER.ARGUMENT`.
-    pub overridden: BTreeSet<String>,
-    /// The aliases that are meant to take those arguments too.
+    /// Whether the source is an HCL stack, whose default provider configurations the live tree overrides.
+    pub is_stack: bool,
+    /// The aliases that take what they leave out from the live tree, as `PROVIDER.ALIAS`.
     pub inheriting_aliases: Vec<String>,
     /// Whether the source is only a sample, which may refer to what it does not declare.
     pub is_sample: bool,
@@ -59,6 +59,8 @@ pub struct Conversion {
     pub withheld: Vec<Vec<String>>,
     /// The settings that have no default.
     pub required: Vec<String>,
+    /// Whether the source uses `terraform.workspace`.
+    pub uses_workspace: bool,
     /// The variables whose values must come from a secrets file or the environment.
     pub secrets: Vec<String>,
     /// The files and folders that it reads as assets, relative to the project's root.

@@ -17,5 +17,5 @@ mod translate;
 pub use blueprint::convert;
 pub use job::{Conversion, Job, Note};
 pub use rust::{library::Library, names::variable as module_name};
-pub use settings::{WORKSPACE, variables_in, variables_of};
+pub use settings::{WORKSPACE, comments_in, variables_in, variables_of};
 pub use source::{ComponentSource, ModuleCall, Source};

@@ -463,7 +463,8 @@ pub fn toset<T>(collection: impl Value<Type: Collection<Item = Expr<T>>>) -> Exp
 /// A list, set or map of strings, numbers or booleans, with the type that a Terraform variable would give it.
 ///
 /// Terraform takes a literal for a tuple or an object, and an empty one has no type for its members. That matters only
-/// where any type is stored, as in an output or in `triggers_replace`.
+/// where any type is stored, as in an output or in `triggers_replace`. For any other type, use
+/// [`Scope::with_type`](crate::Scope::with_type).
 pub fn typed<V: Value<Type: Type>>(collection: V) -> Expr<V::Type> {
     let (node, constraint) = (collection.into_value().0, V::Type::constraint());
     let (kind, member) = constraint.split_once('(').unwrap_or_default();

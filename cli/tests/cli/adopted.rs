@@ -225,3 +225,31 @@ fn a_rename_in_hcl_gets_advice_in_hcl() {
         assert_has(&project.run("plan"), &["renamed to terraform_data.b, add a moved block"]);
     });
 }
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn another_local_state_is_read_where_it_is() {
+    on_each_engine(|project| {
+        let read = |name: &str, path: &str| {
+            let data = format!(
+                "data \"terraform_remote_state\" \"{name}\" {{\n backend = \"local\"\n config = {{ path = \"{path}\" }}\n}}"
+            );
+            format!("{data}\noutput \"{name}\" {{ value = data.terraform_remote_state.{name}.outputs.id }}\n")
+        };
+        let state =
+            r#"{"version": 4, "serial": 1, "lineage": "a", "outputs": {"id": {"value": "vpc-1", "type": "string"}}}"#;
+        project.write("envs/net/terraform.tfstate", state);
+        let module =
+            "module \"m\" { source = \"../../modules/m\" }\noutput \"m\" { value = \"${module.m.a} ${module.m.b}\" }";
+        project.write("envs/app/main.tf", &(read("a", "../net/${terraform.workspace}.tfstate") + module));
+        let inner =
+            read("a", "${path.module}/../../envs/net/terraform.tfstate") + &read("b", "../net/terraform.tfstate");
+        project.write("modules/m/main.tf", &inner);
+        let json = r#"{"data": {"terraform_remote_state": {"j": {"backend": "local", "config": {"path": "${path.root}/../net/terraform.tfstate"}}}}}"#;
+        project.write("envs/app/more.tf.json", json);
+        project.write("live/acme/dev/app.toml", "terrane.hcl = { folder = 'envs/app', workspace = 'terraform' }");
+        project.run("apply --yes");
+        assert_has(&project.run("output"), &["a = \"vpc-1\"", "m = \"vpc-1 vpc-1\""]);
+        assert!(!project.path("terrane.out/acme/dev/app/envs/net").exists());
+    });
+}

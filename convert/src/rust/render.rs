@@ -61,12 +61,18 @@ impl Value {
             _ if self.is_flat_setting() => {
                 Self::computed(text::call("func::typed", &[self.typed()]), self.r#type.clone(), [self])
             }
+            _ if let Some(constraint) = &self.origin.constraint => {
+                let code = text::call("stack.with_type", &[text::string(constraint), self.typed()]);
+                let mut exact = Self::computed(code, self.r#type.clone(), [self]);
+                exact.origin.is_reference = true;
+                exact
+            }
             _ => self.clone(),
         }
     }
 
     /// Whether it is declared as a collection of strings, numbers or booleans, and is never null.
-    pub fn is_flat_setting(&self) -> bool {
+    fn is_flat_setting(&self) -> bool {
         let plain = self.as_place().filter(|_| self.origin.is_declared).map(|place| &place.plain);
         matches!(plain, Some(Plain::Vec(member) | Plain::Set(member) | Plain::Map(member)) if member.is_primitive())
     }

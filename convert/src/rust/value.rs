@@ -73,6 +73,8 @@ pub struct Origin {
     pub setting: Option<String>,
     /// That variable declares a type.
     pub is_declared: bool,
+    /// The type that its variable declares for it, if it is a collection or an object in a setting.
+    pub constraint: Option<String>,
     /// It is an optional field of a setting.
     pub is_optional: bool,
 }

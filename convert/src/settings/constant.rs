@@ -1,6 +1,9 @@
 //! The values of defaults and of `.tfvars` files.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use serde_json::{Map, Value as Json};
 use terrane_hcl::{
@@ -8,6 +11,8 @@ use terrane_hcl::{
     syntax::{Expression, Kind},
     value,
 };
+
+use crate::source::Comments;
 
 /// The value of literals, and of sums and products of whole numbers such as `24 * 60`.
 pub fn constant(expression: &Expression) -> Option<Json> {
@@ -38,6 +43,28 @@ pub fn constant(expression: &Expression) -> Option<Json> {
 pub fn variables_of(folder: &Path, extra: &[PathBuf]) -> Result<Map<String, Json>> {
     let files = terrane_hcl::variables_files(folder, extra)?;
     Ok(files.iter().map(|path| variables_in(path)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// The comments before and beside each value in these `.tfvars` files. One with `=` may be a value that was turned off,
+/// and so a secret, and is left out.
+pub fn comments_in(paths: &[PathBuf]) -> Result<BTreeMap<String, Vec<String>>> {
+    let mut found = BTreeMap::new();
+    for path in paths {
+        terrane_hcl::with_room(path, || {
+            let (file, _) = File::read(path)?;
+            let (body, comments) = file.syntax()?;
+            let (comments, mut done) = (Comments::new(&file.text, comments), 0);
+            for attribute in body.attributes {
+                let end = comments.line_end(attribute.value.bytes.end);
+                let mut own = comments.within(done..end);
+                own.retain(|line| !line.contains('='));
+                found.insert(attribute.name, own);
+                done = end;
+            }
+            Ok(())
+        })?;
+    }
+    Ok(found)
 }
 
 /// The values in a `.tfvars` or `.tfvars.json` file.

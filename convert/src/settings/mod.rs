@@ -6,7 +6,7 @@ mod infer;
 
 use std::collections::{BTreeSet, HashMap};
 
-pub use constant::{constant, variables_in, variables_of};
+pub use constant::{comments_in, constant, variables_in, variables_of};
 use serde_json::{Map, Value as Json};
 use terrane_common::credentials;
 use terrane_hcl::{Result, Type as Constraint, Variable};

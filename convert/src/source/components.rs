@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use terrane_hcl::{Place, Result, syntax::Kind};
+use terrane_hcl::{Place, Result, Type, Variable, syntax::Kind};
 
-use super::{Item, Source, walk};
+use super::{Item, Source, types, walk};
 use crate::rust::names;
 
 /// A local module that is to be a component.
@@ -70,6 +70,12 @@ impl Source {
         }
         if module.variables.values().any(|variable| variable.type_text.contains("optional")) {
             return Some("a variable has `optional` attributes");
+        }
+        let is_converted = |own: &Variable| own.r#type != Type::Any && !types::is_primitive(&own.r#type);
+        if module.variables.values().any(is_converted)
+            && module.resources.values().any(|own| own.type_name == "terraform_data")
+        {
+            return Some("a `terraform_data` may store the type of a variable");
         }
         if module.files.iter().any(|file| file.is_json()) {
             return Some("the module is JSON");

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use terrane_hcl::{Member, Type, syntax::Block};
+use terrane_hcl::{
+    Type,
+    syntax::{Block, Step},
+};
 
 use super::{item::Item, walk};
 
 /// Whether `block` changes, or is replaced, if a value keeps its content and gets another type.
 pub fn is_stored_by(block: &Block) -> bool {
-    block.kind == "resource" && block.labels[0] == "terraform_data"
+    block.kind == "output" || (block.kind == "resource" && block.labels[0] == "terraform_data")
 }
 
 /// The addresses of the locals that such blocks use.
@@ -29,47 +32,18 @@ pub(crate) fn stored_locals(items: &[Item]) -> BTreeSet<String> {
     locals
 }
 
-/// A template for `raw_expr!` that gives its one value exactly `type`. There is none if a part of that is left open.
-pub fn conversion(r#type: &Type) -> Option<String> {
-    let body = converted("v0", r#type, 1)?.replace('{', "{{").replace('}', "}}");
-    Some(format!("[for v0 in [{{}}] : {body}][0]"))
-}
-
-fn converted(value: &str, r#type: &Type, depth: usize) -> Option<String> {
-    // With an example in front, even an empty list has a type of member.
-    let list = |member: &Type| {
-        let each = format!("[for v{depth} in {value} : {}]", converted(&format!("v{depth}"), member, depth + 1)?);
-        Some(format!("slice(tolist(concat([{}], {each})), 1, length({value}) + 1)", example(member)?))
-    };
-    let present = match r#type {
-        Type::String => return Some(format!("tostring({value})")),
-        Type::Number => return Some(format!("tonumber({value})")),
-        Type::Bool => return Some(format!("tobool({value})")),
-        Type::List(member) => list(member)?,
-        Type::Set(member) => format!("toset({})", list(member)?),
-        Type::Map(member) => format!("zipmap(keys({value}), {})", list(member)?),
-        Type::Object(members) => {
-            object(members, |own| converted(&format!("{value}[{:?}]", own.name), &own.r#type, depth))?
-        }
-        Type::Any | Type::Tuple(_) => return None,
-    };
-    Some(format!("try({present}, true ? null : {})", example(r#type)?))
-}
-
-fn example(r#type: &Type) -> Option<String> {
-    Some(match r#type {
-        Type::String => "\"\"".to_owned(),
-        Type::Number => "0".to_owned(),
-        Type::Bool => "false".to_owned(),
-        Type::List(member) => format!("tolist([{}])", example(member)?),
-        Type::Set(member) => format!("toset([{}])", example(member)?),
-        Type::Map(member) => format!("tomap({{ key = {} }})", example(member)?),
-        Type::Object(members) => object(members, |own| example(&own.r#type))?,
-        Type::Any | Type::Tuple(_) => return None,
+/// The type of the attribute that `steps` lead to. There is none for any other step.
+pub fn at<'a>(whole: &'a Type, steps: &[Step]) -> Option<&'a Type> {
+    steps.iter().try_fold(whole, |outer, step| match outer {
+        Type::Object(members) => Some(&members.iter().find(|own| Some(&*own.name) == step.name())?.r#type),
+        _ => None,
     })
 }
 
-fn object(members: &[Member], value: impl Fn(&Member) -> Option<String>) -> Option<String> {
-    let members = members.iter().map(|own| Some(format!("{:?} = {}", own.name, value(own)?)));
-    Some(format!("{{ {} }}", members.collect::<Option<Vec<_>>>()?.join(", ")))
+pub fn is_primitive(r#type: &Type) -> bool {
+    matches!(r#type, Type::String | Type::Number | Type::Bool)
+}
+
+pub fn has_primitive_members(r#type: &Type) -> bool {
+    matches!(r#type, Type::List(member) | Type::Set(member) | Type::Map(member) if is_primitive(member))
 }

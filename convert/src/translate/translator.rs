@@ -33,8 +33,10 @@ pub struct Translator<'a> {
     pub components: HashMap<String, Rc<Interface>>,
     /// The variables of the loops around the expression, innermost last: `each.key`, `self`, `v`.
     pub scope: Vec<(String, Value)>,
-    /// Whether a path names a state, which must be read where it is.
+    /// Whether the block reads a local state, which must be read where it is.
     pub reads_state: bool,
+    /// Whether the expression is that state's `path`.
+    pub is_state_path: bool,
     /// Whether the block stores the types of its values.
     pub stores_types: bool,
     /// The Rust variables that are in use.
@@ -101,6 +103,7 @@ impl<'a> Translator<'a> {
             known,
             scope,
             reads_state: false,
+            is_state_path: false,
             stores_types: false,
             names,
             ids,

@@ -99,7 +99,7 @@ impl File {
         };
         let (body, _) = file.syntax()?;
         let uses = if file.is_json() { Uses::of_json(text) } else { Uses::of(&body) };
-        (file.uses, file.paths) = (uses, Paths::of(&body, file.is_json()));
+        (file.uses, file.paths) = (uses, Paths::of(&body, text, file.is_json()));
         Ok((file, body))
     }
 }

@@ -19,6 +19,7 @@ mod path_flow;
 mod paths;
 mod patterns;
 mod reach;
+mod state_paths;
 pub mod syntax;
 #[cfg(test)]
 mod tests;

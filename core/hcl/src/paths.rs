@@ -2,6 +2,7 @@
 
 use crate::{
     patterns::{CHOOSING, Piece},
+    state_paths::StatePath,
     syntax::{self, Attribute, Block, Call, Expression, Kind, Part, Step},
     value,
 };
@@ -12,6 +13,8 @@ const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 #[derive(Default)]
 pub(crate) struct Paths {
     pub found: Vec<PathText>,
+    /// The paths of other configurations' local states, which are read where they are.
+    pub states: Vec<StatePath>,
     /// The first byte of a `fileset` or `fileexists` whose path starts with a computed value.
     pub computed_lookup: Option<usize>,
     /// The first byte of an expression that does not fail if a file is missing, and whose path has any computed part.
@@ -66,9 +69,15 @@ pub(crate) enum Base {
 }
 
 impl Paths {
-    pub fn of(body: &Block, is_json: bool) -> Self {
+    pub fn of(body: &Block, text: &str, is_json: bool) -> Self {
         let mut finder = Finder { paths: Self::default(), at: 0, is_json, is_tried: false, loops: Vec::new() };
-        finder.block(body);
+        for block in &body.blocks {
+            match StatePath::of(block, text, is_json) {
+                Some(path) => finder.paths.states.push(path),
+                None => finder.block(block),
+            }
+        }
+        finder.block(&Block { attributes: body.attributes.clone(), ..Block::default() });
         finder.paths
     }
 }

@@ -1,6 +1,6 @@
 //! Type constraints.
 
-use std::{path::Path, str::FromStr};
+use std::{fmt, path::Path, str::FromStr};
 
 use crate::{
     syntax::{self, Expression, Kind},
@@ -38,6 +38,28 @@ pub struct Member {
     pub optional: bool,
     /// The source text of its default.
     pub default: Option<String>,
+}
+
+/// As a variable declares it.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let member = |Member { name, r#type, optional, default }: &Member| match (optional, default) {
+            (false, _) => format!("{name} = {type}"),
+            (true, None) => format!("{name} = optional({type})"),
+            (true, Some(default)) => format!("{name} = optional({type}, {default})"),
+        };
+        match self {
+            Self::Any => f.write_str("any"),
+            Self::String => f.write_str("string"),
+            Self::Number => f.write_str("number"),
+            Self::Bool => f.write_str("bool"),
+            Self::List(member) => write!(f, "list({member})"),
+            Self::Set(member) => write!(f, "set({member})"),
+            Self::Map(member) => write!(f, "map({member})"),
+            Self::Tuple(all) => write!(f, "tuple([{}])", Vec::from_iter(all.iter().map(Self::to_string)).join(", ")),
+            Self::Object(all) => write!(f, "object({{{}}})", Vec::from_iter(all.iter().map(member)).join(", ")),
+        }
+    }
 }
 
 impl FromStr for Type {

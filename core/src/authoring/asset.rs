@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use terrane_common::paths::clean;
+
 use super::scope::{Component, Scope};
 use crate::{
     Expr,
@@ -48,7 +50,7 @@ impl Asset {
     }
 
     /// Puts the copy at `path` in the stack's folder, and not under `assets/`. This keeps a relative path that is
-    /// already in state, such as a function's `filename`.
+    /// already in state, such as a function's `filename`. After [`run_in`](crate::Stack::run_in), it may start with `../`.
     pub fn at(self, path: &str) -> Self {
         Self(self.0, Some(path.to_owned()))
     }
@@ -110,8 +112,12 @@ impl Component for Asset {
 
 /// Why an asset cannot be at `path` in the stack's folder, if it cannot.
 fn place_problem(path: &str, scope: &Scope) -> Option<String> {
-    let first = path.split('/').next().unwrap_or_default();
-    let why = if path.split('/').any(|step| matches!(step, "" | "." | "..") || step.contains(['\\', ':'])) {
+    let (first, workdir) = (path.split('/').next().unwrap_or_default(), Path::new(scope.settings().workdir()));
+    let ups = path.split('/').take_while(|step| *step == "..").count().min(workdir.components().count());
+    let is_around =
+        ups > 0 && (clean(workdir.join(path)).starts_with(workdir) || workdir.starts_with(clean(workdir.join(path))));
+    let is_odd = |step: &str| matches!(step, "" | "." | "..") || step.contains(['\\', ':']);
+    let why = if is_around || path.split('/').count() == ups || path.split('/').skip(ups).any(is_odd) {
         "give a path inside the stack's folder, with `/` between its names"
     } else if is_configuration(first) || first.starts_with(".terra") || first.contains(".tfstate") {
         "the engine would read it as one of its own files"

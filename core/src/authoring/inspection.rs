@@ -1,7 +1,7 @@
 //! Lets a component look at what has been added, so that it can wire two things whose providers differ.
 
 use super::{
-    provider_settings::{live_arguments, put_beneath},
+    provider_settings::{add_live_arguments, live_arguments},
     scope::Scope,
 };
 use crate::{
@@ -41,7 +41,7 @@ impl Scope {
         });
         // What is wrong with the live tree's settings is reported when the stack is finished.
         let arguments = live_arguments(provider.source, Some(provider), self.settings(), &mut Vec::new());
-        put_beneath(&mut configuration, &arguments);
+        add_live_arguments(&mut configuration, &arguments);
         Some(configuration)
     }
 

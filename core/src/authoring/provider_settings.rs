@@ -1,12 +1,17 @@
 //! The arguments that the live tree gives a provider.
 
 use crate::{
-    Error,
-    blocks::{Block, literals},
+    Any, Error, Expr,
+    blocks::{Block, LiveSettings, literals},
     expr::node::{Field, Kind, Node},
     live::StackSettings,
     schema::{ProviderInfo, flag},
 };
+
+/// The one argument that every configuration gets from the live tree. It can only make the provider refuse an account.
+pub(crate) const ALLOWED_ACCOUNTS: &str = "allowed_account_ids";
+/// The provider refuses a configuration that has both.
+pub(crate) const ACCOUNT_CHECKS: [&str; 2] = [ALLOWED_ACCOUNTS, "forbidden_account_ids"];
 
 /// The arguments for the provider at `source`, checked against its schema if it has bindings.
 pub(crate) fn live_arguments(
@@ -43,10 +48,62 @@ pub(crate) fn live_arguments(
     fields
 }
 
-/// Gives a provider's `configuration` the `arguments` that it leaves out.
-pub(crate) fn put_beneath(configuration: &mut Block, arguments: &[Field]) {
-    configuration.arguments.splice(..0, arguments.iter().cloned());
+/// Gives a provider's `configuration` the live tree's `arguments`, as far as it wants them.
+pub(crate) fn add_live_arguments(configuration: &mut Block, arguments: &[Field]) {
+    let own = &configuration.arguments;
+    let (at, added): (_, Vec<_>) = match configuration.meta.live_settings {
+        LiveSettings::Inherited => (0, arguments.to_vec()),
+        LiveSettings::Ignored => {
+            let is_open = ACCOUNT_CHECKS.iter().all(|name| Field::find(own, name).is_none());
+            let is_kept = |field: &&Field| if field.name == ALLOWED_ACCOUNTS { is_open } else { is_empty_block(field) };
+            (0, arguments.iter().filter(is_kept).cloned().collect())
+        }
+        LiveSettings::Preferred => (own.len(), arguments.iter().map(|given| over(own, given)).collect()),
+    };
+    configuration.arguments.splice(at..at, added);
     Field::normalize(&mut configuration.arguments);
+}
+
+/// Such a block is there only because the schema requires it.
+fn is_empty_block(field: &Field) -> bool {
+    field.flags & flag::BLOCK != 0 && matches!(field.value.kind(), Some(Kind::Object(fields)) if fields.is_empty())
+}
+
+/// `given`, with the other keys of the argument of its name among `own`.
+fn over(own: &[Field], given: &Field) -> Field {
+    let (Some(own), Some(Kind::Object(table))) = (Field::find(own, &given.name), given.value.kind()) else {
+        return given.clone();
+    };
+    let value = match own.value.kind() {
+        Some(Kind::List(blocks)) if let [only] = &blocks[..] => merged_values(only, table),
+        Some(Kind::Object(_)) => merged_values(&own.value, table),
+        _ if own.flags & flag::BLOCK == 0 => merged_values(&own.value, table),
+        _ => Node::invalid(
+            "the live tree's table cannot be merged with blocks that are repeated or dynamic; remove one of the two",
+        ),
+    };
+    Field { value, ..given.clone() }
+}
+
+/// The map or object `own`, which may be null, with the keys of `table` at any depth.
+pub(crate) fn merged_values(own: &Node, table: &[Field]) -> Node {
+    if table.is_empty() {
+        return own.clone();
+    }
+    let known = if let Some(Kind::Object(known)) = own.kind() { Some(known) } else { None };
+    let member = |field: &Field| {
+        let Some(Kind::Object(inner)) = field.value.kind() else { return field.clone() };
+        let own = match known {
+            Some(known) => {
+                Field::find(known, &field.name).map_or_else(|| Node::object(Vec::new()), |own| own.value.clone())
+            }
+            None => Node::call("try", vec![Expr::<Any>::of(own.clone()).attribute(&field.name).0, Node::Null]),
+        };
+        Field { value: merged_values(&own, inner), ..field.clone() }
+    };
+    let mut fields = Vec::from_iter(known.into_iter().flatten().cloned().chain(table.iter().map(member)));
+    Field::normalize(&mut fields);
+    if known.is_some() { Node::object(fields) } else { Node::call("merge", vec![own.clone(), Node::object(fields)]) }
 }
 
 /// `field`, which is at the dotted `path`, with flags that tell its nested blocks from its attributes.

@@ -224,6 +224,11 @@ impl Scope {
         files.iter().any(|(file, _)| path.starts_with(file) || Path::new(file).starts_with(path))
     }
 
+    /// Whether nothing has been added to the stack yet.
+    pub(super) fn is_empty(&self) -> bool {
+        self.shared.blocks.borrow().iter().next().is_none() && self.shared.files.borrow().is_empty()
+    }
+
     pub(crate) fn settings(&self) -> &StackSettings {
         &self.shared.settings
     }

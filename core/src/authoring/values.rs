@@ -11,6 +11,7 @@ use crate::{
     blocks::{Block, Body, Dependency, Meta},
     error::Caller,
     expr::node::{Node, mark},
+    files::{Content, content_hash},
     schema::{
         BlockKind,
         flag::{BARE, LITERAL, SENSITIVE, TRANSIENT, UNQUOTED},
@@ -90,6 +91,30 @@ impl<T> Component for Variable<T> {
 
     fn add_to(self, scope: &Scope) -> Expr<T> {
         Expr::of(scope.add_block(variable_block(self.arguments, self.meta, self.marks), self.marks))
+    }
+}
+
+impl Scope {
+    /// `value` as a Terraform variable with the type `constraint` would have it, such as `map(list(any))`. It must be made
+    /// of literals, as a setting is.
+    ///
+    /// Terraform takes a literal for a tuple or an object. That matters to `==`, and where any type is stored, as in an
+    /// output or in `triggers_replace`. This declares a variable with `value` as its default.
+    #[track_caller]
+    pub fn with_type<V: Value>(&self, constraint: &str, value: V) -> Expr<V::Type> {
+        let Some(json) = value.into_value().0.evaluate() else {
+            return Expr::of(Node::invalid("`with_type` takes only a value that is made of literals"));
+        };
+        let hash = content_hash(&[(constraint.to_owned(), Content::file(json.to_string()))]);
+        let name = format!("terrane_typed_{}", &hash[..12]);
+        let is_own = |block: &&Block| block.kind == BlockKind::Variable && block.name == name;
+        let known = self.shared.blocks.borrow().iter().find(is_own).map(|own| own.reference(&self.path, mark::OUTSIDE));
+        Expr::of(known.unwrap_or_else(|| {
+            let mut body = Body::new().set::<String>("type", LITERAL | UNQUOTED, constraint);
+            body.put("default", LITERAL, Node::from_json(&json));
+            let block = variable_block(body, Meta::default(), mark::OUTSIDE);
+            self.at_root(name.into(), Location::caller()).add_block(block, mark::OUTSIDE)
+        }))
     }
 }
 

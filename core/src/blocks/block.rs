@@ -75,6 +75,18 @@ pub(crate) struct Meta {
     /// The check that owns this data source.
     pub check: Option<BlockId>,
     pub module: Option<Box<ModuleCall>>,
+    /// For a provider configuration.
+    pub live_settings: LiveSettings,
+}
+
+/// What a provider configuration does with the live tree's settings.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum LiveSettings {
+    /// It takes those that it leaves out.
+    #[default]
+    Inherited,
+    Ignored,
+    Preferred,
 }
 
 /// What a `module` block has besides its arguments.

@@ -18,6 +18,7 @@ mod terraform_data;
 mod untyped;
 
 pub use block::Block;
+pub(crate) use block::LiveSettings;
 pub(crate) use block::{Meta, ModuleCall, Origin, Role, ScopeId, Source};
 pub use body::Body;
 pub use instances::{Instances, Keyed, count, for_each};

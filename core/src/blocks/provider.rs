@@ -2,7 +2,7 @@
 
 use std::{fmt, marker::PhantomData, panic::Location};
 
-use super::{Block, body::Body};
+use super::{Block, block::LiveSettings, body::Body};
 use crate::{
     Any, Expr, IntoExpr, Value,
     schema::{BlockKind, ProviderInfo},
@@ -28,6 +28,19 @@ impl<P: ProviderType> ProviderConfig<P> {
     pub fn new(arguments: Body) -> Self {
         let block = Block::new(BlockKind::Provider, P::INFO.name(), arguments, Location::caller());
         Self(Block { provider: Some(P::INFO), ..block }, PhantomData)
+    }
+
+    /// Takes nothing from the live tree that could move it to another account or region. It still gets
+    /// `allowed_account_ids`, unless it has that or `forbidden_account_ids` itself.
+    pub fn ignore_live_tree(mut self) -> Self {
+        self.0.meta.live_settings = LiveSettings::Ignored;
+        self
+    }
+
+    /// Lets the live tree override its arguments. A table there is merged with the block or map here, key by key.
+    pub fn prefer_live_tree(mut self) -> Self {
+        self.0.meta.live_settings = LiveSettings::Preferred;
+        self
     }
 
     /// Escape hatch: sets an argument that the bindings lack.

@@ -26,6 +26,7 @@ pub(crate) fn add_to(folder: &HclFolder, stack: &Stack, others: &OtherStacks<'_>
     variables::write(&root);
     imports::import(&mut root);
     workspace::replace(&mut root);
+    state::read_in_place(&mut root);
     imports::keep_validations(&root);
     copied.edited(&root).into_iter().for_each(|(name, content)| stack.add_file(name, content));
     let mut locals = contracts::export(&root);

@@ -7,9 +7,10 @@ use terrane_hcl::{Argument, Arguments, BUILT_IN_PROVIDER, Configuration, Module,
 use super::{folder::Read, root::Root};
 use crate::{
     Expr,
+    authoring::{ACCOUNT_CHECKS, ALLOWED_ACCOUNTS},
     expr::node::{Field, Node},
     live::Config,
-    passes::{ALLOWED_ACCOUNTS, HclArgument, HclConfiguration, HclRequirement},
+    passes::{HclArgument, HclConfiguration, HclRequirement},
     schema::flag::UNWRITTEN,
 };
 
@@ -106,9 +107,8 @@ pub(super) fn guard_modules(root: &Root<'_>) {
     }
 }
 
-/// The provider refuses a configuration that has both lists.
 fn checks_account(configuration: &Configuration) -> bool {
-    [ALLOWED_ACCOUNTS, "forbidden_account_ids"].iter().any(|name| configuration.arguments.contains_key(*name))
+    ACCOUNT_CHECKS.iter().any(|name| configuration.arguments.contains_key(*name))
 }
 
 fn source<'a>(module: &'a Module, name: &str) -> Option<&'a str> {

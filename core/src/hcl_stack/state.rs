@@ -1,4 +1,4 @@
-//! The state that a folder had before it was a stack.
+//! The state that a folder had before it was a stack, and the local states that it reads.
 
 use std::{fs, path::Path};
 
@@ -8,7 +8,7 @@ use terrane_common::{
     paths::{clean, portable, relative},
     state::id,
 };
-use terrane_hcl::Backend;
+use terrane_hcl::{Backend, Edit};
 
 use super::root::Root;
 use crate::{Error, live::StackSettings};
@@ -71,6 +71,22 @@ pub(super) fn abandoned_state(Root { folder, read, stack, others, .. }: &Root<'_
         Some(backend) => error.see(folder.location(&backend.place), "the folder's backend"),
         None => error,
     })
+}
+
+/// Makes each relative path to another local state lead from the copy back to the folder, since a state is never copied.
+pub(super) fn read_in_place(root: &mut Root<'_>) {
+    let tree = &root.read.tree;
+    for (module, edits) in tree.modules.iter().zip(&mut root.edits) {
+        for (index, file) in module.files.iter().enumerate() {
+            for (at, base) in file.state_paths(module, tree.root()) {
+                let way =
+                    portable(&clean(relative(&tree.root().folder, base).join(root.stack.project_path(base)))) + "/";
+                // It goes into a string, which is a template in either syntax.
+                let quoted = Value::from(way.replace("${", "$${").replace("%{", "%%{")).to_string();
+                edits.push(Edit { file: index, bytes: at..at, text: quoted[1..quoted.len() - 1].to_owned() });
+            }
+        }
+    }
 }
 
 /// The arguments that the block gives, and those that `init` was last given in `folder`, without any credential.

@@ -1,6 +1,9 @@
 //! What the live tree says of one stack.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use terrane_common::SourceLocation;
 
@@ -17,8 +20,10 @@ pub(crate) struct StackSettings {
     pub layers: Vec<Arc<Layer>>,
     /// A local state's path is relative to the stack's folder.
     pub state: State,
-    /// Set for an HCL stack once its folder is copied, before any block is added. See [`workdir`](Self::workdir).
+    /// Set by `run_in`, or for an HCL stack once its folder is copied, before any block is added. See [`workdir`](Self::workdir).
     pub workdir: OnceLock<String>,
+    /// After `run_in`, the real folder that the stack's is laid out like.
+    pub mirrored: OnceLock<PathBuf>,
 }
 
 impl StackSettings {

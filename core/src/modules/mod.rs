@@ -12,12 +12,18 @@ use crate::{
     blocks::{Block, ModuleCall},
     expr::node::{Field, Node},
     files::Purpose,
+    live::StackSettings,
     schema::{ModuleInfo, flag::BARE},
 };
 
 /// Gives each call its source and providers, and copies local modules. `provider_name` gives the stack's name for a
 /// provider's source.
-pub(crate) fn connect<'a>(draft: &mut Draft, provider_name: &dyn Fn(&str) -> &'a str, context: &Context) {
+pub(crate) fn connect<'a>(
+    draft: &mut Draft,
+    provider_name: &dyn Fn(&str) -> &'a str,
+    context: &Context,
+    settings: &StackSettings,
+) {
     let Draft { blocks, scopes, errors, files, .. } = draft;
     let mut copied = HashMap::new();
     for block in blocks.iter_mut() {
@@ -34,7 +40,9 @@ pub(crate) fn connect<'a>(draft: &mut Draft, provider_name: &dyn Fn(&str) -> &'a
 
         let (package, source) = copied.entry(block.type_name.to_string()).or_insert_with(|| {
             let mut copies = context.copies(Purpose::Terraform);
-            let source = copy::copy(info, &block.type_name, &mut copies, &context.paths.root);
+            let source = copy::copy(info, &block.type_name, &mut copies, &context.paths.root, settings);
+            // At its own place, a file may already be there as a part of an asset or of another module.
+            files.iter().for_each(|(name, _)| _ = copies.files.remove(name));
             files.extend(copies.files);
             (info.package, source)
         });

@@ -10,16 +10,13 @@ use super::{
 };
 use crate::{
     Error,
-    authoring::Draft,
+    authoring::{ALLOWED_ACCOUNTS, Draft},
     blocks::{Block, Blocks},
     expr::node::{BlockId, Field},
     live::Config,
     manifest,
     schema::BlockKind,
 };
-
-/// The one argument that every configuration gets from the live tree. It can only make the provider refuse an account.
-pub(crate) const ALLOWED_ACCOUNTS: &str = "allowed_account_ids";
 
 /// What an HCL stack's own root module declares. For a stack that is made in Rust, this is empty.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 //! An override file replaces a whole nested block, so it must repeat the folder's own keys.
 
 use crate::{
-    Any, Expr,
+    authoring::merged_values,
     expr::node::{Field, Kind, Node},
     files::{Content, Files},
     schema::flag::UNTYPED,
@@ -64,25 +64,4 @@ fn merged(own: &HclArgument, given: Option<&Node>, files: &mut Files) -> Result<
         }
         HclArgument::Blocks(_) | HclArgument::Computed => return Err(NotOneBlock),
     })
-}
-
-/// The map or object `own`, which may be null, with the keys of `table` at any depth.
-fn merged_values(own: &Node, table: &[Field]) -> Node {
-    if table.is_empty() {
-        return own.clone();
-    }
-    let known = if let Some(Kind::Object(known)) = own.kind() { Some(known) } else { None };
-    let member = |field: &Field| {
-        let Some(Kind::Object(inner)) = field.value.kind() else { return field.clone() };
-        let own = match known {
-            Some(known) => {
-                Field::find(known, &field.name).map_or_else(|| Node::object(Vec::new()), |own| own.value.clone())
-            }
-            None => Node::call("try", vec![Expr::<Any>::of(own.clone()).attribute(&field.name).0, Node::Null]),
-        };
-        Field { value: merged_values(&own, inner), ..field.clone() }
-    };
-    let mut fields = Vec::from_iter(known.into_iter().flatten().cloned().chain(table.iter().map(member)));
-    Field::normalize(&mut fields);
-    if known.is_some() { Node::object(fields) } else { Node::call("merge", vec![own.clone(), Node::object(fields)]) }
 }

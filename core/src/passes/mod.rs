@@ -24,6 +24,6 @@ pub(crate) use policy::{enforce, waiver_problem};
 pub(crate) use run::{Conventions, Inputs, run};
 #[cfg(feature = "hcl")]
 pub(crate) use {
-    existing::{ALLOWED_ACCOUNTS, HclConfiguration, HclRequirement},
+    existing::{HclConfiguration, HclRequirement},
     merge::HclArgument,
 };

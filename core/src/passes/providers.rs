@@ -2,7 +2,7 @@
 
 use crate::{
     Error,
-    authoring::{live_arguments, put_beneath},
+    authoring::{add_live_arguments, live_arguments},
     blocks::{Block, Blocks, Body},
     error::Caller,
     expr::node::{Field, Function, Kind, Node, mark},
@@ -125,7 +125,7 @@ impl Requirements {
             };
             for block in blocks.iter_mut().filter(is_own) {
                 has_default |= block.name.is_empty();
-                put_beneath(block, &inherited);
+                add_live_arguments(block, &inherited);
             }
             if !has_default {
                 let call = requirement.first_use.unwrap_or(settings.call);

@@ -68,7 +68,7 @@ pub(crate) fn run(mut draft: Draft, inputs: &Inputs<'_>) -> Result<(FinishedStac
 
     // Put them in the form that is written.
     providers.assign_names(&mut draft.blocks);
-    modules::connect(&mut draft, &|source| providers.name_of(source), context);
+    modules::connect(&mut draft, &|source| providers.name_of(source), context, settings);
     moves::add(&mut draft, site);
     moves::add_live_imports(&mut draft, settings, existing);
     switched_off::hide_arguments(&mut draft.blocks);

@@ -37,7 +37,7 @@ pub(super) fn describe(spec: &StackSpec, built: &mut BuiltStack, format: Format,
     files.extend(metadata.map(|text| (METADATA_FILE.to_owned(), Content::file(text))));
     files[1..].sort_by(|a, b| a.0.cmp(&b.0));
     entry.hash = content_hash(&files);
-    if entry.is_hcl_stack() {
+    if !entry.workdir.is_empty() {
         // The folder's place can change its values. The name of the checkout, which `workdir` may hold, does not count.
         let place = format!("{} {}", entry.blueprint, entry.workdir.split('/').count());
         entry.hash = content_hash(&[(place, Content::file(entry.hash))]);

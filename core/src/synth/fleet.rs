@@ -331,7 +331,15 @@ impl Fleet {
         }
         let call = registration.as_ref().map_or(self.program.call, |blueprint| blueprint.call);
         let site = Site { path: path.clone(), config, has_live_tree: self.has_live_tree };
-        let settings = Arc::new(StackSettings { site, location, call, layers, state, workdir: Default::default() });
+        let settings = Arc::new(StackSettings {
+            site,
+            location,
+            call,
+            layers,
+            state,
+            workdir: Default::default(),
+            mirrored: Default::default(),
+        });
         let (earlier_providers, earlier_reads, moved) = Default::default();
         Ok(StackSpec { settings, blueprint: registration, earlier_providers, earlier_reads, moved })
     }

@@ -171,3 +171,29 @@ fn what_an_engine_saves_is_refused_under_any_name() {
         }
     }
 }
+
+#[test]
+fn an_asset_may_be_beside_the_folder_that_the_stack_runs_in_but_not_outside_the_stack() {
+    let project = project();
+    let placed = |at: &'static str| {
+        App::new().stack(STACK, move |stack: &Stack| {
+            stack.run_in("envs/app");
+            stack.add("page", Asset::path("site/index.html").at(at));
+            stack.output("state", stack.project_path("envs/net/terraform.tfstate"));
+            Ok(())
+        })
+    };
+    project.synth(placed("../../site/index.html"));
+    assert_eq!(project.read("terrane.out/acme/dev/app/site/index.html"), "hello");
+    let config = project.read("terrane.out/acme/dev/app/envs/app/main.tf.json");
+    assert_says(&config, &["\"../../../../../../envs/net/terraform.tfstate\""]);
+    for at in ["../../../index.html", "../app/main.tf", "..", "../../envs"] {
+        assert_says(&project.errors(placed(at)), &["give a path inside the stack's folder"]);
+    }
+    let late = App::new().stack(STACK, |stack: &Stack| {
+        stack.output("first", 1);
+        stack.run_in("envs/app");
+        Ok(())
+    });
+    assert_says(&project.errors(late), &["must be a blueprint's first call"]);
+}

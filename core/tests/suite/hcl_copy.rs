@@ -212,8 +212,7 @@ fn the_engine_runs_in_the_copy_with_its_version_files_and_assets() {
 
 #[test]
 fn what_holds_secrets_is_not_copied_or_opened_up() {
-    let project =
-        adopting("\ndata \"terraform_remote_state\" \"n\" { config = { path = \"../net/terraform.tfstate\" } }", "");
+    let project = adopting("\nlocals { state = file(\"../net/terraform.tfstate\") }", "");
     project.write("net/terraform.tfstate", "hunter2");
     assert_says(&project.errors(App::new()), &["`net/terraform.tfstate` may hold secrets", "infra/main.tf:2"]);
 

@@ -17,5 +17,6 @@ mod live;
 mod output;
 mod policies;
 mod project;
+mod providers;
 mod secrets;
 mod state;

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 use terrane_common::{StackPath, credentials};
-use terrane_convert::{Conversion, Job, Source, WORKSPACE};
+use terrane_convert::{Conversion, Job, Source};
 use walkdir::WalkDir;
 
 use super::{
@@ -167,9 +167,10 @@ impl Tree<'_> {
         };
         let (mut service, mut stacks, mut steps) = (new(format!("_services/{}", job.name))?, Vec::new(), Vec::new());
         conversion.values[0].iter().for_each(|(key, value)| service.set(&[key], value));
+        service.keep_comments(&terrane_hcl::variables_files(&self.source.root().folder, &[])?)?;
         steps.extend(keep_behaviour(&mut service, self.source, job, &|_| false)?);
         let mut shared = Vec::new();
-        for (((stack, _), values), withheld) in
+        for (((stack, variables), values), withheld) in
             targets.iter().zip(&conversion.values[1..]).zip(&conversion.withheld[1..])
         {
             let (mut file, environment) = (new(stack.to_string())?, live.join(stack.environment()));
@@ -180,6 +181,7 @@ impl Tree<'_> {
                     file.unset(key);
                 }
             }
+            file.keep_comments(variables.as_slice())?;
             let is_missing = |key: &&String| !values.contains_key(*key) && !conversion.values[0].contains_key(*key);
             let missing = Vec::from_iter(conversion.required.iter().filter(is_missing).map(String::as_str));
             if !missing.is_empty() {
@@ -234,9 +236,7 @@ impl Tree<'_> {
         };
         // Each workspace has a state of its own.
         let selected = files::read_optional_text(&folder.join(".terraform/environment"))?;
-        let has_workspaces = selected.is_some_and(|name| name.trim() != "default")
-            || (self.conversion.required.iter().any(|key| key == WORKSPACE)
-                && !self.source.root().variables.contains_key(WORKSPACE));
+        let has_workspaces = selected.is_some_and(|name| name.trim() != "default") || self.conversion.uses_workspace;
         let text = |value: Option<Value>| value.and_then(|value| value.as_str().map(str::to_owned));
         let key = match backend["type"].as_str() {
             Some("local") => {

@@ -71,6 +71,21 @@ impl LiveFile {
         }
     }
 
+    /// Puts the comments of the `.tfvars` files at `paths` before the keys that they were about.
+    pub fn keep_comments(&mut self, paths: &[PathBuf]) -> Result<()> {
+        for (name, lines) in terrane_convert::comments_in(paths)?.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+            let text = String::from_iter(
+                lines.iter().map(|line| format!("# {}\n", line.replace(char::is_control, " ").trim())),
+            );
+            match self.document.get_key_value_mut(&name) {
+                Some((_, Item::Table(table))) => table.decor_mut().set_prefix(format!("\n{text}")),
+                Some((mut key, _)) => key.leaf_decor_mut().set_prefix(text),
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
     pub fn remove(&mut self, outer: &[&str], key: &str) {
         if self.has(&[outer, &[key]].concat()) {
             self.table(outer).into_iter().for_each(|table| _ = table.remove(key));

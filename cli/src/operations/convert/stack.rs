@@ -64,7 +64,7 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
         let workspace = settings.terrane.get("hcl.workspace").cloned();
         added.insert(WORKSPACE.to_owned(), workspace.unwrap_or_else(|| "default".into()));
     }
-    let alike = fleet.paths().filter(|other| other.name() == stack.name() && !fleet.entry(other).workdir.is_empty());
+    let alike = fleet.paths().filter(|other| other.name() == stack.name() && fleet.entry(other).is_hcl_stack());
     let values = [added].into_iter().chain(alike.map(|other| fleet.entry(other).settings.clone())).collect();
     let mut job = Job { name: name.to_owned(), values, root, ..settings.job(extra) };
     let mut libraries = Libraries::new(workspace, fetcher);
@@ -172,15 +172,13 @@ impl Settings {
     }
 
     fn job(&self, extra_files: Vec<PathBuf>) -> Job {
-        let mut job = Job { extra_files, ..Job::default() };
+        let mut job = Job { extra_files, is_stack: true, ..Job::default() };
         job.public.extend(self.variables.iter().cloned());
         job.imports.extend(self.below("hcl.imports.").map(|(name, from)| (name.to_owned(), from)));
         for (key, constraint) in self.below("hcl.exports.") {
             let (contract, field) = key.split_once('.').unwrap_or_default();
             job.exports.entry(contract.to_owned()).or_default().insert(field.to_owned(), constraint);
         }
-        let arguments = self.below("providers.").map(|(key, _)| Vec::from_iter(key.split('.').take(2)).join("."));
-        job.overridden.extend(arguments.filter(|key| !key.ends_with(".version") && !key.ends_with(".source")));
         job.inheriting_aliases.extend(self.texts("hcl.inheriting_aliases").map(str::to_owned));
         job
     }

@@ -40,7 +40,7 @@ pub fn explain(changes: &mut Changes, plan: &PlanJson, workdir: &Workdir) {
             candidates.remove(&to);
             let (id, from) = moved_from(&change.address, &to);
             let source = workdir.engine.sources.of(&workdir.stack, &to).map(str::to_owned);
-            let is_hcl = source.is_none() && !workdir.entry.workdir.is_empty();
+            let is_hcl = source.is_none() && workdir.entry.is_hcl_stack();
             let (id, call) = (!is_hcl).then(|| (id, format!(".moved_from({from:?})"))).unzip();
             change.rename = Some(Rename { to, id, call, source });
         }

@@ -56,6 +56,8 @@ fn applied_hcl_and_json_become_clean_rust_that_plans_empty() {
         "if settings.enabled {",
         "(1..=9).contains(&settings.replicas)",
         "pub token: Secret",
+        ".ignore_live_tree()",
+        "stack.run_in(\"terraform/language\");",
         "settings.units.iter().enumerate()",
         "/// What it is called.",
     ];
@@ -66,9 +68,12 @@ fn applied_hcl_and_json_become_clean_rust_that_plans_empty() {
 
     // One validation is decided by synth, and the other by the plan.
     let settings = user.read("live/acme/dev/language.toml");
+    assert!(settings.contains("# One for each zone.\nreplicas = 3") && !settings.contains("turned-off"), "{settings}");
     user.write("live/acme/dev/language.toml", &settings.replace("replicas = 3", "replicas = 30"));
     let refused = user.exits(1, "synth");
-    assert!(refused.contains("Use 1 to 9.") && refused.contains("language.toml:4"), "{refused}");
+    assert!(refused.contains("Use 1 to 9.") && refused.contains("language.toml:5"), "{refused}");
+    user.write("live/acme/dev/language.toml", &format!("token = \"Put this in a secrets file.\"\n{settings}"));
+    assert_has(&user.exits(1, "synth"), &["`token`", "language.toml:1"]);
     user.write("live/acme/dev/language.toml", &format!("name = \"UPPER\"\n{settings}"));
     assert!(user.exits(1, "plan acme/dev/language").contains("Use lower-case letters."));
 }
@@ -129,15 +134,6 @@ fn no_value_from_a_file_of_variables_is_leaked_or_lost_unnoticed() {
     assert_has(&user.exits(4, "convert kept"), &["kept/terraform.tfvars: api\n", "--copy-ignored"]);
     assert!(!user.path("live/_services/kept.toml").exists());
     user.exits(0, "convert kept --copy-ignored");
-
-    let variable = "variable \"m\" { type = map(list(any)) }";
-    user.write(
-        "deep/main.tf",
-        &format!(
-            "{variable}\nlocals {{ l = var.m }}\nresource \"terraform_data\" \"a\" {{ triggers_replace = local.l }}"
-        ),
-    );
-    assert_has(&user.exits(0, "convert deep"), &["main.tf:2: `var.m` may get another type"]);
 
     user.write("nulls/main.tf", "variable \"owner\" { default = \"platform\" }");
     user.write("nulls/terraform.tfvars", "owner = null");

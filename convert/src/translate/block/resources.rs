@@ -16,7 +16,7 @@ use crate::{
         types::{Getters, Type},
         value::{Form, Value},
     },
-    source::{self, walk},
+    source,
     translate::{Statement, Translator},
 };
 
@@ -46,7 +46,7 @@ impl Translator<'_> {
         {
             self.note(
                 path.start,
-                "a relative path now starts in the stack's folder, so this file is written once more",
+                "the engine now runs under the output folder, so a file at a relative path is written once more, there",
             );
         }
         let typed = self.library_of(block).and_then(|library| library.block(&block.kind, type_name));
@@ -81,7 +81,7 @@ impl Translator<'_> {
         self.declare(block, &meta, &own, variable, |this| {
             let Ok((rust, fields)) = typed else {
                 let name = this.names.take(&["block".to_owned()], "_");
-                this.reads_state = type_name == "terraform_remote_state";
+                this.reads_state = assets::reads_state(block) && !this.job.is_sample;
                 let closure = text::closure(&name, &text::chain(&name, &this.setters(&arguments, &Builder::default())));
                 this.reads_state = false;
                 this.names.release(&name);
@@ -120,34 +120,18 @@ impl Translator<'_> {
 
     pub(super) fn provider(&mut self, block: &Block, variable: &str) -> (Statement, Option<Value>) {
         let (name, at, alias) = (&block.labels[0], block.bytes.start, block.text("alias"));
-        let (mut arguments, meta) = split(block, &["alias", "version", "for_each"]);
+        let (arguments, meta) = split(block, &["alias", "version", "for_each"]);
         self.allow_only(&meta, &["alias", "version"]);
-        let is_kept = |argument: &str| alias.is_some() || !self.job.overridden.contains(&format!("{name}.{argument}"));
-        arguments.attributes.retain(|own| is_kept(&own.name));
-        arguments.blocks.retain(|own| is_kept(walk::block_type(own)));
-        if let Some(alias) =
-            alias.as_ref().filter(|alias| !self.job.inheriting_aliases.contains(&format!("{name}.{alias}")))
-        {
-            let is_set = |own: &str| {
-                block.attribute(own).is_some() || block.blocks.iter().any(|nested| walk::block_type(nested) == own)
-            };
-            let live = self.job.overridden.iter().filter_map(|key| key.strip_prefix(name)?.strip_prefix('.'));
-            for argument in live.filter(|argument| *argument != "allowed_account_ids" && !is_set(argument)) {
-                self.fail(at, format!("in Rust, `{name}.{alias}` would take the live tree's `{argument}`; set that in this block, or list it in `terrane.hcl.inheriting_aliases`"));
-            }
-            if !self.job.is_sample {
-                self.note(
-                    at,
-                    format!(
-                        "`{name}.{alias}` takes what it leaves out from the live tree's `terrane.providers.{name}`"
-                    ),
-                );
-            }
-        }
         let Some((rust, fields)) = self.job.providers.get(name).map(Library::configuration) else {
             return (self.fail(at, format!("`{name}` has no bindings; run `terrane get` for it")).typed().into(), None);
         };
-        let (start, calls) = self.built(&rust, fields, &arguments, true);
+        let (start, mut calls) = self.built(&rust, fields, &arguments, true);
+        match &alias {
+            _ if self.job.is_sample => {}
+            Some(alias) if self.job.inheriting_aliases.contains(&format!("{name}.{alias}")) => {}
+            Some(_) => calls.push(".ignore_live_tree()".to_owned()),
+            None => calls.extend(self.job.is_stack.then(|| ".prefer_live_tree()".to_owned())),
+        }
         let configuration = text::chain(&start, &calls);
         match alias {
             Some(alias) => {

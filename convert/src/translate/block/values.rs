@@ -18,7 +18,7 @@ use crate::{
 impl Translator<'_> {
     pub(super) fn local(&mut self, block: &Block, naming: &Naming<'_>) -> (Statement, Option<Value>) {
         let value = self.counted(|this| this.expression(&block.attributes[0].value)).settled();
-        let origin = Origin { setting: None, ..value.origin.clone() };
+        let origin = Origin { setting: None, constraint: None, ..value.origin.clone() };
         let variable =
             Value { form: Form::Variable(naming.variable.to_owned()), r#type: value.r#type.closed(), origin };
         if naming.stays_local {

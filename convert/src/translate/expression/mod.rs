@@ -21,13 +21,32 @@ use crate::rust::{
 
 impl Translator<'_> {
     pub fn expression(&mut self, expression: &Expression) -> Value {
+        let has_fixed_type = match &expression.kind {
+            Kind::Template(parts) => parts.len() > 1,
+            Kind::Call(call) => signatures::of(&call.name).is_some() || ["contains", "format"].contains(&&*call.name),
+            kind => matches!(kind, Kind::Not(_) | Kind::Operation { .. }),
+        };
+        self.is_state_path &= matches!(expression.kind, Kind::Text(_) | Kind::Template(_));
+        self.storing_types(!has_fixed_type, |this| this.translate(expression))
+    }
+
+    /// Calls `translate`. Unless its result `can_be_stored`, the exact types of settings do not matter to it.
+    fn storing_types<T>(&mut self, can_be_stored: bool, translate: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.stores_types;
+        self.stores_types &= can_be_stored;
+        let result = translate(self);
+        self.stores_types = outer;
+        result
+    }
+
+    fn translate(&mut self, expression: &Expression) -> Value {
         let at = expression.bytes.start;
         match &expression.kind {
             Kind::Null => Value::null(),
             Kind::Bool(value) => Value::literal(*value),
             Kind::Number(number) => self.number(number.as_ref(), expression),
-            Kind::Text(text) => self.text(text, at),
-            Kind::Template(parts) => self.template(parts, at),
+            Kind::Text(text) => self.text(text),
+            Kind::Template(parts) => self.template(parts),
             Kind::Name(name) => self.reference(name, &[], at),
             Kind::Array(members) => Value::list(self.members(expression, members.iter().map(|member| (None, member)))),
             Kind::Object(members) => self.object(expression, members),
@@ -117,8 +136,11 @@ impl Translator<'_> {
                 self.comments().within(done..bytes.start)
             };
             done = line_end;
+            let is_path = key.and_then(value::key).is_some_and(|key| key == "path");
             let key = key.map(|key| value::key(key).map_or_else(|| self.expression(key), Value::literal));
+            self.is_state_path = self.reads_state && is_path;
             all.push(Member { comments, key, value: self.expression(member) });
+            self.is_state_path = false;
         }
         all
     }

@@ -42,25 +42,23 @@ impl Translator<'_> {
             },
         };
         start.origin.setting.iter().for_each(|name| _ = self.uses.types.entry(name.clone()).or_default());
-        let value = self.steps(start.clone(), rest);
         let variable = address.strip_prefix("var.").and_then(|name| self.source.root().variables.get(name));
-        let Some(variable) =
-            variable.filter(|_| self.stores_types && start.origin.is_declared && !value.r#type.is_primitive())
-        else {
-            return value;
+        let Some(declared) = variable.filter(|_| start.origin.is_declared).map(|variable| &variable.r#type) else {
+            return self.steps(start, rest);
         };
-        if value.is_flat_setting() {
-            return value.with_its_type();
+        // The longest start of the reference that is still a part of the setting in Rust.
+        let (mut part, mut constraint, mut done) = (start, declared, 0);
+        while let Some(inner) = rest.get(done).and_then(|_| types::at(constraint, &rest[done..=done]))
+            && part.as_place().is_some_and(|place| matches!(place.plain, Plain::Struct(_)))
+        {
+            (part, constraint, done) = (self.steps(part, &rest[done..=done]), inner, done + 1);
         }
-        let Some(template) = types::conversion(&variable.r#type) else {
-            self.note(
-                at,
-                format!("`{address}` may get another type, which `terraform_data` takes for a change. Check the plan"),
-            );
-            return value;
-        };
-        let exact = self.raw(&template, &[start], at, format!("`terraform_data` stores the exact type of `{address}`"));
-        self.steps(exact, rest)
+        part.origin.constraint = (!types::is_primitive(constraint)).then(|| constraint.to_string());
+        let value = self.steps(part.clone(), &rest[done..]);
+        match self.stores_types && !value.r#type.is_primitive() {
+            true => self.steps(part.with_its_type(), &rest[done..]),
+            false => value,
+        }
     }
 
     fn unknown_reference(&mut self, address: String, steps: &[Step], at: usize) -> Value {

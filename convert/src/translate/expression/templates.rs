@@ -17,19 +17,15 @@ use crate::{
     translate::Translator,
 };
 
-/// The project's root, from `terrane.out/<org>/<env>/<stack>`.
-const ROOT_FROM_STACK: &str = "../../../..";
-
 impl Translator<'_> {
-    pub(super) fn text(&mut self, text: &str, at: usize) -> Value {
-        match self.outside_path(text, false, at) {
-            Some((asset, "")) => asset,
-            Some((asset, rest)) => self.joined(vec![asset, Value::literal(rest)]),
+    pub(super) fn text(&mut self, text: &str) -> Value {
+        match self.state_path(text, true) {
+            Some((state, rest)) => self.joined(vec![state, Value::literal(rest)]),
             None => Value::literal(text),
         }
     }
 
-    pub(super) fn template(&mut self, parts: &[Part], at: usize) -> Value {
+    pub(super) fn template(&mut self, parts: &[Part]) -> Value {
         let (path, rest) = match parts {
             [Part::Interpolation(only)] => return self.expression(only),
             [Part::Interpolation(folder), Part::Literal(path), rest @ ..] if assets::is_folder(folder) => {
@@ -38,48 +34,34 @@ impl Translator<'_> {
             [Part::Literal(path), rest @ ..] => (path.as_str(), rest),
             _ => ("", parts),
         };
-        let pieces = match self.outside_path(path, !rest.is_empty(), at) {
-            Some((asset, after)) => {
-                [vec![asset, Value::literal(after)], self.pieces(&mut rest.iter().peekable())].concat()
+        let pieces = match self.state_path(path, rest.is_empty()) {
+            Some((state, after)) => {
+                [vec![state, Value::literal(after)], self.pieces(&mut rest.iter().peekable())].concat()
             }
             None => self.pieces(&mut parts.iter().peekable()),
         };
         self.joined(pieces)
     }
 
-    /// If `path` leaves the folder for something that exists, the new path of that, and the rest of `path`.
-    fn outside_path<'t>(&mut self, path: &'t str, is_continued: bool, at: usize) -> Option<(Value, &'t str)> {
-        if !path.trim_start_matches("./").starts_with("../") {
+    /// If `path` is the relative path of a local state, or its start, the new path of that and the rest of `path`.
+    fn state_path<'t>(&mut self, path: &'t str, is_whole: bool) -> Option<(Value, &'t str)> {
+        if !std::mem::take(&mut self.is_state_path) || path.is_empty() || path.starts_with(['/', '~']) {
             return None;
         }
-        let folder = &self.source.root().folder;
-        if self.reads_state {
-            let end = path.rfind('/').unwrap_or_default();
-            let target = paths::relative(&paths::clean(folder.join(&path[..end])), &self.job.root);
-            self.note(at, "this path now leads from the stack's folder in `terrane.out` to the same state");
-            let from_stack = paths::clean(Path::new(ROOT_FROM_STACK).join(target));
-            return Some((Value::literal(paths::portable(&from_stack)), &path[end..]));
-        }
-        let whole = (!is_continued).then_some(path.trim_end_matches('/').len());
-        let ends = whole.into_iter().chain(path.rmatch_indices('/').map(|(end, _)| end));
-        let (end, target) =
-            ends.map(|end| (end, paths::clean(folder.join(&path[..end])))).find(|(_, target)| target.exists())?;
-        if folder.starts_with(&target) {
-            self.note(at, "this path leaves the folder, and what it names was not found. Add that as an `Asset`");
-            return None;
-        }
-        self.note(at, "this path leaves the folder, so it is now an asset's. A resource that stores it changes once");
-        let name = target.file_name().unwrap_or_default().to_string_lossy();
-        let asset = self.asset(&name, &target, None);
-        Some((Value::reference(Form::Expr(asset + ".path()"), Type::String), &path[end..]))
+        let (start, rest) = path.split_at(if is_whole { path.len() } else { path.rfind('/')? });
+        let target = paths::relative(&paths::clean(self.source.root().folder.join(start)), &self.job.root);
+        let code = format!(
+            "Expr::<String>::new({})",
+            text::call("stack.project_path", &[text::string(&paths::portable(&target))])
+        );
+        Some((Value::reference(Form::Expr(code), Type::String), rest))
     }
 
-    /// Code that adds an asset, perhaps `at` a path of its own.
-    pub fn asset(&mut self, name: &str, path: &Path, at: Option<&str>) -> String {
-        let (id, path) =
-            (self.ids.take(&[names::id(name)], "_"), paths::portable(&paths::relative(path, &self.job.root)));
-        let place = at.map(|at| format!(".at({})", text::string(at))).unwrap_or_default();
-        let asset = format!("Asset::path({}){place}", text::string(&path));
+    /// Code that adds the file or folder at `path` as an asset, `at` a path from the configuration.
+    pub fn asset(&mut self, path: &Path, at: &str) -> String {
+        let id = self.ids.take(&[names::id(at.rsplit('/').next().unwrap_or(at))], "_");
+        let path = paths::portable(&paths::relative(path, &self.job.root));
+        let asset = format!("Asset::path({}).at({})", text::string(&path), text::string(at));
         self.result.assets.insert(path);
         text::call("stack.add", &[text::string(&id), asset])
     }

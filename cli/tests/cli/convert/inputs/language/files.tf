@@ -52,7 +52,15 @@ locals {
 
 resource "terraform_data" "nested" {
   input            = var.units
-  triggers_replace = [local.stored, var.groups["none"], var.absent, var.shapes, var.shapes.names, var.listeners]
+  triggers_replace = [local.stored, var.groups["none"], var.absent, var.shapes, var.shapes.names, var.listeners, var.open, var.open.pair]
+}
+
+resource "terraform_data" "paths" {
+  triggers_replace = ["${path.module}/../shared/note.txt", module.label.folder, file(var.shared), var.no_units == []]
+}
+
+output "nested" {
+  value = { all = var.units, merged = merge(var.groups, var.groups), stored = local.stored, one = var.open.lists["a"] }
 }
 
 data "terraform_remote_state" "names" {

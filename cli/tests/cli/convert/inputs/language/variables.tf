@@ -128,3 +128,15 @@ variable "shapes" {
   type    = object({ names = list(string), tables = map(map(number)), rules = set(object({ port = optional(number) })) })
   default = { names = [], tables = {}, rules = [{}, { port = 1 }] }
 }
+
+variable "open" {
+  type    = object({ lists = map(list(any)), pair = tuple([string, list(number)]) })
+  default = { lists = { a = [1, "b"], none = [] }, pair = [1, []] }
+}
+
+variable "no_units" {
+  type    = list(object({ name = string }))
+  default = []
+}
+
+variable "shared" { default = "../shared/given.txt" }

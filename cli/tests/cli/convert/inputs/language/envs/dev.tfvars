@@ -1,2 +1,3 @@
-replicas = 3
+replicas = 3 # One for each zone.
+# password = "turned-off"
 tags     = { stage = "dev" }

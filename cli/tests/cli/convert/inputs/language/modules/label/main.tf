@@ -5,3 +5,4 @@ variable "sizes" { type = map(object({ port = number })) }
 resource "terraform_data" "all" { input = [var.parts, var.rules, var.sizes] }
 
 output "text" { value = join("-", var.parts) }
+output "folder" { value = path.module }
