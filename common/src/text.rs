@@ -1,5 +1,7 @@
 //! Pieces of messages and reports.
 
+use serde_json::Value;
+
 /// `1 stack`, `2 stacks`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -51,5 +53,14 @@ mod tests {
     fn text_cannot_leave_its_code_span() {
         assert_eq!(code_span("a[\"<b>\"]"), "`a[\"<b>\"]`");
         assert_eq!(code_span("a``b`\n# c"), "``` a``b` # c ```");
+    }
+}
+
+/// The strings in `value`, at any depth.
+pub fn strings_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(members) => members.iter().flat_map(strings_in).collect(),
+        Value::Object(members) => members.values().flat_map(strings_in).collect(),
+        _ => Vec::from_iter(value.as_str()),
     }
 }

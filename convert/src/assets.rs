@@ -5,8 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::Value as Json;
-use terrane_common::paths;
+use terrane_common::{paths, text::strings_in};
 use terrane_hcl::{
     File, Place, Reach, Result,
     syntax::{Block, Expression, Kind, Part},
@@ -36,36 +35,48 @@ pub struct Layout {
     pub assets: BTreeMap<String, PathBuf>,
     /// The argument of `run_in`, if a path depends on the folder's place.
     pub folder: Option<String>,
+    /// The settings that hold paths.
+    pub settings: Vec<String>,
     /// The paths that may name anything around the folder.
     pub unknown: Vec<Place>,
 }
 
-pub fn find(source: &Source, job: &Job) -> Result<Layout> {
+/// The variables that `is_setting` can get other values later, so what they name is copied at synth.
+pub fn find(source: &Source, job: &Job, is_setting: &dyn Fn(&str) -> bool) -> Result<Layout> {
     let (mut starts, mut outputs, mut written) = (Starts::default(), Starts::default(), Vec::new());
+    let mut of_settings = Vec::new();
     for item in source.items.iter().filter(|item| !reads_state(&item.block)) {
         walk::each_argument(&item.block, &mut |name, expression| {
             let is_source = item.block.kind == "module" && name == "source";
             if is_written(&item.block, name) {
                 outputs.add_expression(expression);
                 written.push(source.place(item.file, expression.bytes.start));
+            } else if item.block.kind == "variable" && is_setting(item.name()) {
+                of_settings.push(source.place(item.file, expression.bytes.start));
             } else if !is_source && name != "description" {
                 starts.add_expression(expression);
             }
         });
     }
-    job.values.iter().flat_map(|values| values.values()).flat_map(texts).for_each(|text| starts.add_text(text, false));
+    let defaults = source.tree.modules[1..].iter().flat_map(|module| module.variables.values());
+    defaults
+        .filter_map(|own| own.default_value.as_ref())
+        .flat_map(strings_in)
+        .for_each(|text| starts.add_text(text, false));
 
     let folder = &source.root().folder;
     let place = Place { file: folder.as_path().into(), line: 0 };
     let mut reaches = source.tree.reaches();
-    for values in &job.values {
-        values.values().flat_map(texts).for_each(|text| reaches.extend(Reach::of_value(text, folder, place.clone())));
-    }
+    reaches.retain(|reach| !of_settings.contains(&reach.place));
+    let (settings, setting_ups) = path_settings(source, job, is_setting);
     let is_own = |reach: &Reach| source.root().files.iter().any(|file| file.path == reach.place.file);
     let is_module = |reach: &Reach| source.tree.modules.iter().any(|module| module.folder == reach.target);
     // A module's copy has what it reaches from its own folder.
     reaches.retain(|reach| {
-        (is_own(reach) || !reach.is_from_module) && !is_module(reach) && !written.contains(&reach.place)
+        (is_own(reach) || !reach.is_from_module)
+            && !is_module(reach)
+            && !written.contains(&reach.place)
+            && !reach.target.to_string_lossy().contains(".tfstate")
     });
     let (around, mut named): (Vec<_>, Vec<_>) = reaches.iter().partition(|reach| folder.starts_with(&reach.target));
     named.sort_by_key(|reach| &reach.target);
@@ -99,13 +110,37 @@ pub fn find(source: &Source, job: &Job) -> Result<Layout> {
     let is_placed = |file: &File| file.text.contains("path.module");
     let has_placed_module = source.tree.modules[1..].iter().any(|module| module.files.iter().any(is_placed));
     let reached = outside.keys().map(|path| ups(path));
-    let ups = reached.chain([starts.ups, outputs.ups, usize::from(has_placed_module)]).max().unwrap_or_default();
+    let ups =
+        reached.chain([starts.ups, outputs.ups, setting_ups, usize::from(has_placed_module)]).max().unwrap_or_default();
     let unknown = around.into_iter().filter(|reach| reach.target != *folder && reach.is_continued);
     Ok(Layout {
         assets: found.into_iter().chain(outside).collect(),
         folder: (ups > 0).then(|| place_of(folder, &job.root, ups)).flatten(),
+        settings,
         unknown: unknown.map(|reach| reach.place.clone()).collect(),
     })
+}
+
+/// The settings that name a file, or a folder whose files are listed. If there is one, also how far up they need to go.
+fn path_settings(source: &Source, job: &Job, is_setting: &dyn Fn(&str) -> bool) -> (Vec<String>, usize) {
+    const MARKER: &str = "any-folder-of-a-setting";
+    let (folder, mut names, mut most) = (&source.root().folder, Vec::new(), 0);
+    for (name, variable) in source.root().variables.iter().filter(|(name, _)| is_setting(name)) {
+        let values = job.values.iter().filter_map(|values| values.get(name)).chain(&variable.default_value);
+        let mut own = Starts::default();
+        values
+            .flat_map(strings_in)
+            .filter(|text| !text.contains(".tfstate"))
+            .for_each(|text| own.add_text(text, false));
+        let is_file =
+            |name: &String| !name.is_empty() && name != ".." && !is_terraforms(name) && folder.join(name).exists();
+        let listed = source.tree.possible_listings(&mut [(name.as_str(), MARKER)].into_iter());
+        if own.ups > 0 || own.names.iter().any(is_file) || listed.iter().any(|reach| reach.target.ends_with(MARKER)) {
+            names.push(name.clone());
+            most = most.max(own.ups).max(1);
+        }
+    }
+    (names, most)
 }
 
 /// The path of `folder` from `root`. It goes through a folder that is at least `ups` above `folder`.
@@ -118,14 +153,6 @@ fn place_of(folder: &Path, root: &Path, ups: usize) -> Option<String> {
 /// How many `..` a path starts with.
 fn ups(path: &str) -> usize {
     path.split('/').filter(|step| !matches!(*step, "" | ".")).take_while(|step| *step == "..").count()
-}
-
-fn texts(value: &Json) -> Vec<&str> {
-    match value {
-        Json::Array(members) => members.iter().flat_map(texts).collect(),
-        Json::Object(members) => members.values().flat_map(texts).collect(),
-        _ => Vec::from_iter(value.as_str()),
-    }
 }
 
 /// Whether `block` reads another configuration's local state.
@@ -145,21 +172,25 @@ pub fn is_written(block: &Block, argument: &str) -> bool {
 
 /// The file that `path` names in the folder, if it is not there. It is then no asset, although a build may make it.
 pub fn missing(path: &Expression, source: &Source, job: &Job) -> Option<String> {
-    let text = match &path.kind {
-        Kind::Text(text) => text.clone(),
-        Kind::Template(parts) => match &parts[..] {
-            [Part::Interpolation(start), Part::Literal(rest)] if is_folder(start) => rest.strip_prefix('/')?.to_owned(),
-            _ => return None,
-        },
-        _ => {
-            let name = value::dotted(path)?.strip_prefix("var.")?.to_owned();
-            let given = job.values.iter().rev().find_map(|values| values.get(&name));
-            given.or(source.root().variables.get(&name)?.default_value.as_ref())?.as_str()?.to_owned()
-        }
+    let of_variable = || {
+        let name = value::dotted(path)?.strip_prefix("var.")?.to_owned();
+        let given = job.values.iter().rev().find_map(|values| values.get(&name));
+        Some(given.or(source.root().variables.get(&name)?.default_value.as_ref())?.as_str()?.to_owned())
     };
+    let text = literal_path(path).or_else(of_variable)?;
     let is_there =
         source.root().folder.join(&text).exists() || job.extra_files.iter().any(|file| file.ends_with(&text));
     (!is_there && !job.is_sample && !text.starts_with(['/', '~'])).then_some(text)
+}
+
+/// The path from the folder, if it has no computed part.
+pub fn literal_path(path: &Expression) -> Option<String> {
+    match &path.kind {
+        Kind::Template(parts) if let [Part::Interpolation(start), Part::Literal(rest)] = &parts[..] => {
+            rest.strip_prefix('/').filter(|_| is_folder(start)).map(str::to_owned)
+        }
+        _ => value::text(path),
+    }
 }
 
 /// Whether it is `path.module`, `path.root` or `path.cwd`.

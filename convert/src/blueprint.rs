@@ -62,13 +62,26 @@ fn pass(source: &Source, job: &Job, uses: &Uses) -> Result<(Conversion, Uses), V
             .insert(format!("var.{}", field.key), Known { part: None, inside: value.clone(), outside: value });
     }
 
-    let found =
-        if job.is_sample { Default::default() } else { assets::find(source, job).map_err(|error| vec![error])? };
+    let found = if job.is_sample {
+        Default::default()
+    } else {
+        assets::find(source, job, &|name| settings.is_plain(name)).map_err(|error| vec![error])?
+    };
     let mut assets =
         Vec::from_iter(found.folder.iter().map(|folder| text::call("stack.run_in", &[text::string(folder)])));
     assets.extend(found.assets.iter().map(|(at, path)| translator.asset(path, at)));
+    let with_paths = settings.fields.iter().filter(|setting| found.settings.contains(&setting.field.key));
+    assets.extend(with_paths.map(|setting| format!("stack.copy_paths_in(&self.{})", setting.field.name)));
     let unknown = "this path may name anything around the folder. Add what it names with `Asset::path(…).at(\"../…\")`";
     translator.result.notes.extend(found.unknown.into_iter().map(|place| Note { place, message: unknown.to_owned() }));
+    for module in &source.tree.modules[1..] {
+        for file in &module.files {
+            let problem =
+                "a module that Rust calls cannot read a local state by a relative path; read it in the root module";
+            let paths = file.state_paths(module, source.root());
+            translator.errors.extend(paths.iter().map(|(bytes, _)| file.place(bytes.start).error(problem)));
+        }
+    }
     items::translate(&mut translator, &items, &order, &mut functions);
 
     let Translator { mut result, mut errors, uses, deprecated, .. } = translator;

@@ -49,6 +49,7 @@ pub fn write(blueprint: &Blueprint<'_>, result: &mut Conversion) {
     let (name, module) = (result.type_name.clone(), names::variable(&job.name));
     let is_read = |field: &crate::rust::plain::Field| {
         ["self", "settings"].iter().any(|owner| is_used(&format!("{owner}.{}", field.name)))
+            || blueprint.assets.iter().any(|code| code.ends_with(&format!("self.{})", field.name)))
     };
     let (own, others) = declaration::declare(settings, &name, &is_read);
 

@@ -94,7 +94,7 @@ pub fn translate(translator: &mut Translator<'_>, items: &[Item], order: &Order,
     let parts =
         order.parts.iter().enumerate().flat_map(|(number, part)| part.items.iter().map(move |index| (*index, number)));
     let (part_of, must_stay) = (HashMap::<_, _>::from_iter(parts.clone()), locals_that_must_stay(items));
-    let (mut terms, stored) = (HashMap::new(), types::stored_locals(items));
+    let (mut terms, stored) = (HashMap::new(), types::stored_locals(items, &translator.source.tree));
     for (index, part) in parts {
         let (item, users) = (&items[index], &order.users[index]);
         let mut stays_local = order.in_circle.contains(&index) || must_stay.contains(item.name());
@@ -106,8 +106,8 @@ pub fn translate(translator: &mut Translator<'_>, items: &[Item], order: &Order,
         let holder = functions[part].holder.clone();
         let holder = users.iter().any(|user| part_of[user] != part).then_some(holder.as_str());
         (translator.file, translator.part) = (item.file, part);
-        translator.stores_types =
-            types::is_stored_by(&item.block) || item.address().is_some_and(|own| stored.contains(&own));
+        translator.stores_types = types::is_stored_by(&item.block, &translator.source.tree)
+            || item.address().is_some_and(|own| stored.contains(&own));
         let statement: Statement = translator.item(item, &Naming { variable: &variables[index], holder, stays_local });
         let comments =
             [item.comments.clone(), translator.comments().missing_from(&statement.code, item.block.bytes.clone())];

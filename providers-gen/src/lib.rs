@@ -15,6 +15,11 @@ mod module;
 pub mod names;
 mod package;
 #[cfg(feature = "schema")]
+#[doc(hidden)]
+pub mod probe;
+#[doc(hidden)]
+pub mod rules;
+#[cfg(feature = "schema")]
 mod schema;
 #[cfg(feature = "schema")]
 mod shapes;

@@ -1,5 +1,7 @@
 //! A provider's or module's schema, with each distinct shape of block kept once.
 
+use crate::rules::Rules;
+
 /// Everything that bindings are generated from.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Schema {
@@ -18,6 +20,8 @@ pub struct Schema {
     /// Set if the bindings are those of a module. Then the source and version are the module's, the configuration is
     /// its variables, and there are no blocks or functions.
     pub module: Option<Module>,
+    /// What the provider refuses. These are in a file of their own, beside the snapshot.
+    pub rules: Rules,
 }
 
 /// What a module has that a provider does not.
@@ -181,6 +185,13 @@ impl Schema {
     /// The shape at the leaf of `type`, if that is an object.
     pub fn shape_of(&self, r#type: &Type) -> Option<&Shape> {
         r#type.object().map(|index| &self.shapes[index].shape)
+    }
+}
+
+impl Block {
+    /// Its key in [`Rules`].
+    pub fn key(&self) -> String {
+        format!("{}\t{}", self.kind.keyword(), self.name)
     }
 }
 

@@ -58,7 +58,8 @@ impl Schema {
         let library = format!(
             "//! {about}\n\
              \n\
-             #![allow(non_camel_case_types, non_snake_case, dead_code, clippy::all, rustdoc::all)]\n\
+             #![allow(non_camel_case_types, non_snake_case)]\n\
+             #![allow(dead_code, clippy::all, rustdoc::all)]\n\
              \n\
              include!(concat!(env!(\"OUT_DIR\"), \"/bindings.rs\"));\n"
         );

@@ -84,7 +84,7 @@ impl Lowering {
             configuration,
             blocks,
             functions,
-            module: None,
+            ..Schema::default()
         })
     }
 

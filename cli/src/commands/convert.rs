@@ -38,7 +38,7 @@ pub struct Args {
     /// Turn local modules into components, and move their resources. By default, they stay module calls
     #[arg(long, requires = "source")]
     components: bool,
-    /// Copy values to the live tree even from `.tfvars` files that git ignores
+    /// Copy values and code even from `.tfvars` and `.tf` files that git ignores
     #[arg(long, requires = "source")]
     copy_ignored: bool,
     /// For a stack, keep the Rust even if its plan fails or differs
@@ -83,6 +83,7 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         )?
     } else {
         ensure!(args.env.is_empty(), Usage("--env is for a folder, and there is no such folder"));
+        ensure!(source.split('/').count() == 3, Usage("there is no such folder, and a stack is `ORG/ENV/NAME`"));
         let request = stack::Request {
             stack: source,
             name: args.name.as_deref(),

@@ -10,7 +10,7 @@ use terrane_common::StackPath;
 
 use super::args::StackArgs;
 use crate::{
-    engine::{Engine, Workdir, backend, init, local_state, metadata, outcome, runner, stored_metadata, stored_secrets},
+    engine::{Engine, Workdir, backend, init, local_state, outcome, runner, stored_metadata, stored_secrets},
     operations::guards::missing_state,
     project::{Project, Stacks},
     report::terminal,
@@ -38,6 +38,11 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         [command @ ("apply" | "destroy"), ..] => {
             refuse!("running it through `exec` would skip every safety check. Use `terrane {command}`")
         }
+        ["refresh", ..] => {
+            refuse!(
+                "it is an apply with no approval, and would publish this checkout's outputs. `terrane apply` refreshes too"
+            )
+        }
         // The engine would keep using that workspace in later runs.
         ["workspace" | "env", "new" | "select", ..] => {
             refuse!(
@@ -47,8 +52,8 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         _ => {}
     }
     args.target.with_engine(project, "exec", |engine, stacks| {
-        // The state that these start would hide from every later command that the real one is missing.
-        if writes_outputs(&arguments)
+        // The state that it starts would hide from every later command that the real one is missing.
+        if is_import(&arguments)
             && let Some((stack, missing)) = missing_state::find(engine.fleet, &stacks)?.first_key_value()
         {
             refuse!("{stack}: {}. {}", missing.problem(), missing.remedy());
@@ -66,7 +71,7 @@ fn attached(engine: &Engine, stack: &StackPath, arguments: &[&str]) -> Result<Ex
     prepare(&mut workdir, arguments)?;
     let on_interrupt = if io::stdin().is_terminal() { OnInterrupt::SharesTerminal } else { OnInterrupt::Stop };
     let run = || process::supervise(workdir.command(arguments).stdin(Stdio::inherit()), on_interrupt, |_| {});
-    let status = keeping_metadata(&workdir, arguments, run)?;
+    let status = keeping_outputs(&workdir, arguments, run)?;
     if status.success() {
         return Ok(Exit::Success);
     }
@@ -79,7 +84,7 @@ fn captured(engine: &Engine, stacks: &Stacks, arguments: &[&str]) -> Result<Exit
         prepare(workdir, arguments)?;
         stored_secrets::try_hide(workdir);
         let run = || workdir.capture(workdir.command(arguments), OnInterrupt::Stop);
-        let mut finished = keeping_metadata(workdir, arguments, run)?;
+        let mut finished = keeping_outputs(workdir, arguments, run)?;
         let printed = workdir.redact(&finished.stdout) + &finished.stderr;
         finished.stderr.clone_from(&printed);
         finished.success().map(|_| printed)
@@ -93,26 +98,25 @@ fn prepare(workdir: &mut Workdir, arguments: &[&str]) -> Result<()> {
     workdir.may_use_host = false;
     // Looking at a state or unlocking it must not depend on having the secrets.
     let loaded = workdir.load_variables();
-    if matches!(words(arguments)[..], ["plan" | "import" | "refresh" | "console" | "test", ..]) {
+    if matches!(words(arguments)[..], ["plan" | "import" | "console" | "test", ..]) {
         loaded?;
     }
     init::with_backend(workdir)
 }
 
-/// Calls `run`. Only an apply may change what is protected, moved or retired.
-fn keeping_metadata<T>(workdir: &Workdir, arguments: &[&str], run: impl FnOnce() -> Result<T>) -> Result<T> {
-    let before = writes_outputs(arguments).then(|| backend::read_own_state(workdir)).transpose()?;
+/// Calls `run`. An import also writes the outputs of the present code, which only an apply may do.
+fn keeping_outputs<T>(workdir: &Workdir, arguments: &[&str], run: impl FnOnce() -> Result<T>) -> Result<T> {
+    let before = is_import(arguments).then(|| backend::read_own_state(workdir)).transpose()?;
     let result = local_state::keeping_private(&workdir.backend()?, run);
     if let Some(before) = before {
-        let restored = interrupt::ignoring(|| stored_metadata::restore(workdir, &before, &metadata::ALL));
-        restored.context("the engine changed Terrane's records in the state, and they cannot be put back")?;
+        let restored = interrupt::ignoring(|| stored_metadata::restore(workdir, &before, |_| true));
+        restored.context("the engine changed the outputs in the state, and they cannot be put back")?;
     }
     result
 }
 
-/// Whether the command writes a state with the outputs of the present code.
-fn writes_outputs(arguments: &[&str]) -> bool {
-    matches!(words(arguments)[..], ["refresh" | "import", ..])
+fn is_import(arguments: &[&str]) -> bool {
+    words(arguments).first() == Some(&"import")
 }
 
 /// The arguments that are not options.

@@ -32,6 +32,12 @@ pub struct Args {
     /// The name for the crate [default: the name of the provider or module]
     #[arg(long, value_parser = parse_name)]
     name: Option<String>,
+    /// Do not ask the provider for its rules. The bindings then have no enums, and synth checks none of their values
+    #[arg(long, conflicts_with_all = ["schema", "module"])]
+    no_rules: bool,
+    /// Only print the provider's rules. `scripts/snapshots` uses this
+    #[arg(long, hide = true, requires = "source", conflicts_with_all = ["schema", "module", "no_rules"])]
+    print_rules: bool,
     #[command(flatten)]
     engine: EngineChoice,
 }
@@ -39,16 +45,26 @@ pub struct Args {
 pub fn run(project: &Project, args: Args) -> Result<Exit> {
     // An interrupted run removes its downloads, and puts back what it has changed.
     interrupt::catch_signals()?;
+    if let Some(source) = args.source.as_deref().filter(|_| args.print_rules) {
+        let fetcher = Fetcher::new(args.engine.clone(), &project.working_dir);
+        console::print_raw(&fetcher.provider(source, None, true)?.rules.to_text());
+        return Ok(Exit::Success);
+    }
     let workspace = Workspace::find(&project.working_dir)?;
     let fetcher = Fetcher::new(args.engine.clone(), &workspace.root);
     let all = match &args.module {
         Some(source) => {
-            let schemas = |source: &str, constraint: Option<&str>| fetcher.provider(source, constraint);
+            let schemas = |source: &str, constraint: Option<&str>| fetcher.provider(source, constraint, false);
             vec![module::get(source, args.name.as_deref(), &workspace, &fetcher, &schemas)?]
         }
-        None => {
-            provider::get(args.source.as_deref(), args.schema.as_deref(), args.name.as_deref(), &workspace, &fetcher)?
-        }
+        None => provider::get(
+            args.source.as_deref(),
+            args.schema.as_deref(),
+            args.name.as_deref(),
+            !args.no_rules,
+            &workspace,
+            &fetcher,
+        )?,
     };
     fetcher.step("add it to the project", || install(&all, &workspace))?;
     all.iter().for_each(|bindings| console::print(report(bindings)));

@@ -10,6 +10,7 @@ use crate::{
         guards::{
             behind::{self, CheckoutArgs},
             lost_state,
+            missing_state::{self, Missing},
         },
         moves::{journal::Journal, prepare::prepare, rehearsal::rehearse, request::Request},
     },
@@ -69,6 +70,10 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
         requests.iter().flat_map(|request| [&request.from, &request.to]).map(|place| place.stack.clone()).collect();
     fleet.check_synth_errors(&stacks)?;
     lost_state::check(&fleet, &stacks)?;
+    let deleted = missing_state::find(&fleet, &stacks)?.into_iter().find(|(_, missing)| *missing == Missing::Deleted);
+    if let Some((stack, missing)) = deleted {
+        refuse!("{stack}: {}. {}", missing.problem(), missing.remedy());
+    }
     let refused = behind::refusals(&fleet, &stacks, &args.checkout)?;
     if !refused.is_empty() {
         refuse!("no state was changed\n{}", terminal::problems(&refused).trim_end());

@@ -58,17 +58,14 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
             let may_leak = !args.show_sensitive && outputs.values().any(|output| !output.sensitive);
             let state = may_leak.then(|| backend::read_own_state(workdir)).transpose()?;
             let copied = state.as_ref().map(CopiedSecrets::of);
-            let uses = if may_leak { copies::uses(workdir)? } else { Vec::new() };
-            let derived =
-                state.as_ref().map(|state| stored_secrets::marks(state).secret_outputs(&uses)).unwrap_or_default();
+            let marks = state.as_ref().map(stored_secrets::marks).unwrap_or_default();
+            let derived = Vec::from_iter(copies::secret_outputs(workdir, &marks, outputs.keys())?.into_iter().cloned());
             let mut values = Values::new();
             for (name, Output { sensitive, value }) in
                 outputs.into_iter().filter(|(name, _)| !metadata::ALL.contains(&name.as_str()))
             {
                 let has_copy = match &copied {
-                    Some(copied) => {
-                        derived.contains(&name.as_str()) || copied.are_in(&parse_output(value.get(), "output")?)
-                    }
+                    Some(copied) => derived.contains(&name) || copied.are_in(&parse_output(value.get(), "output")?),
                     None => false,
                 };
                 let is_hidden = (sensitive || has_copy) && !args.show_sensitive;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use terrane_common::{address::without_keys, copies};
-use terrane_hcl::{CopyUse, Tree, User};
+use terrane_hcl::{CopyUse, Module, Tree, User};
 
 use super::{installed, modules, workdir::Workdir};
 
@@ -19,22 +19,35 @@ pub fn uses(workdir: &Workdir) -> Result<Vec<CopyUse>> {
     Ok(Vec::new())
 }
 
-/// The path of each sensitive part of a resource, by its address without instance keys.
+/// Those of the outputs `names` that hold a secret, or may. Of one that the code no longer has, nothing tells.
+pub fn secret_outputs<'a>(
+    workdir: &Workdir,
+    marks: &Marks,
+    names: impl Iterator<Item = &'a String>,
+) -> Result<Vec<&'a String>> {
+    if marks.0.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (uses, declared) = (uses(workdir)?, Module::read_alone(&workdir.dir)?.outputs);
+    let is_in =
+        |name: &str, copy: &CopyUse| matches!(&copy.user, User::Output(own) if own == name) && marks.is_secret(copy);
+    Ok(names.filter(|name| !declared.contains_key(*name) || uses.iter().any(|copy| is_in(name, copy))).collect())
+}
+
+/// The path of each sensitive part of an argument that is copied, by the address of its resource without instance keys.
 #[derive(Default)]
 pub struct Marks(HashMap<String, Vec<Vec<String>>>);
 
 impl Marks {
     pub fn add(&mut self, address: &str, path: Vec<String>) {
-        self.0.entry(without_keys(address)).or_default().push(path);
+        let address = without_keys(address);
+        let copied = address.rsplit('.').nth(1).and_then(copies::of);
+        if copied.is_some_and(|(argument, _)| path.first().is_none_or(|first| first == argument)) {
+            self.0.entry(address).or_default().push(path);
+        }
     }
 
     pub fn is_secret(&self, copy: &CopyUse) -> bool {
         self.0.get(&copy.resource).is_some_and(|paths| paths.iter().any(|path| copy.overlaps(path)))
-    }
-
-    /// The names of the outputs among `uses` that hold a secret.
-    pub fn secret_outputs<'a>(&self, uses: &'a [CopyUse]) -> Vec<&'a str> {
-        let output = |copy: &'a CopyUse| if let User::Output(name) = &copy.user { Some(name.as_str()) } else { None };
-        uses.iter().filter(|copy| self.is_secret(copy)).filter_map(output).collect()
     }
 }

@@ -32,6 +32,12 @@ pub fn provider(data_dir: &Path, address: &str, version: &str) -> PathBuf {
     data_dir.join("providers").join(address).join(version).join(format!("{system}_{processor}"))
 }
 
+/// Whether the file `name` in its package is the program of the provider at `address`.
+pub fn is_program(name: &str, address: &str) -> bool {
+    let rest = name.strip_prefix(&format!("terraform-provider-{}", address.rsplit('/').next().unwrap_or_default()));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.'])) && !name.contains('/')
+}
+
 /// The folder of each module, by the names of the calls that lead to it, joined with dots.
 pub fn modules(dir: &Path, data_dir: &Path) -> BTreeMap<String, PathBuf> {
     let installed = Installed::list(data_dir).into_iter().map(|module| (module.key, dir.join(module.dir)));

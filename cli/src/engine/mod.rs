@@ -28,6 +28,7 @@ pub mod workdir;
 
 pub use self::{
     context::{Engine, EngineArgs},
+    host::rules as provider_rules,
     outcome::{Outcome, Outcomes, Status},
     state::State,
     workdir::Workdir,

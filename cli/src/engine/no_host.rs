@@ -5,9 +5,14 @@ use std::{
     process::Command,
 };
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use terrane_gen::{Schema, rules::Rules};
 
 use crate::support::process::Printed;
+
+pub fn rules(_: &Path, _: &Schema) -> Result<Rules> {
+    bail!("a provider's rules can be learnt only on Linux. Run this there, or pass --no-rules")
+}
 
 pub struct Host;
 

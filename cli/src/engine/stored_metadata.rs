@@ -46,18 +46,13 @@ pub fn retired(state: &State) -> Result<String> {
     edited(&json!({ "version": 4, "lineage": lineage[..32], "resources": [] }).to_string(), 1, &[mark])
 }
 
-/// Puts back the outputs called `names` as the state `before` had them, since other checkouts still need them.
-pub fn restore(workdir: &Workdir, before: &State, names: &[&'static str]) -> Result<()> {
-    let kept = Vec::from_iter(names.iter().filter_map(|name| Some((*name, Some(before.outputs.get(*name)?.clone())))));
-    if kept.is_empty() {
-        return Ok(());
-    }
+/// Puts back each output whose name `is_kept` as the state `before` had it, since other checkouts still need it.
+pub fn restore(workdir: &Workdir, before: &State, is_kept: fn(&str) -> bool) -> Result<()> {
     let now = backend::read_own_state(workdir)?;
-    // The engine may have failed before it wrote anything.
-    if kept.iter().all(|(name, output)| now.outputs.get(*name) == output.as_ref()) {
-        return Ok(());
-    }
-    push(workdir, &edited(&now.text, now.serial + 1, &kept)?)
+    let names = before.outputs.keys().chain(now.outputs.keys());
+    let changed = names.filter(|name| is_kept(name) && now.outputs.get(*name) != before.outputs.get(*name));
+    let changed = Vec::from_iter(changed.map(|name| (name.as_str(), before.outputs.get(name).cloned())));
+    if changed.is_empty() { Ok(()) } else { push(workdir, &edited(&now.text, now.serial + 1, &changed)?) }
 }
 
 /// Replaces the stack's state with `text`. Its folder must be initialised.
@@ -73,7 +68,7 @@ pub fn parse(text: &str) -> Result<Members> {
 }
 
 /// `state` with another serial, and with these outputs set or taken out.
-pub fn edited(state: &str, serial: u64, changes: &[Output]) -> Result<String> {
+pub fn edited(state: &str, serial: u64, changes: &[(&str, Option<Value>)]) -> Result<String> {
     let mut members = parse(state)?;
     let mut outputs = members.get("outputs").map(|outputs| parse(outputs.get())).transpose()?.unwrap_or_default();
     for (name, value) in changes {

@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
+use terrane_common::copies;
 
 use super::{backend, copies::Marks, modules, state::State, workdir::Workdir};
 use crate::project::secrets::{
     members::{self, MIN_LENGTH},
     redactor::Redactor,
 };
-
-/// The type whose `output` is its `input` without the mark.
-const COPYING_TYPE: &str = "terraform_data";
 
 /// Has `workdir` redact them from now on. The folder must be initialised.
 pub fn hide(workdir: &Workdir) -> Result<()> {
@@ -31,25 +29,23 @@ pub fn try_hide(workdir: &Workdir) {
     }
 }
 
-/// The sensitive values that a provider has copied to an attribute that is not sensitive, as `terraform_data` copies
-/// `input` to `output`. The engine does not know that anything made from such an attribute is a secret.
+/// The sensitive values that a provider has copied to an attribute that is not sensitive, in a type that
+/// is not [known to copy](terrane_common::copies). Only their values show these.
 pub struct CopiedSecrets(Redactor);
 
 impl CopiedSecrets {
     pub fn of(state: &State) -> Self {
         let all = Vec::from_iter(in_state(state).iter().flat_map(members::of));
         let (harmless, mut secrets) = (Vec::from_iter(members::harmless(&all)), Vec::new());
-        for resource in &state.resources {
+        for resource in state.resources.iter().filter(|own| copies::of(&own.r#type).is_none()) {
             for (marked, mut rest) in resource.instances.iter().map(split) {
                 // With these names, a provider says that the copy is no secret.
                 let is_public = |name: &str| name.starts_with("insecure_") || name.starts_with("nonsensitive_");
                 rest.as_object_mut().into_iter().for_each(|rest| rest.retain(|name, _| !is_public(name)));
                 let (marked, open) = (Vec::from_iter(marked.iter().flat_map(members::of)), texts(&rest));
-                // Elsewhere, a short value is in another attribute by chance.
-                let is_copied = |secret: &&str| match secret.len() {
-                    MIN_LENGTH.. => open.iter().any(|text| text.contains(secret)),
-                    _ => resource.r#type == COPYING_TYPE && open.iter().any(|text| text == secret),
-                };
+                // A short value is in another attribute by chance.
+                let is_copied =
+                    |secret: &&str| secret.len() >= MIN_LENGTH && open.iter().any(|text| text.contains(secret));
                 secrets.extend(members::secret(&marked, &harmless).filter(is_copied).map(str::to_owned));
             }
         }

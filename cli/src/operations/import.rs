@@ -26,6 +26,8 @@ pub struct Object<'a> {
 
 /// One argument of the generated resource.
 struct Argument {
+    /// After the names of the blocks around it.
+    path: String,
     /// Its whole lines.
     bytes: Range<usize>,
     value: Option<Value>,
@@ -53,7 +55,7 @@ pub fn describe(workdir: &mut Workdir, object: &Object<'_>) -> Result<String> {
     // The resource names its provider now, and Terraform allows only one of the two to.
     import.as_object_mut().into_iter().for_each(|import| _ = import.remove("provider"));
     files::write(&import_file, json!({ "import": [&import] }).to_string())?;
-    if files::read_text(&path)?.lines().any(|line| line.starts_with("  tags ") || line.starts_with("  labels ")) {
+    if arguments(&path)?.1.iter().any(|own| own.path == ".resource.tags" || own.path == ".resource.labels") {
         console::note(
             "warning: the first apply also gives the object Terrane's tags, unless `terrane.tagging` is false",
         );
@@ -73,7 +75,7 @@ fn make_valid(workdir: &Workdir, object: &Object<'_>, path: &Path) -> Result<()>
     let is_null =
         |argument: &Argument| argument.value == Some(Value::Null) && !text[argument.bytes.clone()].contains('#');
     // The aws provider computes `tags_all`.
-    unwanted.retain(|argument| is_null(argument) || text[argument.bytes.clone()].starts_with("  tags_all "));
+    unwanted.retain(|argument| is_null(argument) || argument.path == ".resource.tags_all");
     remove(path, text, &unwanted)?;
     for round in 1..=MAX_PLANS {
         let (planned, messages) = plan(workdir, object, &[])?;
@@ -123,18 +125,22 @@ fn plan(workdir: &Workdir, object: &Object<'_>, options: &[&str]) -> Result<(Com
 
 /// The file's text, and its arguments at any depth, in order.
 fn arguments(path: &Path) -> Result<(String, Vec<Argument>)> {
-    fn add(block: &Block, text: &str, all: &mut Vec<Argument>) {
+    fn add(block: &Block, path: &str, text: &str, all: &mut Vec<Argument>) {
         for attribute in &block.attributes {
             let start = text[..attribute.start].rfind('\n').map_or(0, |end| end + 1);
             let after = attribute.value.bytes.end;
             let end = text[after..].find('\n').map_or(text.len(), |length| after + length + 1);
-            all.push(Argument { bytes: start..end, value: value::literal(&attribute.value) });
+            all.push(Argument {
+                path: format!("{path}.{}", attribute.name),
+                bytes: start..end,
+                value: value::literal(&attribute.value),
+            });
         }
-        block.blocks.iter().for_each(|nested| add(nested, text, all));
+        block.blocks.iter().for_each(|nested| add(nested, &format!("{path}.{}", nested.kind), text, all));
     }
     Ok(terrane_hcl::with_room(path, || {
         let ((file, body), mut all) = (File::read(path)?, Vec::new());
-        add(&body, &file.text, &mut all);
+        add(&body, "", &file.text, &mut all);
         all.sort_by_key(|argument| argument.bytes.start);
         Ok((file.text, all))
     })?)

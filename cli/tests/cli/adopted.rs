@@ -245,11 +245,29 @@ fn another_local_state_is_read_where_it_is() {
         let inner =
             read("a", "${path.module}/../../envs/net/terraform.tfstate") + &read("b", "../net/terraform.tfstate");
         project.write("modules/m/main.tf", &inner);
+        project.write(
+            "envs/app/given.tf",
+            &(read("given", "${var.state}") + "variable \"state\" { default = \"../net/terraform.tfstate\" }"),
+        );
         let json = r#"{"data": {"terraform_remote_state": {"j": {"backend": "local", "config": {"path": "${path.root}/../net/terraform.tfstate"}}}}}"#;
         project.write("envs/app/more.tf.json", json);
         project.write("live/acme/dev/app.toml", "terrane.hcl = { folder = 'envs/app', workspace = 'terraform' }");
         project.run("apply --yes");
-        assert_has(&project.run("output"), &["a = \"vpc-1\"", "m = \"vpc-1 vpc-1\""]);
+        assert_has(&project.run("output"), &["a = \"vpc-1\"", "given = \"vpc-1\"", "m = \"vpc-1 vpc-1\""]);
         assert!(!project.path("terrane.out/acme/dev/app/envs/net").exists());
+    });
+}
+
+#[test]
+#[ignore = "needs real engines: run scripts/e2e"]
+fn the_live_tree_imports_into_a_folders_resource() {
+    on_each_engine(|project| {
+        project.write(
+            "live/acme/dev/old.toml",
+            "terrane.hcl.folder = 'hcl'\nterrane.import_ids.'terraform_data.a' = 'kept'",
+        );
+        project.write("hcl/main.tf", "resource \"terraform_data\" \"a\" {}");
+        project.run("apply --yes");
+        assert_eq!(project.resources("old"), ["a=\"kept\""]);
     });
 }

@@ -57,6 +57,15 @@ fn nothing_that_is_made_from_one_is_printed() {
         write(project, "", "output \"loud\" { value = upper(terraform_data.a.output.key) }");
         assert_has(&run(0, "apply --yes --details"), &["loud = \"(sensitive)\""]);
         assert_has(&run(0, "output"), &["loud = (sensitive)"]);
+        write(project, "", "");
+        assert_has(&run(0, "output"), &["loud = (sensitive)"]);
+        run(0, "plan --details");
+
+        let document =
+            "resource \"terraform_data\" \"b\" { input = jsonencode({ stage = \"production\", key = var.key }) }";
+        write(project, "", &format!("{document}\noutput \"bucket\" {{ value = \"production-logs\" }}"));
+        run(0, "apply --yes --replan");
+        assert_has(&run(0, "output"), &["bucket = \"production-logs\""]);
 
         write(project, "", "resource \"terraform_data\" \"b\" { for_each = toset([terraform_data.a.output.key]) }");
         for line in ["plan --json", "drift"] {

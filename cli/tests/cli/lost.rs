@@ -201,7 +201,10 @@ fn a_missing_local_state_is_not_started_again() {
         project.run("apply --yes");
         project.push();
         let other = project.cloned();
-        assert_has(&other.exits(REFUSED, "exec acme/dev/app -- refresh"), &["added in another clone"]);
+        assert_has(
+            &other.exits(REFUSED, "exec acme/dev/app -- import terraform_data.db a"),
+            &["added in another clone"],
+        );
         assert_has(&other.exits(0, "output"), &["no local state for acme/dev/app"]);
 
         // A stack that was pushed before any synth is still this clone's own.

@@ -142,14 +142,17 @@ fn a_remote_module_stays_protected_after_an_apply_with_the_engine_alone() {
 
 #[test]
 #[ignore = "needs real engines: run scripts/e2e"]
-fn a_refresh_through_exec_keeps_the_protection() {
+fn an_import_through_exec_changes_no_protection_or_output() {
     on_each_engine(|project| {
         project.write("live/acme/dev/old.toml", "terrane.hcl.folder = 'hcl'");
         project.write("hcl/main.tf", "resource \"terraform_data\" \"db\" {\n lifecycle { prevent_destroy = true }\n}");
         project.run("apply --yes");
         project
             .write("hcl/main.tf", "resource \"terraform_data\" \"other\" {\n lifecycle { prevent_destroy = true }\n}");
-        project.run("exec acme/dev/old -- refresh");
+        project.write("hcl/output.tf", "output \"early\" { value = 1 }");
+        assert_has(&project.exits(REFUSED, "exec acme/dev/old -- refresh"), &["an apply with no approval"]);
+        project.run("exec acme/dev/old -- import terraform_data.other a");
+        assert_eq!((project.names("old"), project.run("output").trim()), ("db other".into(), "acme/dev/old"));
         assert_has(&project.exits(REFUSED, "apply --yes --allow-destroy *"), &["`prevent_destroy` protects"]);
     });
 }

@@ -107,15 +107,17 @@ impl Settings {
         Ok(values)
     }
 
+    /// Whether the variable `name` is a setting whose value synth has.
+    pub fn is_plain(&self, name: &str) -> bool {
+        self.fields.iter().any(|own| own.field.key == name && *own.field.plain.required() != Plain::Secret)
+    }
+
     /// The variables with a default whose value in `given` is a secret, and so is not among its [values](Self::values).
     pub fn withheld(&self, given: &Map<String, Json>, source: &Source, job: &Job) -> Vec<String> {
-        let is_setting = |name: &str| {
-            self.fields.iter().any(|own| own.field.key == name && *own.field.plain.required() != Plain::Secret)
-        };
         let is_withheld = |(name, value): &(&String, &Json)| {
             let variable = source.root().variables.get(*name).filter(|variable| variable.default.is_some());
             variable.is_some_and(|variable| variable.default_value.as_ref() != Some(value))
-                && !is_setting(name)
+                && !self.is_plain(name)
                 && !job.imports.contains_key(*name)
         };
         given.iter().filter(is_withheld).map(|(name, _)| name.clone()).collect()
@@ -140,11 +142,16 @@ impl Settings {
         // A file of variables is often kept out of git, and the live tree is not.
         let is_private = |value: &Json| {
             let text = value.as_str().unwrap_or_default();
-            uses.sensitive.contains(name) || (!text.is_empty() && credentials::is_certainly_in(name, text))
+            uses.sensitive.contains(name)
+                || has_secret_member(value)
+                || (!text.is_empty() && credentials::is_certainly_in(name, text))
         };
         let is_sensitive = variable.sensitive
             || (!job.public.contains(name) && given.clone().filter(|value| !value.is_null()).any(is_private));
         let samples = Vec::from_iter(default.iter().chain(given).filter(|value| variable.nullable || !value.is_null()));
+        if samples.iter().copied().any(has_great_number) {
+            return Err(variable.place.error("a value has a whole number that `i64` cannot hold; make it a string"));
+        }
         let is_typed = variable.r#type != Constraint::Any || item.block.attribute("type").is_some();
         let can_be_secret =
             (variable.r#type == Constraint::String || !is_typed) && default.as_ref().is_none_or(Json::is_null);
@@ -174,6 +181,26 @@ impl Settings {
             Field { key: key.to_owned(), name: self.field_names.take(&[names::field(key)], "_"), plain, default };
         self.fields.push(Setting { field, description: description.to_owned(), comments });
     }
+}
+
+fn has_great_number(value: &Json) -> bool {
+    match value {
+        Json::Array(members) => members.iter().any(has_great_number),
+        Json::Object(members) => members.values().any(has_great_number),
+        _ => !value.is_i64() && value.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64),
+    }
+}
+
+/// Whether a member of `value` at any depth is named as a credential.
+fn has_secret_member(value: &Json) -> bool {
+    let is_secret = |(name, member): (&String, &Json)| match member.as_str() {
+        Some(text) => {
+            !text.is_empty() && (credentials::is_in_variable(name, text) || credentials::is_certainly_in(name, text))
+        }
+        None => has_secret_member(member),
+    };
+    value.as_array().into_iter().flatten().any(has_secret_member)
+        || value.as_object().into_iter().flatten().any(is_secret)
 }
 
 fn has_null(value: &Json) -> bool {

@@ -59,6 +59,20 @@ impl Source {
         self.tree.root()
     }
 
+    /// The text of its blocks and of its modules', in an order and a spacing of their own. Its backend is left out.
+    pub fn essence(&self) -> Result<String> {
+        terrane_hcl::with_room(&self.root().folder, || {
+            let mut blocks = Vec::new();
+            for file in self.tree.modules.iter().flat_map(|module| &module.files) {
+                for block in file.syntax()?.0.blocks.into_iter().filter(|block| block.kind != "terraform") {
+                    blocks.push(block.labels.join(" ") + &String::from_iter(file.text[block.bytes].split_whitespace()));
+                }
+            }
+            blocks.sort();
+            Ok(blocks.join("\n"))
+        })
+    }
+
     /// The root module's `module` blocks.
     pub fn calls(&self) -> Vec<ModuleCall> {
         let call = |item: &Item| ModuleCall {

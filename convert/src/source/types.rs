@@ -3,31 +3,67 @@
 use std::collections::BTreeSet;
 
 use terrane_hcl::{
-    Type,
-    syntax::{Block, Step},
+    Module, Tree, Type,
+    syntax::{Block, Expression, Kind, Step},
 };
 
 use super::{item::Item, walk};
 
 /// Whether `block` changes, or is replaced, if a value keeps its content and gets another type.
-pub fn is_stored_by(block: &Block) -> bool {
-    block.kind == "output" || (block.kind == "resource" && block.labels[0] == "terraform_data")
+pub fn is_stored_by(block: &Block, tree: &Tree) -> bool {
+    let stores = |module: &Module| module.resources.values().any(|own| own.type_name == "terraform_data");
+    match block.kind.as_str() {
+        "resource" => block.labels[0] == "terraform_data",
+        "module" => tree.modules[1..].iter().any(stores),
+        kind => kind == "output",
+    }
 }
 
-/// The addresses of the locals that such blocks use.
-pub(crate) fn stored_locals(items: &[Item]) -> BTreeSet<String> {
-    let mut locals = BTreeSet::new();
-    let mut pending = Vec::from_iter(items.iter().filter(|item| is_stored_by(&item.block)));
-    while let Some(item) = pending.pop() {
-        for attribute in &item.block.attributes {
-            attribute.value.for_each_reference(&mut |start, steps, _| {
-                if let Some((address, _)) = walk::split_address(start, steps).filter(|_| start == "local")
-                    && locals.insert(address.clone())
-                {
-                    pending.extend(items.iter().find(|item| item.address().as_ref() == Some(&address)));
-                }
-            });
+/// Whether `expression` compares something with a collection. A list is not equal to a tuple of the same members.
+pub fn compares_types(expression: &Expression) -> bool {
+    let is_collection = |own: &Expression| match &own.kind {
+        Kind::Call(call) => ["tolist", "tomap", "toset"].contains(&&*call.name),
+        kind => matches!(kind, Kind::Array(_) | Kind::Object(_)),
+    };
+    match &expression.kind {
+        Kind::Operation { operands, .. } => operands.iter().any(is_collection),
+        Kind::Call(call) if call.name == "contains" => {
+            call.arguments.first().and_then(Expression::as_array).is_some_and(|all| all.iter().any(is_collection))
         }
+        _ => false,
+    }
+}
+
+/// Whether it has a part that a setting holds as plain JSON, and that Terraform would convert.
+pub fn has_tuple(r#type: &Type) -> bool {
+    match r#type {
+        Type::List(member) | Type::Set(member) | Type::Map(member) => has_tuple(member),
+        Type::Object(members) => members.iter().any(|own| has_tuple(&own.r#type)),
+        other => matches!(other, Type::Tuple(_)),
+    }
+}
+
+/// The addresses of the locals that such blocks and comparisons use.
+pub(crate) fn stored_locals(items: &[Item], tree: &Tree) -> BTreeSet<String> {
+    let mut pending = Vec::new();
+    for item in items {
+        for attribute in item.block.attributes.iter().filter(|_| is_stored_by(&item.block, tree)) {
+            pending.push(attribute.value.clone());
+        }
+        walk::each_argument(&item.block, &mut |_, value| {
+            walk::each_part(value, &mut |part| pending.extend(compares_types(part).then(|| part.clone())));
+        });
+    }
+    let mut locals = BTreeSet::new();
+    while let Some(value) = pending.pop() {
+        value.for_each_reference(&mut |start, steps, _| {
+            if let Some((address, _)) = walk::split_address(start, steps).filter(|_| start == "local")
+                && locals.insert(address.clone())
+            {
+                let local = items.iter().find(|item| item.address().as_ref() == Some(&address));
+                pending.extend(local.map(|item| item.block.attributes[0].value.clone()));
+            }
+        });
     }
     locals
 }

@@ -2,9 +2,16 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use terrane_common::paths::{clean, portable, relative};
+use terrane_common::{
+    paths::{clean, portable, relative},
+    text::strings_in,
+};
 
 use super::scope::{Scope, Stack};
+use crate::{
+    Value,
+    files::{Purpose, is_configuration},
+};
 
 impl Stack {
     /// Lays the stack's folder out like the project, and has the engine run at the place of `folder`. This keeps the
@@ -25,6 +32,37 @@ impl Stack {
             return self.fail("`run_in` must be a blueprint's first call, and be called once");
         }
         settings.mirrored.get_or_init(|| clean(self.context().paths.root.join("../".repeat(ups))));
+    }
+
+    /// Copies each file or folder that a string in `setting` names, as a path from the folder of [`run_in`](Self::run_in).
+    /// A string that names nothing there is left alone. Call this after any [`Asset`](crate::Asset) is added.
+    #[track_caller]
+    pub fn copy_paths_in(&self, setting: impl Value) {
+        let (Some(top), Some(value)) = (self.settings().mirrored.get(), setting.into_value().0.evaluate()) else {
+            return self.fail("`copy_paths_in` takes a value that is made of literals, and must follow `run_in`");
+        };
+        let (folder, mut copies) = (top.join(self.settings().workdir()), self.context().copies(Purpose::Asset));
+        // A command may have a path in any of its words.
+        for path in strings_in(&value).into_iter().flat_map(|text| text.split([' ', '"', '\'', '=', '@']).chain([text]))
+        {
+            let target = clean(folder.join(path));
+            if Path::new(path).is_absolute()
+                || folder.starts_with(&target)
+                || path.contains(".tfstate")
+                || !target.exists()
+            {
+                continue;
+            }
+            let place = relative(&target, &folder);
+            let copied = match target.starts_with(top) && !is_configuration(&portable(&place)) {
+                true => copies.add(&target, &place),
+                false => {
+                    Err(format!("`{path}` is outside the stack's layout, or is Terraform code; name another file"))
+                }
+            };
+            copied.unwrap_or_else(|problem| self.fail(problem));
+        }
+        self.add_missing_files(copies.files);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Stacks, the scopes within them, and the components that are added to a scope.
 
-use std::{cell::RefCell, fmt, ops::Deref, panic::Location, path::Path, rc::Rc, sync::Arc};
+use std::{cell::RefCell, collections::HashMap, fmt, ops::Deref, panic::Location, path::Path, rc::Rc, sync::Arc};
 
 use terrane_common::state::StateLocation;
 
@@ -216,6 +216,12 @@ impl Scope {
     /// Adds a file to the stack's folder.
     pub(crate) fn add_file(&self, path: String, content: Content) {
         self.shared.files.borrow_mut().push((path, content));
+    }
+
+    /// Adds those of `files` that the stack's folder does not have yet.
+    pub(super) fn add_missing_files(&self, mut files: HashMap<String, Content>) {
+        self.shared.files.borrow().iter().for_each(|(name, _)| _ = files.remove(name));
+        self.shared.files.borrow_mut().extend(files);
     }
 
     /// Whether the stack's folder has a file at `path`, below it, or in place of a folder around it.

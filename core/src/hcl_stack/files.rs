@@ -9,7 +9,7 @@ use terrane_common::{
     manifest::VERSION_FILES,
     paths::{clean, portable, relative},
 };
-use terrane_hcl::{Place, Reach, Tree};
+use terrane_hcl::{Module, Place, Reach, Tree};
 
 use super::{
     path_values::{self, PathValue},
@@ -178,6 +178,14 @@ fn copy_target(root: &Root<'_>, reach: &Reach, lookup: Option<&Place>, copies: &
             (false, _) => error("this path is computed from the whole project, so synth cannot tell what to copy"),
         };
         return Err(error.help("list the files or folders in `terrane.hcl.include`"));
+    }
+    // Another state is read where it is.
+    let reads_state = |module: &Module| module.files.iter().any(|file| !file.state_paths(module, module).is_empty());
+    if target.extension().is_some_and(|end| end == "tfstate")
+        && tree.lenient_lookup().is_none()
+        && tree.modules.iter().any(reads_state)
+    {
+        return Ok(());
     }
     // Each copy has a data folder of its own.
     if target.exists() && !target.iter().any(|step| step == ".terraform") {

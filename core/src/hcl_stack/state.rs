@@ -78,12 +78,18 @@ pub(super) fn read_in_place(root: &mut Root<'_>) {
     let tree = &root.read.tree;
     for (module, edits) in tree.modules.iter().zip(&mut root.edits) {
         for (index, file) in module.files.iter().enumerate() {
-            for (at, base) in file.state_paths(module, tree.root()) {
+            for (bytes, base) in file.state_paths(module, tree.root()) {
                 let way =
                     portable(&clean(relative(&tree.root().folder, base).join(root.stack.project_path(base)))) + "/";
                 // It goes into a string, which is a template in either syntax.
-                let quoted = Value::from(way.replace("${", "$${").replace("%{", "%%{")).to_string();
-                edits.push(Edit { file: index, bytes: at..at, text: quoted[1..quoted.len() - 1].to_owned() });
+                let quoted = |text: &str| Value::from(text.replace("${", "$${").replace("%{", "%%{")).to_string();
+                let mut insert = |at: usize, text: String| edits.push(Edit { file: index, bytes: at..at, text });
+                if bytes.is_empty() {
+                    insert(bytes.start, quoted(&way).trim_matches('"').to_owned());
+                } else {
+                    insert(bytes.start, "replace(".to_owned());
+                    insert(bytes.end, format!(", \"/^([^/])/\", {})", quoted(&(way.replace('$', "$$") + "$1"))));
+                }
             }
         }
     }

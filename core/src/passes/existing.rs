@@ -119,7 +119,9 @@ impl ExistingHcl {
     }
 
     pub(super) fn refuse_repeated_addresses(&self, blocks: &Blocks, overrides: &[BlockId], errors: &mut Vec<Error>) {
-        for block in blocks.iter().filter(|block| !self.declared.is_empty() && !overrides.contains(&block.block_id)) {
+        for block in blocks.iter().filter(|block| {
+            !self.declared.is_empty() && block.kind != BlockKind::Import && !overrides.contains(&block.block_id)
+        }) {
             if let Some(other) = self.declared.get(&block.address()) {
                 let error = block.error(format!("`{}` is declared twice", block.address()));
                 errors.push(error.see(other, "the other is here"));

@@ -34,6 +34,6 @@ pub(super) fn refuse_readable_outputs(Draft { blocks, exports, errors, .. }: &mu
     errors.extend(generated.chain(own).map(|error| {
         error
             .see(&export.location, "the stack exports a contract here")
-            .help("every reader gets a plain copy; store the secret in a secret manager and pass its id")
+            .help("every reader gets a plain copy; store the secret in a secret manager and pass its id, or use `func::nonsensitive` if it is no secret")
     }));
 }

@@ -31,8 +31,12 @@ pub struct Field<'a> {
 
 /// A call of the method at `path` with an empty message.
 pub fn request(path: &str) -> Request<Body> {
+    request_with(path, &[])
+}
+
+pub fn request_with(path: &str, message: &[u8]) -> Request<Body> {
     let request = Request::post(format!("http://localhost{path}")).header(CONTENT_TYPE, MEDIA_TYPE);
-    request.header(TE, "trailers").body(framed(&[]).boxed()).expect("the path is that of a method")
+    request.header(TE, "trailers").body(framed(message).boxed()).expect("the path is that of a method")
 }
 
 pub fn reply(message: &[u8]) -> Response<Body> {

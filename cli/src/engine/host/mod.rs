@@ -10,6 +10,7 @@ mod plugin;
 mod proxy;
 mod schema;
 mod session;
+mod validator;
 
 use std::{
     collections::HashSet,
@@ -24,6 +25,7 @@ use std::{
 
 use anyhow::Result;
 
+pub use self::validator::rules;
 use self::{package::Packages, plugin::REATTACH, session::Session};
 use super::installed;
 use crate::support::{files, interrupt, process::Printed};

@@ -20,6 +20,7 @@ use super::{
     plugin::{Plugin, Surroundings, socket_folder},
     schema::SchemaCache,
 };
+use crate::engine::installed;
 use crate::support::files;
 
 pub struct Packages {
@@ -76,12 +77,8 @@ impl Packages {
         };
         ensure!(block.contains(&format!("\"{}\"", facts.checksum)), "the lock file does not have its checksum");
 
-        let prefix = format!("terraform-provider-{}", address.rsplit('/').next().unwrap_or_default());
-        let is_program = |name: &&String| {
-            name.strip_prefix(&prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.']))
-                && !name.contains('/')
-        };
-        let program = real.join(contents.iter().find(is_program).context("it has no program")?);
+        let program =
+            real.join(contents.iter().find(|name| installed::is_program(name, address)).context("it has no program")?);
         let protocol = match facts.protocol {
             Some(protocol) => protocol,
             None => {

@@ -41,6 +41,7 @@ const STOP_TIME: Duration = Duration::from_secs(2);
 const MAX_TRACE_LINES: usize = 100;
 
 /// What a process inherits from the one that starts it.
+#[derive(Clone)]
 pub struct Surroundings {
     pub variables: Vec<(OsString, OsString)>,
     dir: PathBuf,

@@ -58,6 +58,7 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
     if !request.copy_ignored {
         let named = targets.iter().filter_map(|(_, file)| file.clone());
         ignored::check(
+            &source,
             &Vec::from_iter(terrane_hcl::variables_files(&folder, &[])?.into_iter().chain(named)),
             &conversion.values,
         )?;
@@ -67,7 +68,7 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
     let (live_files, steps) = tree.files(&targets)?;
     let code = Edits::or_undo(&workspace.root, |edits| {
         live_files.iter().try_for_each(|file| file.save(edits))?;
-        package.add(name, &conversion, &libraries, workspace, edits)
+        package.add(name, (&source, &conversion), &libraries, workspace, edits)
     })?;
     let written = [&code].into_iter().chain(live_files.iter().map(|file| &file.path));
     let written = String::from_iter(written.map(|path| format!("  {}\n", files::display(path))));
@@ -214,6 +215,17 @@ impl Tree<'_> {
             .iter()
             .filter(|key| shared.iter().any(|layer| layer.has(&[key])))
             .for_each(|key| service.unset(key));
+        for name in job.providers.keys() {
+            let own = self.source.root().configurations.get(&(name.clone(), String::new()));
+            let is_new = |key: &String| {
+                !["source", "version"].contains(&key.as_str()) && own.is_none_or(|own| !own.arguments.contains_key(key))
+            };
+            let given = shared.iter().flat_map(|layer| layer.keys(&["terrane", "providers", name])).filter(is_new);
+            let given = Vec::from_iter(BTreeSet::from_iter(given)).join(", ");
+            steps.extend((!given.is_empty()).then(|| {
+                format!("The live tree gives `{name}` these, which the folder did not set: {given}. Check that they mean the same account and region, or list them in `terrane.unset`.")
+            }));
+        }
         if !conversion.secrets.is_empty() {
             steps
                 .push(format!("Put these in a secrets file, or set `TF_VAR_NAME`: {}.", conversion.secrets.join(", ")));

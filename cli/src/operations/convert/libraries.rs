@@ -125,7 +125,8 @@ impl<'a> Libraries<'a> {
             return Ok(library);
         }
         let wanted = if constraint.is_empty() { source.to_owned() } else { format!("{source}@{constraint}") };
-        let library = self.add(provider::get(Some(&wanted), None, None, self.workspace, self.fetcher)?.remove(0));
+        let library =
+            self.add(provider::get(Some(&wanted), None, None, false, self.workspace, self.fetcher)?.remove(0));
         self.providers.get_mut().insert(source.to_owned(), Some(library.clone()));
         Ok(library)
     }
@@ -172,7 +173,7 @@ impl<'a> Libraries<'a> {
         };
         let schemas = |source: &str, constraint: Option<&str>| match self.present(without_default_host(source))? {
             Some(library) => Ok(library.schema.clone()),
-            None => self.fetcher.provider(source, constraint),
+            None => self.fetcher.provider(source, constraint, false),
         };
         let mut bindings = module::get(&text, Some("new"), self.workspace, self.fetcher, &schemas)?;
         // Other code may use the bindings of another module, or of another version, under the same name.

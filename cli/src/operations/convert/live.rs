@@ -8,6 +8,7 @@ use terrane_common::StackPath;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 use walkdir::WalkDir;
 
+use super::ignored;
 use crate::{operations::get::edits::Edits, project::Project, support::files};
 
 /// One TOML file, which need not exist.
@@ -57,6 +58,13 @@ impl LiveFile {
         keys.iter().try_fold(self.document.as_item(), |item, key| item.get(key)).is_some()
     }
 
+    /// The keys of the table at `keys`.
+    pub fn keys(&self, keys: &[&str]) -> Vec<String> {
+        let table =
+            keys.iter().try_fold(self.document.as_item(), |item, key| item.get(key)).and_then(Item::as_table_like);
+        table.into_iter().flat_map(TableLike::iter).map(|(key, _)| key.to_owned()).collect()
+    }
+
     pub fn set(&mut self, keys: &[&str], value: &Json) {
         let Some((last, outer)) = keys.split_last() else { return };
         let item = match toml_value(value) {
@@ -71,9 +79,15 @@ impl LiveFile {
         }
     }
 
-    /// Puts the comments of the `.tfvars` files at `paths` before the keys that they were about.
+    /// Puts the comments of the `.tfvars` files at `paths` before the keys that they were about. Those of a file
+    /// that git ignores may be secret.
     pub fn keep_comments(&mut self, paths: &[PathBuf]) -> Result<()> {
-        for (name, lines) in terrane_convert::comments_in(paths)?.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+        let mut tracked = Vec::new();
+        for path in paths {
+            tracked.extend((!ignored::is_ignored(path)?).then(|| path.clone()));
+        }
+        for (name, lines) in terrane_convert::comments_in(&tracked)?.into_iter().filter(|(_, lines)| !lines.is_empty())
+        {
             let text = String::from_iter(
                 lines.iter().map(|line| format!("# {}\n", line.replace(char::is_control, " ").trim())),
             );

@@ -7,7 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use terrane_convert::{Conversion, module_name};
+use terrane_convert::{Conversion, Source, module_name};
+use walkdir::WalkDir;
 
 use super::libraries::Libraries;
 use crate::{
@@ -54,11 +55,18 @@ impl Package {
         Ok(files::read_text(&self.file)?.contains(&format!(">(\"{name}\")")))
     }
 
+    /// Whether the blueprint `name` was made from the same HCL as `source`.
+    pub fn is_made_from(&self, name: &str, source: &Source) -> Result<bool> {
+        let line = origin_line(name, source)?;
+        let mut entries = WalkDir::new(self.folder.join("src")).into_iter().flatten();
+        Ok(entries.any(|entry| files::read_text(entry.path()).is_ok_and(|text| text.contains(line.trim_end()))))
+    }
+
     /// Writes and registers the blueprint `name`. Returns its file or folder.
     pub fn add(
         &self,
         name: &str,
-        conversion: &Conversion,
+        (source, conversion): (&Source, &Conversion),
         libraries: &Libraries<'_>,
         workspace: &Workspace,
         edits: &mut Edits,
@@ -73,11 +81,12 @@ impl Package {
             "the project already has a blueprint or a Rust module called `{name}`. Choose another --name"
         );
 
-        for (path, text) in &conversion.files {
-            edits.write(&folder.join(path), text.as_bytes())?;
-        }
         let is_folder = conversion.files.len() > 1;
         let top = folder.join(if is_folder { format!("{module}/mod.rs") } else { format!("{module}.rs") });
+        for (path, text) in conversion.files.iter().map(|(path, text)| (folder.join(path), text)) {
+            let text = if path == top { format!("{text}\n{}", origin_line(name, source)?) } else { text.clone() };
+            edits.write(&path, text.as_bytes())?;
+        }
         let path = if folder == own {
             String::new()
         } else {
@@ -139,6 +148,12 @@ impl Package {
 fn succeeded(output: std::process::Output) -> Result<String> {
     ensure!(output.status.success(), "rustfmt failed:\n{}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// A plan does not show all of the HCL, such as `lifecycle`. So a blueprint says which HCL it stands for.
+fn origin_line(name: &str, source: &Source) -> Result<String> {
+    let digest = files::digest(source.essence()?);
+    Ok(format!("// Keep this line until each `{name}` stack is converted. The HCL's digest is {}.\n", &digest[..12]))
 }
 
 /// Each line that is not a comment, after the byte where it starts.

@@ -71,7 +71,7 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
     let conversion = libraries.convert_with(&source, &mut job, request.components)?;
 
     if !request.copy_ignored {
-        ignored::check(&terrane_hcl::variables_files(&folder, &job.extra_files)?, &conversion.values[..1])?;
+        ignored::check(&source, &terrane_hcl::variables_files(&folder, &job.extra_files)?, &conversion.values[..1])?;
     }
 
     let mut file = LiveFile::read(fleet.live.join(format!("{stack}.toml")))?;
@@ -100,7 +100,8 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
     let (code, proof) = Edits::or_undo(&workspace.root, |edits| {
         edits.remember(&lock)?;
         file.save(edits)?;
-        let code = is_new.then(|| package.add(name, &conversion, &libraries, workspace, edits)).transpose()?;
+        let code =
+            is_new.then(|| package.add(name, (&source, &conversion), &libraries, workspace, edits)).transpose()?;
         let differences = Fleet::lock(project).and_then(|fleet| plan(fleet, "Rust")).map(|after| {
             // A blueprint that exists may have components, whatever this run was asked for.
             let components = source.calls().into_iter().filter(|call| !after.has_module(&call.name));
@@ -108,6 +109,10 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
             before.differences(&after)
         });
         let problem = match differences {
+            Ok(differences) if differences.is_empty() && !package.is_made_from(name, &source)? => format!(
+                "the blueprint `{name}` was not made from this stack's HCL. The plans are the same, but they do not show \
+                 `lifecycle`, provisioners or blocks that are turned off. For a blueprint of its own, give another --name"
+            ),
             Ok(differences) if differences.is_empty() => return Ok((code, Ok(()))),
             Ok(differences) => format!("the plans differ:\n{}", indent(&differences.join("\n"), "  ")),
             Err(error) => format!("{error:#}"),
@@ -131,7 +136,7 @@ pub fn convert(request: &Request<'_>, project: &Project, workspace: &Workspace, 
     text.extend(steps.iter().map(|step| format!("{step}\n")));
     match proof {
         Ok(()) => {
-            Ok(text + &format!("The Rust plans the same as the HCL, for all {}.\n", counted(before.len(), "block")))
+            Ok(text + &format!("The Rust plans the same as the HCL. That is {}.\n", counted(before.len(), "block")))
         }
         Err(problem) => {
             console::print(text);

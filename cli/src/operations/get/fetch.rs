@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    fs,
     path::{Path, PathBuf},
     process::{Output, Stdio},
 };
@@ -15,7 +16,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::{
     engine::{
-        Status,
+        self, Status, installed,
         program::{self, EngineChoice},
         progress::Progress,
     },
@@ -55,8 +56,8 @@ impl Fetcher {
         result.or_else(|error| interrupt::check().and(Err(error)))
     }
 
-    /// The newest version of the provider at `source` that `constraint` allows.
-    pub fn provider(&self, source: &str, constraint: Option<&str>) -> Result<Schema> {
+    /// The newest version of the provider at `source` that `constraint` allows, perhaps `with_rules`.
+    pub fn provider(&self, source: &str, constraint: Option<&str>, with_rules: bool) -> Result<Schema> {
         let (folder, requirement) = (tempfile::tempdir()?, sourced(source, constraint));
         configure(&folder, &json!({ "terraform": { "required_providers": { "wanted": requirement } } }))?;
         self.step(&format!("download {source}"), || {
@@ -71,7 +72,15 @@ impl Fetcher {
             let schema = self.run(&folder, &["providers", "schema", "-json"])?;
             Ok(Schema::from_schema(&schema, true).context("cannot use the provider's schema")?.remove(0))
         })?;
-        provider.version = locked.into_values().next().unwrap_or_default();
+        let (address, version) = locked.into_iter().next().unwrap_or_default();
+        if with_rules {
+            let package = installed::provider(&folder.path().join(".terraform"), &address, &version);
+            let mut names = fs::read_dir(&package)?.flatten().map(|entry| entry.file_name());
+            let name = names.find(|name| installed::is_program(&name.to_string_lossy(), &address));
+            let program = package.join(name.context("the provider's package has no program")?);
+            provider.rules = self.step("learn its rules", || engine::provider_rules(&program, &provider))?;
+        }
+        provider.version = version;
         Ok(provider)
     }
 

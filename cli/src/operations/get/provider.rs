@@ -22,13 +22,14 @@ pub fn get(
     source: Option<&str>,
     schema_file: Option<&Path>,
     name: Option<&str>,
+    with_rules: bool,
     workspace: &Workspace,
     fetcher: &Fetcher,
 ) -> Result<Vec<Bindings>> {
     let wanted = source.map(parse).transpose()?;
     let providers = match (schema_file, wanted) {
         (Some(file), wanted) => fetcher.step("read the schema", || read(file, wanted))?,
-        (None, Some((source, version))) => vec![fetcher.provider(&source, version)?],
+        (None, Some((source, version))) => vec![fetcher.provider(&source, version, with_rules)?],
         (None, None) => bail!("name a provider, such as `hashicorp/vault`"),
     };
     ensure!(name.is_none() || providers.len() == 1, "the schema has several providers. Name one, or leave out --name");

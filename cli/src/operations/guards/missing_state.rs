@@ -46,7 +46,9 @@ impl Missing {
 
     pub fn remedy(self) -> &'static str {
         match self {
-            Self::Deleted => "Put the file back. If it is lost, list the resources in `terrane.import_ids`",
+            Self::Deleted => {
+                "Put the file back. If it is lost, start again with its resources listed in `terrane.import_ids`"
+            }
             Self::Elsewhere => {
                 "Run terrane in the clone that has the state, or migrate it from there to a remote backend"
             }

@@ -255,10 +255,9 @@ impl Applier<'_> {
             };
             return Ok(Outcome { diagnostics: finished.diagnostics, ..Outcome::because(Status::Failed, reason) });
         }
-        if let Some(before) = &destroyed {
-            let restored = interrupt::ignoring(|| {
-                stored_metadata::restore(workdir, before, &[metadata::MOVED, metadata::RETIRED])
-            });
+        let is_record = |name: &str| [metadata::MOVED, metadata::RETIRED].contains(&name);
+        if let Some(before) = destroyed.as_ref().filter(|state| state.outputs.keys().any(|name| is_record(name))) {
+            let restored = interrupt::ignoring(|| stored_metadata::restore(workdir, before, is_record));
             restored.context("the destroy dropped the record of moves from the state, and it cannot be put back")?;
         }
         let status = match planned.status {

@@ -10,7 +10,7 @@ use super::{
     saved::{self, Saved},
 };
 use crate::{
-    engine::{Engine, Outcomes, Workdir, copies, init, runner, stored_secrets},
+    engine::{Engine, Outcomes, Workdir, copies, init, metadata, runner, stored_secrets},
     project::{Fleet, Stacks},
     support::text::indent,
 };
@@ -39,13 +39,16 @@ pub fn of(workdir: &Workdir, file: &Path, json: Option<&PlanJson>) -> Result<Str
     // The engine marks an old or encoded secret as sensitive only where it was set, and not where a provider copied it.
     // The diff has `->` wherever it shows an old value.
     stored_secrets::hide(workdir)?;
-    let uses = copies::uses(workdir)?;
-    if !workdir.secrets.sensitive().is_empty() || !uses.is_empty() || text.contains("->") {
+    if !workdir.secrets.sensitive().is_empty() || text.contains("->") || !copies::uses(workdir)?.is_empty() {
         let json = match json {
             Some(json) => json,
             None => &PlanJson::of(workdir, file)?,
         };
-        let outputs = json.marks().secret_outputs(&uses).into_iter().filter_map(|name| json.output_changes.get(name));
+        let outputs = copies::secret_outputs(workdir, &json.marks(), json.output_changes.keys())?;
+        let outputs = outputs
+            .into_iter()
+            .filter(|name| !metadata::ALL.contains(&name.as_str()))
+            .map(|name| &json.output_changes[name]);
         let derived = outputs.flat_map(|change| [&change["before"], &change["after"]]);
         workdir.hide_marked(&Vec::from_iter(json.sensitive_values().into_iter().chain(derived).cloned()));
     }

@@ -72,6 +72,10 @@ fn applied_hcl_and_json_become_clean_rust_that_plans_empty() {
     user.write("live/acme/dev/language.toml", &settings.replace("replicas = 3", "replicas = 30"));
     let refused = user.exits(1, "synth");
     assert!(refused.contains("Use 1 to 9.") && refused.contains("language.toml:5"), "{refused}");
+    user.write("terraform/moved/given.txt", "");
+    user.write("terraform/moved/note.txt", "");
+    user.write("live/acme/dev/language.toml", &format!("site = \"../moved\"\n{settings}"));
+    assert_has(&user.exits(0, "plan acme/dev/language"), &["1 unchanged"]);
     user.write("live/acme/dev/language.toml", &format!("token = \"Put this in a secrets file.\"\n{settings}"));
     assert_has(&user.exits(1, "synth"), &["`token`", "language.toml:1"]);
     user.write("live/acme/dev/language.toml", &format!("name = \"UPPER\"\n{settings}"));
@@ -128,12 +132,32 @@ fn no_value_from_a_file_of_variables_is_leaked_or_lost_unnoticed() {
     assert_has(&written, &["hook = \"Put this in orders.secrets.toml", "key = \"\""]);
 
     user.write("kept/main.tf", "variable \"api\" {}\nvariable \"size\" {}");
-    user.write("kept/terraform.tfvars", "api = { key = \"hidden\" }\nsize = 1");
-    user.write("kept/.gitignore", "*.tfvars");
+    user.write(
+        "kept/terraform.tfvars",
+        "api = { key = \"hidden\" }\n# admin / unseen\nsize = 1\nenv = { GITHUB_TOKEN = \"unseen\" }",
+    );
+    user.write("kept/override.tf", "variable \"size\" { default = 2 }");
+    user.write("kept/more.tf", "variable \"env\" {}");
+    user.write("kept/.gitignore", "*.tfvars\noverride.tf");
     succeed(&mut user.command("git", &["init", "-q"]));
-    assert_has(&user.exits(4, "convert kept"), &["kept/terraform.tfvars: api\n", "--copy-ignored"]);
+    assert_has(
+        &user.exits(4, "convert kept"),
+        &["kept/terraform.tfvars: api\n", "kept/override.tf: all", "--copy-ignored"],
+    );
     assert!(!user.path("live/_services/kept.toml").exists());
-    user.exits(0, "convert kept --copy-ignored");
+    user.write(
+        "live/_global.toml",
+        "terrane.providers.random.version = '3'\nterrane.providers.tls.proxy.from_env = true",
+    );
+    user.write("kept/key.tf", "resource \"tls_private_key\" \"a\" { algorithm = \"RSA\" }");
+    assert_has(
+        &user.exits(0, "convert kept --copy-ignored"),
+        &["gives `tls` these, which the folder did not set: proxy."],
+    );
+    assert!(!user.read("live/_services/kept.toml").contains("unseen"));
+
+    user.write("great/main.tf", "variable \"id\" { default = 12345678901234567890 }");
+    assert_has(&user.exits(1, "convert great"), &["make it a string"]);
 
     user.write("nulls/main.tf", "variable \"owner\" { default = \"platform\" }");
     user.write("nulls/terraform.tfvars", "owner = null");

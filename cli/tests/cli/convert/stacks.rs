@@ -72,7 +72,7 @@ fn a_stack_is_switched_over_only_if_it_plans_the_same() {
         user.exits(0, &format!("apply acme/{engine} --yes"));
         let report = user
             .exits(0, &format!("convert acme/{engine}/app {}", if engine == ENGINES[0] { "--components" } else { "" }));
-        assert!(report.contains("plans the same as the HCL, for all 5 "), "{report}");
+        assert!(report.contains("plans the same as the HCL. That is 5 "), "{report}");
         assert_eq!(report.contains("`repeated` stays a module call"), engine == ENGINES[0], "{report}");
         assert!(user.read(&format!("live/acme/{engine}/app.toml")).starts_with("# Ours.\nsize = 2\n"));
         user.exits(0, &format!("convert acme/{engine}/network"));
@@ -80,6 +80,11 @@ fn a_stack_is_switched_over_only_if_it_plans_the_same() {
         assert!(planned.matches("    move ").count() == 2 && planned.contains("1 unchanged"), "{planned}");
     }
     user.assert_clean();
+
+    // The plans are the same, but the blueprint would lose the override.
+    user.write("kept_override.tf", "resource \"random_pet\" \"name\" {\n lifecycle { ignore_changes = [length] }\n}");
+    user.write("live/acme/dev/network.toml", "terrane.hcl.files = ['kept_override.tf']");
+    assert!(user.exits(4, "convert acme/dev/network").contains("was not made from this stack's HCL"));
 
     // The path of the copy is another in a blueprint.
     user.write("terraform/place/main.tf", "resource \"terraform_data\" \"a\" { input = abspath(path.module) }\n");

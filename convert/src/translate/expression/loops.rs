@@ -36,7 +36,7 @@ impl Translator<'_> {
         let name = value::dotted(&parts[0]).unwrap_or_default();
         let variable = name.strip_prefix("var.").and_then(|name| self.source.root().variables.get(name));
         let is_flat = variable.is_some_and(|own| types::has_primitive_members(&own.r#type));
-        let over = self.storing_types(!is_flat, |this| this.expression(&parts[0]));
+        let over = self.storing_types(self.stores_types && !is_flat, |this| this.expression(&parts[0]));
         let (results, condition) = parts[1..].split_at(1 + usize::from(is_object));
         let uses_key =
             names.key.as_ref().is_some_and(|key| parts[1..].iter().any(|part| walk::mentions(part, key, None)));

@@ -18,6 +18,7 @@ use crate::rust::{
     types::Type,
     value::{Form, Member, Value},
 };
+use crate::source::types;
 
 impl Translator<'_> {
     pub fn expression(&mut self, expression: &Expression) -> Value {
@@ -26,14 +27,16 @@ impl Translator<'_> {
             Kind::Call(call) => signatures::of(&call.name).is_some() || ["contains", "format"].contains(&&*call.name),
             kind => matches!(kind, Kind::Not(_) | Kind::Operation { .. }),
         };
-        self.is_state_path &= matches!(expression.kind, Kind::Text(_) | Kind::Template(_));
-        self.storing_types(!has_fixed_type, |this| this.translate(expression))
+        if std::mem::take(&mut self.is_state_path) {
+            return self.state_path(expression);
+        }
+        let stores_types = (self.stores_types && !has_fixed_type) || types::compares_types(expression);
+        self.storing_types(stores_types, |this| this.translate(expression))
     }
 
-    /// Calls `translate`. Unless its result `can_be_stored`, the exact types of settings do not matter to it.
-    fn storing_types<T>(&mut self, can_be_stored: bool, translate: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.stores_types;
-        self.stores_types &= can_be_stored;
+    /// Calls `translate`. Settings get their exact types in it if it `stores_types`.
+    fn storing_types<T>(&mut self, stores_types: bool, translate: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.stores_types, stores_types);
         let result = translate(self);
         self.stores_types = outer;
         result
@@ -45,7 +48,7 @@ impl Translator<'_> {
             Kind::Null => Value::null(),
             Kind::Bool(value) => Value::literal(*value),
             Kind::Number(number) => self.number(number.as_ref(), expression),
-            Kind::Text(text) => self.text(text),
+            Kind::Text(text) => Value::literal(text.as_str()),
             Kind::Template(parts) => self.template(parts),
             Kind::Name(name) => self.reference(name, &[], at),
             Kind::Array(members) => Value::list(self.members(expression, members.iter().map(|member| (None, member)))),

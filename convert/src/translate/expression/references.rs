@@ -55,7 +55,7 @@ impl Translator<'_> {
         }
         part.origin.constraint = (!types::is_primitive(constraint)).then(|| constraint.to_string());
         let value = self.steps(part.clone(), &rest[done..]);
-        match self.stores_types && !value.r#type.is_primitive() {
+        match (self.stores_types && !value.r#type.is_primitive()) || types::has_tuple(constraint) {
             true => self.steps(part.with_its_type(), &rest[done..]),
             false => value,
         }

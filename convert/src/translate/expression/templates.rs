@@ -3,7 +3,7 @@
 use std::{iter::Peekable, path::Path, slice::Iter};
 
 use terrane_common::paths;
-use terrane_hcl::syntax::{Directive, Part};
+use terrane_hcl::syntax::{Directive, Expression, Part};
 
 use crate::{
     assets,
@@ -18,43 +18,30 @@ use crate::{
 };
 
 impl Translator<'_> {
-    pub(super) fn text(&mut self, text: &str) -> Value {
-        match self.state_path(text, true) {
-            Some((state, rest)) => self.joined(vec![state, Value::literal(rest)]),
-            None => Value::literal(text),
-        }
-    }
-
     pub(super) fn template(&mut self, parts: &[Part]) -> Value {
-        let (path, rest) = match parts {
-            [Part::Interpolation(only)] => return self.expression(only),
-            [Part::Interpolation(folder), Part::Literal(path), rest @ ..] if assets::is_folder(folder) => {
-                (path.strip_prefix('/').unwrap_or_default(), rest)
-            }
-            [Part::Literal(path), rest @ ..] => (path.as_str(), rest),
-            _ => ("", parts),
-        };
-        let pieces = match self.state_path(path, rest.is_empty()) {
-            Some((state, after)) => {
-                [vec![state, Value::literal(after)], self.pieces(&mut rest.iter().peekable())].concat()
-            }
-            None => self.pieces(&mut parts.iter().peekable()),
-        };
+        if let [Part::Interpolation(only)] = parts {
+            return self.expression(only);
+        }
+        let pieces = self.pieces(&mut parts.iter().peekable());
         self.joined(pieces)
     }
 
-    /// If `path` is the relative path of a local state, or its start, the new path of that and the rest of `path`.
-    fn state_path<'t>(&mut self, path: &'t str, is_whole: bool) -> Option<(Value, &'t str)> {
-        if !std::mem::take(&mut self.is_state_path) || path.is_empty() || path.starts_with(['/', '~']) {
-            return None;
-        }
-        let (start, rest) = path.split_at(if is_whole { path.len() } else { path.rfind('/')? });
-        let target = paths::relative(&paths::clean(self.source.root().folder.join(start)), &self.job.root);
-        let code = format!(
-            "Expr::<String>::new({})",
+    /// The `path` of another configuration's local state, which is read where it is.
+    pub(super) fn state_path(&mut self, path: &Expression) -> Value {
+        let (folder, root) = (&self.source.root().folder, &self.job.root);
+        let from_stack = |path: &str| {
+            let target = paths::relative(&paths::clean(folder.join(path)), root);
             text::call("stack.project_path", &[text::string(&paths::portable(&target))])
-        );
-        Some((Value::reference(Form::Expr(code), Type::String), rest))
+        };
+        let code = match assets::literal_path(path) {
+            Some(path) if path.starts_with('/') => return Value::literal(path),
+            Some(path) => text::call("Expr::<String>::new", &[from_stack(&path)]),
+            None => {
+                let (start, path) = (from_stack("") + " + \"/$1\"", self.expression_as(path, &Type::String));
+                text::call("func::replace", &[path, text::string("/^([^/])/"), start])
+            }
+        };
+        Value::reference(Form::Expr(code), Type::String)
     }
 
     /// Code that adds the file or folder at `path` as an asset, `at` a path from the configuration.

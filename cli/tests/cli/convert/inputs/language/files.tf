@@ -59,6 +59,24 @@ resource "terraform_data" "paths" {
   triggers_replace = ["${path.module}/../shared/note.txt", module.label.folder, file(var.shared), var.no_units == []]
 }
 
+locals {
+  names = try(var.shapes.names, [])
+}
+
+resource "terraform_data" "compared" {
+  count = local.names != [] && var.groups["none"] != [] && !contains([[]], var.spare_names) ? 1 : 0
+  input = join(",", var.pair[1])
+}
+
+resource "terraform_data" "listed" {
+  for_each = fileset(var.site, "*.txt")
+}
+
+data "terraform_remote_state" "given" {
+  backend = "local"
+  config  = { path = var.state }
+}
+
 output "nested" {
   value = { all = var.units, merged = merge(var.groups, var.groups), stored = local.stored, one = var.open.lists["a"] }
 }

@@ -94,6 +94,7 @@ resource "terraform_data" "secret" {
 
 module "label" {
   source = "./modules/label"
+  open   = var.tags
   parts  = [var.name, random_pet.this.id]
   rules  = [{ port = 1 }, { port = 2, open = true }]
   sizes  = { for name, listener in var.listeners : name => { port = listener.port } }

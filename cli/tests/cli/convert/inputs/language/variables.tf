@@ -140,3 +140,12 @@ variable "no_units" {
 }
 
 variable "shared" { default = "../shared/given.txt" }
+
+variable "pair" {
+  type    = tuple([string, set(string)])
+  default = ["a", ["z", "y", "z"]]
+}
+
+variable "site" { default = "../shared" }
+
+variable "state" { default = "../synthesized/names.tfstate" }

@@ -6,3 +6,11 @@ resource "terraform_data" "all" { input = [var.parts, var.rules, var.sizes] }
 
 output "text" { value = join("-", var.parts) }
 output "folder" { value = path.module }
+
+variable "open" {}
+variable "pages" { default = "pages" }
+
+resource "terraform_data" "page" {
+  for_each         = fileset(var.pages, "*")
+  triggers_replace = var.open
+}
