@@ -45,6 +45,15 @@ pub fn is_within(key: &str, table: &str) -> bool {
     key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
+/// The strings in `value`, at any depth.
+pub fn strings_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(members) => members.iter().flat_map(strings_in).collect(),
+        Value::Object(members) => members.values().flat_map(strings_in).collect(),
+        _ => Vec::from_iter(value.as_str()),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -53,14 +62,5 @@ mod tests {
     fn text_cannot_leave_its_code_span() {
         assert_eq!(code_span("a[\"<b>\"]"), "`a[\"<b>\"]`");
         assert_eq!(code_span("a``b`\n# c"), "``` a``b` # c ```");
-    }
-}
-
-/// The strings in `value`, at any depth.
-pub fn strings_in(value: &Value) -> Vec<&str> {
-    match value {
-        Value::Array(members) => members.iter().flat_map(strings_in).collect(),
-        Value::Object(members) => members.values().flat_map(strings_in).collect(),
-        _ => Vec::from_iter(value.as_str()),
     }
 }

@@ -35,6 +35,8 @@ pub struct Layout {
     pub assets: BTreeMap<String, PathBuf>,
     /// The argument of `run_in`, if a path depends on the folder's place.
     pub folder: Option<String>,
+    /// The entries of the folder that the configuration writes into, and that a new checkout may lack.
+    pub optional: Vec<String>,
     /// The settings that hold paths.
     pub settings: Vec<String>,
     /// The paths that may name anything around the folder.
@@ -44,12 +46,13 @@ pub struct Layout {
 /// The variables that `is_setting` can get other values later, so what they name is copied at synth.
 pub fn find(source: &Source, job: &Job, is_setting: &dyn Fn(&str) -> bool) -> Result<Layout> {
     let (mut starts, mut outputs, mut written) = (Starts::default(), Starts::default(), Vec::new());
-    let mut of_settings = Vec::new();
+    let (mut of_settings, mut may_be_written) = (Vec::new(), Starts::default());
     for item in source.items.iter().filter(|item| !reads_state(&item.block)) {
         walk::each_argument(&item.block, &mut |name, expression| {
             let is_source = item.block.kind == "module" && name == "source";
             if is_written(&item.block, name) {
                 outputs.add_expression(expression);
+                may_be_written.add_locals(expression, source, 0);
                 written.push(source.place(item.file, expression.bytes.start));
             } else if item.block.kind == "variable" && is_setting(item.name()) {
                 of_settings.push(source.place(item.file, expression.bytes.start));
@@ -107,16 +110,21 @@ pub fn find(source: &Source, job: &Job, is_setting: &dyn Fn(&str) -> bool) -> Re
             && !job.root.starts_with(&path)
             && has_file(path)
     });
+    let optional =
+        Vec::from_iter(found.extract_if(.., |name, _| may_be_written.names.contains(name)).map(|(name, _)| name));
     let is_placed = |file: &File| file.text.contains("path.module");
     let has_placed_module = source.tree.modules[1..].iter().any(|module| module.files.iter().any(is_placed));
     let reached = outside.keys().map(|path| ups(path));
-    let ups =
-        reached.chain([starts.ups, outputs.ups, setting_ups, usize::from(has_placed_module)]).max().unwrap_or_default();
+    let ups = reached
+        .chain([starts.ups, outputs.ups, setting_ups, usize::from(has_placed_module || !optional.is_empty())])
+        .max()
+        .unwrap_or_default();
     let unknown = around.into_iter().filter(|reach| reach.target != *folder && reach.is_continued);
     Ok(Layout {
         assets: found.into_iter().chain(outside).collect(),
         folder: (ups > 0).then(|| place_of(folder, &job.root, ups)).flatten(),
         settings,
+        optional,
         unknown: unknown.map(|reach| reach.place.clone()).collect(),
     })
 }
@@ -200,6 +208,18 @@ pub fn is_folder(expression: &Expression) -> bool {
 }
 
 impl Starts {
+    /// Adds the values of the locals that `expression` uses. Locals in a circle end at some `depth`.
+    fn add_locals(&mut self, expression: &Expression, source: &Source, depth: usize) {
+        expression.for_each_reference(&mut |start, steps, _| {
+            let address =
+                walk::split_address(start, steps).map(|(address, _)| address).filter(|_| start == "local" && depth < 4);
+            for item in source.items.iter().filter(|item| address.is_some() && item.address() == address) {
+                self.add_expression(&item.block.attributes[0].value);
+                self.add_locals(&item.block.attributes[0].value, source, depth + 1);
+            }
+        });
+    }
+
     fn add_expression(&mut self, expression: &Expression) {
         match &expression.kind {
             Kind::Text(text) => self.add_text(text, false),

@@ -70,6 +70,7 @@ fn pass(source: &Source, job: &Job, uses: &Uses) -> Result<(Conversion, Uses), V
     let mut assets =
         Vec::from_iter(found.folder.iter().map(|folder| text::call("stack.run_in", &[text::string(folder)])));
     assets.extend(found.assets.iter().map(|(at, path)| translator.asset(path, at)));
+    assets.extend(found.optional.iter().map(|name| text::call("stack.copy_paths_in", &[text::string(name)])));
     let with_paths = settings.fields.iter().filter(|setting| found.settings.contains(&setting.field.key));
     assets.extend(with_paths.map(|setting| format!("stack.copy_paths_in(&self.{})", setting.field.name)));
     let unknown = "this path may name anything around the folder. Add what it names with `Asset::path(…).at(\"../…\")`";

@@ -9,14 +9,18 @@ use crate::{
 };
 
 pub use inventory;
+pub use schemars::{JsonSchema, Schema, SchemaGenerator};
+pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use crate::{
     blocks::Body,
+    choice::{Choice, choice_schema, choice_text, read_choice},
     expr::{
         Nominal, Object,
         expansion::{Fragment, document, object, raw, template},
     },
     passes::DefaultPolicies,
+    provider_rules::ProviderRules,
     schema::{ModuleInfo, ProviderInfo, ResourceInfo, TagRules, Tags, flag, object_type},
 };
 

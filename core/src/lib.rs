@@ -33,6 +33,7 @@ mod authoring;
 #[doc(hidden)]
 pub mod bindings;
 mod blocks;
+mod choice;
 mod error;
 mod expr;
 mod files;
@@ -44,6 +45,7 @@ mod modules;
 mod passes;
 mod plan_check;
 pub mod prelude;
+mod provider_rules;
 mod schema;
 mod synth;
 pub mod testing;
@@ -61,7 +63,7 @@ pub use blocks::{
 pub use error::{Error, Errors, Result};
 pub use expr::{
     Any, Collection, Contract, Empty, Expr, Filtered, IntoExpr, Json, List, Map, Null, Number, Primitive, Record,
-    Repeat, Secret, Set, Type, Value, not_secret,
+    Repeat, Secret, Set, Type, Value, not_secret, unchecked,
 };
 pub use live::Site;
 pub use manifest::Tier;

@@ -1,5 +1,7 @@
 //! What generated bindings tell of a provider, a type of block or a module.
 
+use crate::provider_rules::ProviderRules;
+
 /// What a schema says of one argument or attribute.
 pub mod flag {
     /// It must not be null.
@@ -85,6 +87,12 @@ pub struct ProviderInfo {
     pub arguments: &'static [(&'static str, u16)],
     /// The form that its tags or labels must have.
     pub tags: TagRules,
+    /// What it refuses.
+    pub rules: ProviderRules,
+    /// The kind of id that an argument or attribute holds, if its name has this ending.
+    pub named_kinds: &'static [(&'static str, &'static str)],
+    /// The same for one attribute of one type. Sorted.
+    pub attribute_kinds: &'static [(&'static str, &'static str, &'static str)],
 }
 
 /// What one provider allows in a tag.
@@ -206,6 +214,18 @@ impl BlockKind {
 }
 
 impl ProviderInfo {
+    pub(crate) fn kind_named(&self, name: &str) -> Option<&'static str> {
+        let name = name.strip_suffix('s').unwrap_or(name);
+        let has =
+            |ending: &str| name.strip_suffix(ending).is_some_and(|start| start.is_empty() || start.ends_with('_'));
+        self.named_kinds.iter().find(|(ending, _)| has(ending)).map(|(_, kind)| *kind)
+    }
+
+    pub(crate) fn kind_of(&self, type_name: &str, attribute: &str) -> Option<&'static str> {
+        let found = self.attribute_kinds.binary_search_by(|(own, name, _)| (*own, *name).cmp(&(type_name, attribute)));
+        Some(self.attribute_kinds[found.ok()?].2)
+    }
+
     /// The last part of its source address.
     pub(crate) fn name(&self) -> &'static str {
         self.source.rsplit('/').next().unwrap_or_default()

@@ -56,6 +56,8 @@ mod manual {
     struct Migrating;
     #[doc = include_str!("../../docs/policies.md")]
     struct Policies;
+    #[doc = include_str!("../../docs/provider-rules.md")]
+    struct ProviderRules;
     #[doc = include_str!("../../docs/providers.md")]
     struct Providers;
     #[doc = include_str!("../../docs/secrets.md")]

@@ -1,14 +1,14 @@
 //! Writes the bundled bindings crates. `scripts/snapshots` runs it.
 //!
-//! Usage: bundle SCHEMA.json VERSIONS.json BINDINGS_DIR
+//! Usage: bundle SCHEMA.json VERSIONS.json RULES_DIR BINDINGS_DIR
 
 use std::{env, error::Error, fs, path::Path};
 
-use terrane_gen::Schema;
+use terrane_gen::{Schema, rules::Rules};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let [_, schema, versions, bindings] = &env::args().collect::<Vec<_>>()[..] else {
-        return Err("usage: bundle SCHEMA.json VERSIONS.json BINDINGS_DIR".into());
+    let [_, schema, versions, rules, bindings] = &env::args().collect::<Vec<_>>()[..] else {
+        return Err("usage: bundle SCHEMA.json VERSIONS.json RULES_DIR BINDINGS_DIR".into());
     };
     let versions: serde_json::Value = fs::read_to_string(versions)?.parse()?;
     for mut provider in Schema::from_schema(&fs::read_to_string(schema)?, false)? {
@@ -16,6 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let version = selections.find(|(source, _)| source.ends_with(&format!("/{}", provider.source)));
         provider.version =
             version.and_then(|(_, version)| version.as_str()).ok_or("a provider has no version")?.to_owned();
+        provider.rules = Rules::from_text(&fs::read_to_string(Path::new(rules).join(provider.name()))?)?;
         let name = provider.name();
         let manifest = format!(
             "# Written by scripts/snapshots.\n\

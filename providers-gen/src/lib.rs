@@ -7,6 +7,7 @@
 mod changes;
 mod conventions;
 mod emit;
+mod kinds;
 #[doc(hidden)]
 pub mod model;
 #[cfg(feature = "schema")]
@@ -35,6 +36,7 @@ pub use conventions::is_secret;
 pub use model::Schema;
 #[doc(hidden)]
 pub use package::SNAPSHOT_FILE;
+use rules::RULES_FILE;
 
 /// What is wrong with a schema or snapshot, and where in it.
 #[doc(hidden)]
@@ -49,8 +51,12 @@ pub struct Error {
 /// Generates the bindings. It is all that a bindings crate's build script calls.
 pub fn build() -> ExitCode {
     println!("cargo::rerun-if-changed={SNAPSHOT_FILE}");
+    // Cargo would run the script at every build for a file that is not there. `terrane get` writes both files.
+    if Path::new(RULES_FILE).exists() {
+        println!("cargo::rerun-if-changed={RULES_FILE}");
+    }
     let generate = || -> Result<(), Box<dyn std::error::Error>> {
-        let schema = Schema::from_snapshot(&fs::read_to_string(SNAPSHOT_FILE)?)?;
+        let schema = Schema::read(Path::new(""))?;
         let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
         let features: Vec<_> = features.split(',').collect();
         let code = schema.to_rust(&|feature| features.contains(&feature));
@@ -58,7 +64,7 @@ pub fn build() -> ExitCode {
     };
     generate().map_or_else(
         |error| {
-            eprintln!("error: {SNAPSHOT_FILE}: {error}\n  help: write it again with `terrane get`");
+            eprintln!("error: {error}\n  help: write it again with `terrane get`");
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

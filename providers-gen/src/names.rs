@@ -3,6 +3,8 @@
 //! Each Rust name is a function of one Terraform name alone, and no two Terraform names share one. So a name that a
 //! provider adds never renames another.
 
+use std::collections::HashSet;
+
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
 use crate::model::{Field, Shape};
@@ -127,6 +129,44 @@ pub fn feature(name: &str, prefix: &str) -> Option<String> {
 pub fn nested_type(field: &str, shape: &str) -> String {
     let stem = ascii(field).to_upper_camel_case();
     format!("{}{stem}_{:04x}", if starts_with_letter(&stem) { "" } else { "T" }, hash(shape) & 0xffff)
+}
+
+/// The enum of the values of the argument `name`: `BillingMode` for `billing_mode`.
+pub fn choice_type(name: &str) -> String {
+    match type_name(&format!("p_{name}"), "p") {
+        own if ALIASES.contains(&own.as_str()) => own + "_",
+        own => own,
+    }
+}
+
+/// The variant for `value`: `PayPerRequest` for `PAY_PER_REQUEST`, and `Tls1_2` for `TLS1_2`. Values that differ only in
+/// case or punctuation have the same one.
+pub fn variant(value: &str) -> String {
+    let mut name = String::new();
+    for word in ascii(value).split('_').filter(|word| !word.is_empty()) {
+        let is_joined = name.ends_with(|c: char| c.is_ascii_digit()) && !starts_with_letter(word);
+        name.extend([if is_joined { "_" } else { "" }, &word.to_upper_camel_case()]);
+    }
+    match name {
+        _ if name.is_empty() => hashed("", "V", value),
+        // A second public item called `String` would make rustc spell out the standard one's path in every message.
+        _ if name == "Self" || name == "String" => name + "_",
+        _ if starts_with_letter(&name) => name,
+        _ => format!("V{name}"),
+    }
+}
+
+/// The variant of each of `values`, which are sorted. A hash sets apart all but the first of those that would share one.
+pub fn variants(values: &[&str]) -> Vec<String> {
+    let mut taken = HashSet::new();
+    values
+        .iter()
+        .map(|value| {
+            Some(variant(value))
+                .filter(|name| taken.insert(name.clone()))
+                .unwrap_or_else(|| hashed(&variant(value), "V", value))
+        })
+        .collect()
 }
 
 fn unprefixed<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {

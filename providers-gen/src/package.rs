@@ -1,8 +1,11 @@
 //! The few files of a bindings crate.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fs, io::ErrorKind, path::Path};
 
-use crate::{Schema, names};
+use crate::{
+    Schema, names,
+    rules::{RULES_FILE, Rules},
+};
 
 /// The name of the snapshot in a bindings crate.
 pub const SNAPSHOT_FILE: &str = "schema.tsv";
@@ -21,6 +24,19 @@ const LAYOUT: &str = "\
 //! the second word of its Terraform name; the feature `all` turns on every one.";
 
 impl Schema {
+    /// Reads the snapshot in the bindings crate `folder`, and its rules if it has any. An error names its file.
+    pub fn read(folder: &Path) -> Result<Self, String> {
+        let failed = |name: &str, error: &dyn std::fmt::Display| format!("{}: {error}", folder.join(name).display());
+        let snapshot = fs::read_to_string(folder.join(SNAPSHOT_FILE)).map_err(|error| failed(SNAPSHOT_FILE, &error))?;
+        let schema = Self::from_snapshot(&snapshot).map_err(|error| failed(SNAPSHOT_FILE, &error))?;
+        let rules = match fs::read_to_string(folder.join(RULES_FILE)) {
+            Ok(text) => Rules::from_text(&text).map_err(|error| failed(RULES_FILE, &error))?,
+            Err(error) if error.kind() == ErrorKind::NotFound => Rules::default(),
+            Err(error) => return Err(failed(RULES_FILE, &error)),
+        };
+        Ok(Self { rules, ..schema })
+    }
+
     /// Whether it compiles whole in about a second, so that all of its features can be on by default.
     pub fn is_small(&self) -> bool {
         self.blocks.len() <= 50
@@ -41,7 +57,7 @@ impl Schema {
         manifest: &str,
         features: &BTreeSet<String>,
         all_by_default: bool,
-    ) -> [(&'static str, String); 4] {
+    ) -> Vec<(&'static str, String)> {
         let listed: String = features.iter().map(|feature| format!("    \"{feature}\",\n")).collect();
         let declared: String = features.iter().map(|feature| format!("{feature} = []\n")).collect();
         let default = if all_by_default { "default = [\"all\"]\n" } else { "" };
@@ -63,11 +79,13 @@ impl Schema {
              \n\
              include!(concat!(env!(\"OUT_DIR\"), \"/bindings.rs\"));\n"
         );
-        [
+        let mut files = vec![
             ("Cargo.toml", format!("{manifest}{features}")),
             ("build.rs", BUILD_SCRIPT.to_owned()),
             ("src/lib.rs", library),
             (SNAPSHOT_FILE, self.to_snapshot()),
-        ]
+        ];
+        files.extend(self.module.is_none().then(|| (RULES_FILE, self.rules.to_text())));
+        files
     }
 }

@@ -1,4 +1,4 @@
-//! What a provider has shown that it refuses, and the file that holds it. `docs/providers.md` describes the format.
+//! What a provider has shown that it refuses, and the file that holds it. `docs/provider-rules.md` describes the format.
 
 use std::collections::BTreeMap;
 
@@ -56,8 +56,8 @@ impl Rules {
         format!("{HEADER}\n{}", String::from_iter(self.0.iter().map(block)))
     }
 
-    /// Reads the rules of the blocks whose key `is_wanted`.
-    pub fn from_text(text: &str, is_wanted: &dyn Fn(&str) -> bool) -> Result<Self, Error> {
+    /// Reads what [`to_text`](Self::to_text) wrote.
+    pub fn from_text(text: &str) -> Result<Self, Error> {
         let error = |index: usize, message: &str| Error { at: format!("line {}", index + 1), message: message.into() };
         let mut lines = text.trim_start_matches('\u{feff}').lines().enumerate().peekable();
         if lines.next().is_none_or(|(_, line)| line != HEADER) {
@@ -68,16 +68,14 @@ impl Rules {
             if key.split('\t').count() != 2 {
                 return Err(error(index, "expected the kind and the name of a block"));
             }
-            let (is_wanted, mut rules) = (is_wanted(key), Vec::new());
+            let mut rules = Vec::new();
             while let Some((index, line)) = lines.next_if(|(_, line)| line.starts_with('\t')) {
-                if is_wanted {
-                    let ["", path, kind, details @ ..] = &Vec::from_iter(line.split('\t'))[..] else {
-                        return Err(error(index, "expected a path, a kind of rule and its details"));
-                    };
-                    rules.push(Rule::new(path, kind, details));
-                }
+                let ["", path, kind, details @ ..] = &Vec::from_iter(line.split('\t'))[..] else {
+                    return Err(error(index, "expected a path, a kind of rule and its details"));
+                };
+                rules.push(Rule::new(path, kind, details));
             }
-            all.extend(is_wanted.then(|| (key.to_owned(), rules)));
+            all.insert(key.to_owned(), rules);
         }
         Ok(Self(all))
     }

@@ -87,7 +87,10 @@ impl SecurityGroupRef {
     pub(super) fn add(scope: &Scope, network: &Network, name: &str) -> Self {
         // A new description would replace the group, so it says nothing that can change.
         let group = aws::SecurityGroup::builder().name(scope.name(name)).description("Managed by Terrane");
-        Self::existing(name, scope.add("firewall", group.vpc_id(&network.vpc_id).build()).id())
+        let (id, vpc) = (scope.add("firewall", group.vpc_id(&network.vpc_id).build()).id(), network.vpc_id.clone());
+        let own = id.clone();
+        scope.finally(move |scope| check_region(scope, &own, &vpc));
+        Self::existing(name, id)
     }
 
     pub(crate) fn port(&self, number: u16) -> Port {
@@ -133,6 +136,26 @@ impl Port {
     fn egress(&self, from: &Expr<String>) -> <aws::VpcSecurityGroupEgressRule as terrane::ResourceType>::Builder {
         let rule = aws::VpcSecurityGroupEgressRule::builder().security_group_id(from);
         rule.ip_protocol("tcp").from_port(&self.number).to_port(&self.number)
+    }
+}
+
+/// Fails if the group `own` is in another region than its `vpc`.
+fn check_region(scope: &Scope, own: &Expr<String>, vpc: &Expr<String>) {
+    let region_of = |id: &Expr<String>| {
+        let given = scope.block_of(id)?.get("region");
+        if given.is_null().known()? == true { scope.provider_of(id)?.get("region").known() } else { given.known() }
+    };
+    let Some(own) = region_of(own).filter(|region| region.is_string()) else { return };
+    let other = match scope.producer_of(vpc) {
+        // If this stack departs from its live tree's region, so may the other.
+        Some(_) if scope.provider_setting("aws", "region") != Some(&own) => None,
+        Some(producer) => producer.provider_setting("aws", "region").cloned(),
+        None => region_of(vpc),
+    };
+    if let Some(other) = other.filter(|other| other.is_string() && *other != own) {
+        scope.fail(format!(
+            "this is in {own}, but its network is in {other}; use a network in the same region, or wrap its `vpc_id` in `unchecked(…)`"
+        ));
     }
 }
 

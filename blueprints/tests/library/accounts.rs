@@ -172,3 +172,33 @@ fn a_grant_on_what_another_accounts_stack_shares_is_refused() {
     shared_from("111111111111").unwrap();
     assert_fails(shared_from("222222222222"), &["shared from `acme/dev/app`, which is in another account", file!()]);
 }
+
+#[test]
+fn a_block_must_be_in_the_region_of_its_network() {
+    let region = |name: &str| json!({ "terrane": { "providers": { "aws": { "region": name } } } });
+    let network = |stack: &Stack| stack.add("network", Vpc::builder().cidr("10.0.0.0/16".parse().unwrap()).build());
+    let database = |network: &Network| Postgres::builder().network(network).build();
+    let by_alias = move |stack: &Stack| {
+        let us = stack.add("us", aws::Provider::builder().region("us-east-1").build());
+        stack.add("db", database(&network(stack)).provider(&us));
+        Ok(())
+    };
+    let by_import = move |stack: &Stack| {
+        stack.add("db", database(&stack.import("test/us/network")?));
+        Ok(())
+    };
+    let app = || {
+        let exporting = move |stack: &Stack| {
+            stack.export(&network(stack));
+            Ok(())
+        };
+        App::new()
+            .settings("", region("eu-west-1"))
+            .settings("test/us", region("us-east-1"))
+            .stack("test/us/network", exporting)
+    };
+    for refused in [app().stack(STACK, by_alias).preview(STACK), app().stack(STACK, by_import).preview(STACK)] {
+        let errors = refused.err().unwrap().to_string();
+        assert!(errors.contains("but its network is in"), "{errors}");
+    }
+}

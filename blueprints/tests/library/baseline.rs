@@ -149,7 +149,7 @@ fn listeners() {
 fn a_rule_cannot_forward_what_its_listener_refuses() {
     let with = |protocol: &'static str| {
         build("production", move |stack, _| {
-            let listener = aws::LbListener::builder().load_balancer_arn("arn").port(8443).protocol(protocol);
+            let listener = aws::LbListener::builder().load_balancer_arn(unchecked("arn")).port(8443).protocol(protocol);
             let listener = stack.add("in", listener.default_action(|action| action.r#type("fixed-response")).build());
             let rule = aws::LbListenerRule::builder().listener_arn(listener.arn()).condition(|all| all);
             stack.add("rule", rule.action(|action| action.r#type("forward")).build());

@@ -138,7 +138,8 @@ fn a_rule_is_judged_by_its_own_instance_of_a_listener() {
     let with = |key: &'static str| {
         build("production", move |stack, _| {
             let listeners = for_each([("plain", "HTTP"), ("secure", "HTTPS")], |(_, protocol)| {
-                let listener = aws::LbListener::builder().load_balancer_arn("arn").port(8443).protocol(protocol);
+                let listener =
+                    aws::LbListener::builder().load_balancer_arn(unchecked("arn")).port(8443).protocol(protocol);
                 listener.default_action(|action| action.r#type("fixed-response")).build()
             });
             let rule = aws::LbListenerRule::builder().listener_arn(stack.add("in", listeners).get(key).arn());

@@ -151,7 +151,8 @@ mod tests {
         if subcommands().next().is_some() {
             return subcommands().for_each(|command| describe(command, text, groups));
         }
-        let arguments = || command.get_arguments().filter(|argument| argument.get_id() != "help");
+        let arguments =
+            || command.get_arguments().filter(|argument| argument.get_id() != "help" && !argument.is_hide_set());
         let mut shared = Vec::new();
         for heading in arguments().filter_map(clap::Arg::get_help_heading) {
             let link = format!("[{}](#{})", heading.to_lowercase(), heading.to_lowercase());

@@ -32,7 +32,7 @@ pub struct Args {
     /// The name for the crate [default: the name of the provider or module]
     #[arg(long, value_parser = parse_name)]
     name: Option<String>,
-    /// Do not ask the provider for its rules. The bindings then have no enums, and synth checks none of their values
+    /// Do not ask the provider for its rules, which takes minutes for a large one. The bindings then have no enums
     #[arg(long, conflicts_with_all = ["schema", "module"])]
     no_rules: bool,
     /// Only print the provider's rules. `scripts/snapshots` uses this
@@ -47,14 +47,15 @@ pub fn run(project: &Project, args: Args) -> Result<Exit> {
     interrupt::catch_signals()?;
     if let Some(source) = args.source.as_deref().filter(|_| args.print_rules) {
         let fetcher = Fetcher::new(args.engine.clone(), &project.working_dir);
-        console::print_raw(&fetcher.provider(source, None, true)?.rules.to_text());
+        let (schema, download) = fetcher.provider(source, None)?;
+        console::print_raw(&fetcher.rules(&schema, &download)?.to_text());
         return Ok(Exit::Success);
     }
     let workspace = Workspace::find(&project.working_dir)?;
     let fetcher = Fetcher::new(args.engine.clone(), &workspace.root);
     let all = match &args.module {
         Some(source) => {
-            let schemas = |source: &str, constraint: Option<&str>| fetcher.provider(source, constraint, false);
+            let schemas = |source: &str, constraint: Option<&str>| Ok(fetcher.provider(source, constraint)?.0);
             vec![module::get(source, args.name.as_deref(), &workspace, &fetcher, &schemas)?]
         }
         None => provider::get(

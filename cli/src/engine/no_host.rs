@@ -5,13 +5,14 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use terrane_gen::{Schema, rules::Rules};
 
-use crate::support::process::Printed;
+use crate::support::{console, process::Printed};
 
 pub fn rules(_: &Path, _: &Schema) -> Result<Rules> {
-    bail!("a provider's rules can be learnt only on Linux. Run this there, or pass --no-rules")
+    console::note("warning: a provider's rules are learnt only on Linux. Run this there for enums and checked values");
+    Ok(Rules::default())
 }
 
 pub struct Host;

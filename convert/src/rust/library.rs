@@ -6,6 +6,7 @@ use terrane_gen::{
     Schema,
     model::{Block, Field, Kind, Leaf, Shape, Type},
     names,
+    rules::{CONFIGURATION, Rule},
 };
 
 /// The bindings of a provider or a module.
@@ -23,6 +24,8 @@ pub struct Fields {
     place: Place,
     /// The Rust module that has its type aliases.
     aliases: String,
+    /// The key of its top-level block in the rules, and what the paths of its arguments start with.
+    rules: (String, String),
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +95,12 @@ impl Library {
     }
 
     fn fields(self: &Arc<Self>, place: Place, aliases: String) -> Fields {
-        Fields { library: self.clone(), place, aliases }
+        let key = match place {
+            Place::Block(index) => self.schema.blocks[index].key(),
+            Place::Configuration => CONFIGURATION.to_owned(),
+            _ => String::new(),
+        };
+        Fields { library: self.clone(), place, aliases, rules: (key, String::new()) }
     }
 }
 
@@ -115,7 +123,22 @@ impl Fields {
             return (rust, self.library.fields(Place::Nested(index), String::new()));
         }
         let aliases = format!("{}::{}", self.aliases, names::nested_module(name));
-        (format!("{aliases}::Object"), self.library.fields(Place::Nested(index), aliases))
+        let rules = (self.rules.0.clone(), format!("{}{name}.", self.rules.1));
+        (format!("{aliases}::Object"), Self { rules, ..self.library.fields(Place::Nested(index), aliases) })
+    }
+
+    /// The variant for `value` of the enum of the argument `name`, if it has one that no other value could have.
+    pub fn variant(&self, name: &str, value: &str) -> Option<String> {
+        let (key, path) = (&self.rules.0, format!("{}{name}", self.rules.1));
+        let values =
+            self.library.schema.rules.of(key).iter().filter(|rule| rule.path == path).find_map(Rule::values)?;
+        let (variant, all) = (names::variant(value), &self.library.schema.rules.0);
+        // A nested block's enum has the values of every block of its shape.
+        let like = all.values().flatten().filter(|rule| rule.path.rsplit('.').next() == Some(name));
+        let mut like = like.filter_map(Rule::values).flatten().filter(|_| !self.rules.1.is_empty()).chain(values);
+        let is_own = !value.is_empty() && values.iter().any(|own| own == value);
+        (is_own && like.all(|own| own == value || names::variant(own) != variant))
+            .then(|| format!("{}::{}::{variant}", self.aliases, names::choice_type(name)))
     }
 
     /// The fields of what the setter of `field` builds with a closure.

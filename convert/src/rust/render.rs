@@ -72,7 +72,7 @@ impl Value {
     }
 
     /// Whether it is declared as a collection of strings, numbers or booleans, and is never null.
-    fn is_flat_setting(&self) -> bool {
+    pub fn is_flat_setting(&self) -> bool {
         let plain = self.as_place().filter(|_| self.origin.is_declared).map(|place| &place.plain);
         matches!(plain, Some(Plain::Vec(member) | Plain::Set(member) | Plain::Map(member)) if member.is_primitive())
     }

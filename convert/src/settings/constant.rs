@@ -14,6 +14,9 @@ use terrane_hcl::{
 
 use crate::source::Comments;
 
+/// A comment with `=` may be a value that was turned off.
+const SECRET_SIGNS: [&str; 5] = ["=", "login", "passw", "secret", "token"];
+
 /// The value of literals, and of sums and products of whole numbers such as `24 * 60`.
 pub fn constant(expression: &Expression) -> Option<Json> {
     Some(match &expression.kind {
@@ -45,8 +48,7 @@ pub fn variables_of(folder: &Path, extra: &[PathBuf]) -> Result<Map<String, Json
     Ok(files.iter().map(|path| variables_in(path)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-/// The comments before and beside each value in these `.tfvars` files. One with `=` may be a value that was turned off,
-/// and so a secret, and is left out.
+/// The comments before and beside each value in these `.tfvars` files. Those that may hold a secret are left out.
 pub fn comments_in(paths: &[PathBuf]) -> Result<BTreeMap<String, Vec<String>>> {
     let mut found = BTreeMap::new();
     for path in paths {
@@ -57,7 +59,8 @@ pub fn comments_in(paths: &[PathBuf]) -> Result<BTreeMap<String, Vec<String>>> {
             for attribute in body.attributes {
                 let end = comments.line_end(attribute.value.bytes.end);
                 let mut own = comments.within(done..end);
-                own.retain(|line| !line.contains('='));
+                let may_be_secret = |line: &String| SECRET_SIGNS.iter().any(|sign| line.to_lowercase().contains(sign));
+                own.retain(|line| !may_be_secret(line));
                 found.insert(attribute.name, own);
                 done = end;
             }

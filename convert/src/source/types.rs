@@ -34,11 +34,13 @@ pub fn compares_types(expression: &Expression) -> bool {
     }
 }
 
-/// Whether it has a part that a setting holds as plain JSON, and that Terraform would convert.
-pub fn has_tuple(r#type: &Type) -> bool {
+/// Whether Terraform converts a part of it that has no Rust type: a tuple, or `any` in a collection, whose members all get
+/// one type.
+pub fn has_open_conversion(r#type: &Type, is_in_collection: bool) -> bool {
     match r#type {
-        Type::List(member) | Type::Set(member) | Type::Map(member) => has_tuple(member),
-        Type::Object(members) => members.iter().any(|own| has_tuple(&own.r#type)),
+        Type::List(member) | Type::Set(member) | Type::Map(member) => has_open_conversion(member, true),
+        Type::Object(members) => members.iter().any(|own| has_open_conversion(&own.r#type, is_in_collection)),
+        Type::Any => is_in_collection,
         other => matches!(other, Type::Tuple(_)),
     }
 }

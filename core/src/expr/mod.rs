@@ -98,6 +98,11 @@ pub fn not_secret<V: Value>(value: V) -> Expr<V::Type> {
     Expr::of(Node::marked(Kind::Public(value.into_value().0), |marks| marks | mark::OUTSIDE))
 }
 
+/// Has synth skip the provider's rules for `value`. The provider still checks it.
+pub fn unchecked<V: Value>(value: V) -> Expr<V::Type> {
+    Expr::of(Node::marked(Kind::Public(value.into_value().0), |marks| marks | mark::UNCHECKED))
+}
+
 impl<T> Clone for Expr<T> {
     fn clone(&self) -> Self {
         Self::of(self.0.clone())

@@ -33,6 +33,8 @@ pub(crate) mod mark {
     pub const PROVIDER_CALL: u8 = 16;
     /// HCL source text is part of it.
     pub const RAW: u8 = 32;
+    /// The user has turned off the provider's rules for it.
+    pub const UNCHECKED: u8 = 64;
     pub const SECRET: u8 = SENSITIVE | HOLDS_SENSITIVE;
 }
 
@@ -82,7 +84,7 @@ pub(crate) enum Kind {
     Reference(Arc<Target>),
     /// A secret setting, by the name of its variable.
     Secret(Arc<str>),
-    /// Text that the user declared to be no secret.
+    /// A value that the user vouches for. Its marks say whether it is no secret, or is not to be checked.
     Public(Node),
 }
 

@@ -4,9 +4,11 @@
 mod existing;
 mod finished;
 mod inherit;
+mod kinds;
 mod merge;
 mod moves;
 mod policy;
+mod provider_rules;
 mod providers;
 mod raw;
 mod retire;

@@ -37,6 +37,13 @@ impl Requirements {
         self.find(source).map_or("", |requirement| &requirement.local_name)
     }
 
+    /// Whether the stack runs the very version that the bindings of `provider` are of.
+    pub fn is_as_bound(&self, provider: &ProviderInfo) -> bool {
+        let is_exact =
+            |own: &Requirement| own.version.split(',').any(|part| part.trim_matches([' ', '=']) == provider.version);
+        self.find(provider.source).is_some_and(is_exact)
+    }
+
     /// Requires a provider that has bindings.
     fn require(&mut self, info: &'static ProviderInfo, call: Caller, config: &Config) {
         if self.find(info.source).is_none_or(|known| known.info.is_none()) {

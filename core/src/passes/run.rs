@@ -5,6 +5,7 @@ use super::{
     finished::FinishedStack,
     inherit, moves,
     policy::{self, Policy},
+    provider_rules,
     providers::Requirements,
     raw, retire, secrets, settings, switched_off, tags, verify,
 };
@@ -72,6 +73,7 @@ pub(crate) fn run(mut draft: Draft, inputs: &Inputs<'_>) -> Result<(FinishedStac
     moves::add(&mut draft, site);
     moves::add_live_imports(&mut draft, settings, existing);
     switched_off::hide_arguments(&mut draft.blocks);
+    provider_rules::check(&draft.blocks, &providers, settings, &mut draft.errors);
     flatten(&mut draft.blocks, &overrides);
     let secrets = verify::verify(site, &draft.blocks, &mut draft.errors);
     secrets::declare_variables(&mut draft.blocks, secrets, config);

@@ -17,6 +17,7 @@ mod live;
 mod output;
 mod policies;
 mod project;
+mod provider_rules;
 mod providers;
 mod secrets;
 mod state;

@@ -9,7 +9,7 @@ const SETTINGS: &str = r#"
 [terrane.providers.aws]
 region = "eu-west-1"
 allowed_account_ids = ["111111111111"]
-assume_role.role_arn = "live"
+assume_role.role_arn = "arn:aws:iam::111111111111:role/live"
 default_tags.tags = { team = "live", stage = "dev" }
 "#;
 
@@ -19,7 +19,7 @@ fn a_configuration_can_ignore_the_live_tree_or_give_way_to_it() {
     project.with(|stack| {
         let own = aws::Provider::builder()
             .region("us-east-1")
-            .assume_role(|role| role.role_arn("own").session_name("own"))
+            .assume_role(|role| role.role_arn("arn:aws:iam::111111111111:role/own").session_name("own"))
             .default_tags(|all| all.tags([("team", "own"), ("owner", "own")]));
         stack.configure(own.build().prefer_live_tree());
         stack.add("apart", aws::Provider::builder().profile("audit").build().ignore_live_tree());
@@ -30,7 +30,7 @@ fn a_configuration_can_ignore_the_live_tree_or_give_way_to_it() {
     let find = |alias| all.as_array().unwrap().iter().find(|own| own["alias"].as_str() == alias).unwrap();
     let expected = json!({
         "allowed_account_ids": ["111111111111"],
-        "assume_role": { "role_arn": "live", "session_name": "own" },
+        "assume_role": { "role_arn": "arn:aws:iam::111111111111:role/live", "session_name": "own" },
         "default_tags": { "tags": { "owner": "own", "stage": "dev", "team": "live" } },
         "region": "eu-west-1",
     });

@@ -6,16 +6,18 @@
 
 use std::{collections::BTreeMap, fmt::Write};
 
-use super::{Emitter, docs};
+use super::{Emitter, Owner, docs};
 use crate::{
     model::{Block, Field, Function, Module, Shape, Type},
     names,
+    rules::CONFIGURATION,
 };
 
 impl Emitter<'_> {
     pub(super) fn provider_aliases(&mut self) {
         self.open_aliases("provider", "the provider's configuration");
         self.builder_aliases("super::builders::ProviderBuilder", 0);
+        self.enums(&Owner::Block(CONFIGURATION.to_owned()));
         self.close_aliases(fields(&self.schema.configuration.fields));
     }
 
@@ -23,6 +25,7 @@ impl Emitter<'_> {
         let name = names::type_name(&block.name, self.prefix);
         self.open_aliases(&names::block_module(&block.name, self.prefix), &docs::code(&block.name));
         self.builder_aliases(&format!("super::builders::{name}Builder"), required(&block.shape));
+        self.enums(&Owner::Block(block.key()));
         self.close_aliases(fields(&block.shape.fields));
     }
 
@@ -49,6 +52,7 @@ impl Emitter<'_> {
                 _ = writeln!(self.out, "pub mod {name} {{\npub type Object = crate::nested::{name};");
                 if used.built {
                     self.builder_aliases(&format!("crate::nested::builders::{name}Builder"), required(&named.shape));
+                    self.enums(&Owner::Nested(index));
                 }
                 self.close_aliases(fields(&named.shape.fields));
             }
@@ -60,7 +64,7 @@ impl Emitter<'_> {
         _ = writeln!(
             self.out,
             "/// Type names for {owner}.\n///\n\
-             /// Each nested block has a module here, with its own `Builder`, `Complete`, `Object` and nested blocks.\n\
+             /// Each nested block has a module here, with its own `Builder`, `Complete`, `Object`, enums and nested blocks.\n\
              pub mod {module} {{"
         );
     }

@@ -2,16 +2,22 @@
 
 use std::fmt::Write;
 
-use super::{Emitter, docs};
+use super::{Emitter, Owner, docs};
 use crate::{
     model::{Block, Collection, Field, Shape},
     names,
+    rules::CONFIGURATION,
 };
 
 impl<'a> Emitter<'a> {
     pub(super) fn provider_builder(&mut self) {
         let finish = ("t::ProviderConfig<super::Provider>", "t::ProviderConfig::new(self.0)");
-        self.builder("Provider", &self.schema.configuration, Some(finish), true);
+        self.builder(
+            "Provider",
+            &self.schema.configuration,
+            Some(finish),
+            Some((Owner::Block(CONFIGURATION.to_owned()), None)),
+        );
     }
 
     pub(super) fn block_builder(&mut self, block: &'a Block) {
@@ -20,7 +26,7 @@ impl<'a> Emitter<'a> {
             &name,
             &block.shape,
             Some((&format!("t::Resource<super::{name}>"), "t::Resource::new(self.0)")),
-            false,
+            Some((Owner::Block(block.key()), docs::page(self.schema, block))),
         );
     }
 
@@ -32,20 +38,21 @@ impl<'a> Emitter<'a> {
                 &named.name,
                 &named.shape,
                 used.standalone.then_some((&result, "self.0.into_object()")),
-                false,
+                Some((Owner::Nested(index), self.pages[index].clone())),
             );
         }
     }
 
     /// `finish` is the type and body of `build`. A provider's configuration may come from elsewhere, so nothing in it
-    /// is required.
+    /// is required. `about` is where to find the rules of its arguments, and the page about them.
     pub(super) fn builder(
         &mut self,
         name: &str,
         shape: &'a Shape,
         finish: Option<(&str, &str)>,
-        is_configuration: bool,
+        about: Option<(Owner, Option<String>)>,
     ) {
+        let is_configuration = matches!(&about, Some((Owner::Block(key), _)) if key == CONFIGURATION);
         let required: Vec<&Field> = shape.fields.iter().filter(|field| field.required && !is_configuration).collect();
         let states: Vec<_> = (0..required.len()).map(|index| format!("S{index}")).collect();
         let declared: Vec<_> = states.iter().map(|state| format!("{state} = t::Missing")).collect();
@@ -92,7 +99,12 @@ impl<'a> Emitter<'a> {
                 }
                 None => "Self".to_owned(),
             };
-            let setter = Setter { field, flags: self.setter_flags(field), result };
+            let rules = about
+                .iter()
+                .filter_map(|(owner, _)| Some(self.arguments.get(owner)?.get(&field.name)?.describe(&field.name)));
+            let link = about.iter().filter_map(|(_, page)| docs::link(page.as_ref()?, &field.name));
+            let rules = rules.chain(link).map(|text| format!(" {text}")).collect();
+            let setter = Setter { field, flags: self.setter_flags(field), result, rules };
             match field.nested() {
                 Some(index) => self.nesting_setters(&setter, index),
                 None => self.setter(&setter),
@@ -105,8 +117,8 @@ impl<'a> Emitter<'a> {
         self.out.push_str("}\n");
     }
 
-    fn setter(&mut self, Setter { field, flags, result }: &Setter<'_>) {
-        docs::field(&mut self.out, field);
+    fn setter(&mut self, Setter { field, flags, result, rules }: &Setter<'_>) {
+        docs::field(&mut self.out, field, rules);
         let (method, r#type, name) = (names::method(&field.name), self.rust_type(&field.r#type), &field.name);
         _ = writeln!(
             self.out,
@@ -114,7 +126,7 @@ impl<'a> Emitter<'a> {
         );
     }
 
-    fn whole_setter(&mut self, Setter { field, flags, result }: &Setter<'_>, method: &str) {
+    fn whole_setter(&mut self, Setter { field, flags, result, .. }: &Setter<'_>, method: &str) {
         self.out.push_str("/// The same as one value, whose type only the engine checks.\n");
         docs::deprecation(&mut self.out, &field.docs);
         _ = writeln!(
@@ -125,7 +137,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// One setter that adds a nested block, and one that adds it for each of several items.
-    fn nesting_setters(&mut self, Setter { field, flags, result }: &Setter<'_>, index: usize) {
+    fn nesting_setters(&mut self, Setter { field, flags, result, rules }: &Setter<'_>, index: usize) {
         let named = &self.schema.shapes[index];
         let required: Vec<&Field> = named.shape.fields.iter().filter(|field| field.required).collect();
         let states: String = (0..required.len()).map(|index| format!("R{index}, ")).collect();
@@ -142,7 +154,7 @@ impl<'a> Emitter<'a> {
             ),
             _ => ("", "", "", "", done.clone()),
         };
-        docs::field(&mut self.out, field);
+        docs::field(&mut self.out, field, rules);
         _ = writeln!(
             self.out,
             "pub fn {}<{states}>(\nself, {key_parameter}f: impl t::FnOnce({inner}) -> {done}) -> {result}\n\
@@ -182,4 +194,6 @@ struct Setter<'a> {
     flags: String,
     /// The builder's type once the field is set.
     result: String,
+    /// What its docs say after the schema's facts.
+    rules: String,
 }

@@ -23,7 +23,8 @@ pub(super) fn deprecation(out: &mut String, docs: &Docs) {
     }
 }
 
-pub(super) fn field(out: &mut String, field: &Field) {
+/// `rules` follow what the schema says of it.
+pub(super) fn field(out: &mut String, field: &Field, rules: &str) {
     let mut summary = String::from(match (field.required, field.optional, field.computed) {
         (true, ..) => "Required",
         (_, true, true) => "Optional, computed if unset",
@@ -38,27 +39,50 @@ pub(super) fn field(out: &mut String, field: &Field) {
         (field.sensitive, ", sensitive"),
         (field.write_only, ", write-only"),
     ];
-    summary.extend(facts.into_iter().filter(|(holds, _)| *holds).map(|(_, fact)| fact).chain(["."]));
+    summary.extend(facts.into_iter().filter(|(holds, _)| *holds).map(|(_, fact)| fact).chain([".", rules]));
     write(out, &summary, &field.docs);
     deprecation(out, &field.docs);
 }
 
 pub(super) fn block_summary(provider: &Schema, block: &Block) -> String {
-    let index = block.kind as usize;
-    let summary =
-        format!("The {} {}.", ["resource", "data source", "ephemeral resource", "action"][index], code(&block.name));
-    let page = block.name.strip_prefix(provider.prefix()).and_then(|rest| rest.strip_prefix('_'));
-    let is_public = provider.source.split('/').count() == 2;
-    let Some(page) = page.filter(|page| is_public && page.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_'))
-    else {
-        return summary;
-    };
+    let kind = ["resource", "data source", "ephemeral resource", "action"][block.kind as usize];
+    let link = page(provider, block).map(|page| format!(" See [its page]({page}).")).unwrap_or_default();
+    format!("The {kind} {}.{link}", code(&block.name))
+}
+
+/// The address of the provider's page about `block`, if the provider is a public one.
+pub(super) fn page(provider: &Schema, block: &Block) -> Option<String> {
+    let page = block.name.strip_prefix(provider.prefix())?.strip_prefix('_')?;
     let version = if provider.version.is_empty() { "latest" } else { &provider.version };
-    let section = ["resources", "data-sources", "ephemeral-resources", "actions"][index];
-    format!(
-        "{summary} See [its page](https://registry.terraform.io/providers/{}/{version}/docs/{section}/{page}).",
-        provider.source
-    )
+    let section = ["resources", "data-sources", "ephemeral-resources", "actions"][block.kind as usize];
+    (provider.source.split('/').count() == 2 && is_word(page))
+        .then(|| format!("https://registry.terraform.io/providers/{}/{version}/docs/{section}/{page}", provider.source))
+}
+
+/// For each nested shape, the page of the first of `blocks` that has it.
+pub(super) fn nested_pages(provider: &Schema, blocks: &[&Block]) -> Vec<Option<String>> {
+    let mut pages = vec![None; provider.shapes.len()];
+    for block in blocks {
+        let (page, mut open) = (page(provider, block), vec![&block.shape]);
+        while let Some(shape) = open.pop().filter(|_| page.is_some()) {
+            for index in shape.fields.iter().filter_map(|field| field.r#type.object()) {
+                if pages[index].is_none() {
+                    pages[index].clone_from(&page);
+                    open.push(&provider.shapes[index].shape);
+                }
+            }
+        }
+    }
+    pages
+}
+
+/// A link to where `page` first has the argument `name`.
+pub(super) fn link(page: &str, name: &str) -> Option<String> {
+    is_word(name).then(|| format!("[Provider's docs]({page}#:~:text={name})"))
+}
+
+fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 pub(super) fn code(text: &str) -> String {

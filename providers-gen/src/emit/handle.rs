@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::{Emitter, docs, flags};
+use super::{Emitter, docs, flags, rules};
 use crate::{
-    conventions,
+    conventions, kinds,
     model::{Block, Field, Kind, Leaf, Shape},
     names,
 };
@@ -29,14 +29,16 @@ impl Emitter<'_> {
         arguments
     }
 
-    pub(super) fn provider_handle(&mut self) {
+    pub(super) fn provider_handle(&mut self, enabled: &[&Block]) {
         let provider = self.schema;
         let arguments = self.provider_arguments("", &provider.configuration);
         let (source, version, tags) = (&provider.source, &provider.version, conventions::tag_rules(provider));
+        let (rules, (named, attributes)) = (rules::text(provider, enabled), kinds::of(provider));
         _ = writeln!(
             self.out,
             "static PROVIDER: t::ProviderInfo = t::ProviderInfo {{\n\
-             source: {source:?}, version: {version:?}, tags: t::TagRules {{ {tags} }}, arguments: &[\n{arguments}] }};"
+             source: {source:?}, version: {version:?}, tags: t::TagRules {{ {tags} }}, arguments: &[\n{arguments}],\n\
+             rules: t::ProviderRules::new({rules:?}),\nnamed_kinds: &{named:?}, attribute_kinds: &{attributes:?} }};"
         );
         let summary = format!(
             "A configuration of the provider {}, and a handle on an alias.",
@@ -110,7 +112,7 @@ impl Emitter<'_> {
         for field in shape.fields.iter().filter(|field| !field.write_only) {
             let is_inner = field.r#type.object().is_some_and(|index| self.uses[index].holds_sensitive);
             let flags = flags([(field.sensitive, "t::SENSITIVE"), (is_inner, "t::HOLDS_SENSITIVE")]);
-            docs::field(&mut self.out, field);
+            docs::field(&mut self.out, field, "");
             _ = writeln!(
                 self.out,
                 "#[inline]\npub fn {}(&self) -> t::Expr<{}> {{ t::get(&self.0, {:?}, {flags}) }}",

@@ -5,11 +5,13 @@ mod builder;
 mod docs;
 mod handle;
 mod module;
+mod rules;
 
 use std::{collections::BTreeMap, fmt::Write};
 
 pub(crate) use docs::one_line;
 
+use self::rules::Owner;
 use crate::{
     conventions,
     model::{Block, Collection, Field, Kind, Leaf, Schema, Type},
@@ -21,8 +23,8 @@ const PRELUDE: &str = "\
 #[allow(unused_imports)]
 mod t {
     pub use ::core::{marker::PhantomData, ops::{FnMut, FnOnce}, iter::IntoIterator, option::Option::{None, Some}};
-    pub use ::core::{clone::Clone, fmt::{Debug, Formatter, Result as FmtResult}};
-    pub use ::std::string::String;
+    pub use ::core::{clone::Clone, fmt::{Debug, Formatter, Result as FmtResult}, result::Result as CoreResult};
+    pub use ::std::{borrow::Cow, string::String};
     pub use ::terrane::{bindings::{flag::*, *}, *};
 }
 ";
@@ -32,12 +34,13 @@ impl Schema {
     pub fn to_rust(&self, is_on: &dyn Fn(&str) -> bool) -> String {
         let prefix = self.prefix();
         let is_enabled = |block: &&Block| names::feature(&block.name, prefix).is_none_or(|feature| is_on(&feature));
-        let mut emitter = Emitter::new(self, &self.blocks.iter().filter(is_enabled).collect::<Vec<_>>());
+        let enabled = Vec::from_iter(self.blocks.iter().filter(is_enabled));
+        let mut emitter = Emitter::new(self, &enabled);
         emitter.out.push_str(PRELUDE);
         if let Some(module) = &self.module {
             emitter.module(module);
         } else {
-            emitter.provider_handle();
+            emitter.provider_handle(&enabled);
             for kind in Kind::ALL {
                 let (enabled, disabled): (Vec<_>, Vec<_>) =
                     self.blocks.iter().filter(|block| block.kind == kind).partition(is_enabled);
@@ -62,6 +65,9 @@ struct Emitter<'a> {
     uses: Vec<Use>,
     /// The trait that says a required argument is set, by the argument's name and whether it is a block.
     required: BTreeMap<(&'a str, bool), String>,
+    arguments: rules::Arguments,
+    /// The address of the page that describes each nested shape. It is that of the first type that has it.
+    pages: Vec<Option<String>>,
 }
 
 /// What the enabled types need of one nested shape.
@@ -105,7 +111,16 @@ impl<'a> Emitter<'a> {
                 visit(&mut uses, &named.shape.fields, built);
             }
         }
-        let mut emitter = Self { schema, prefix: schema.prefix(), out: String::new(), uses, required: BTreeMap::new() };
+        let (arguments, pages) = (rules::arguments(schema, enabled), docs::nested_pages(schema, enabled));
+        let mut emitter = Self {
+            schema,
+            prefix: schema.prefix(),
+            out: String::new(),
+            uses,
+            required: BTreeMap::new(),
+            arguments,
+            pages,
+        };
         for (index, named) in schema.shapes.iter().enumerate() {
             emitter.uses[index].holds_sensitive =
                 emitter.uses[index].named && emitter.holds_sensitive(&named.shape.fields);
@@ -150,6 +165,13 @@ impl<'a> Emitter<'a> {
         self.open_builders();
         indices.for_each(|index| self.nested_builder(index));
         self.out.push_str("}\n}\n");
+    }
+
+    /// Writes the enums of the arguments of `owner`.
+    fn enums(&mut self, owner: &Owner) {
+        for (name, known) in self.arguments.get(owner).into_iter().flatten() {
+            known.write_enum(&mut self.out, name);
+        }
     }
 
     fn open_builders(&mut self) {

@@ -32,7 +32,7 @@ impl<'a> Emitter<'a> {
         self.module_aliases(module);
         self.open_builders();
         let result = format!("t::Resource<super::{name}>");
-        self.builder(&name, &schema.configuration, Some((&result, "t::Resource::module(self.0)")), false);
+        self.builder(&name, &schema.configuration, Some((&result, "t::Resource::module(self.0)")), None);
         self.out.push_str(STATES);
         self.out.push_str("}\n");
     }

@@ -60,11 +60,11 @@ pub(super) fn named(junk: &[String], accepted: &[String]) -> Option<Rule> {
         "arn" => error.contains("ARN"),
         "cidr" => error.contains("CIDR"),
         "ip" => regex!(r"\bIP(v4|v6)?\b").is_match(error),
-        "json" => error.to_uppercase().contains("JSON"),
+        "json" => error.to_uppercase().contains("JSON") || error.contains("looking for beginning of value"),
         "uuid" => error.contains("UUID") || error.contains("GUID"),
         "url" => regex!(r"(?i)\bur[il]\b|to have a host").is_match(error),
         "time" => error.contains("RFC3339") || error.contains("RFC 3339"),
-        "duration" => error.contains("8601"),
+        "duration" => error.contains("8601") || error.contains("period mark"),
         "email" => error.to_lowercase().contains("email"),
         _ => false,
     };

@@ -4,6 +4,7 @@
 //! those just outside it. A provider gives one error for each alternative that failed, so a value with several errors
 //! shows no rule by itself.
 
+mod characters;
 mod combinations;
 mod config;
 mod formats;
@@ -13,7 +14,7 @@ mod patterns;
 mod text;
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::{BTreeSet, HashMap, VecDeque},
     sync::Mutex,
     thread,
 };
@@ -24,8 +25,8 @@ use crate::{
     rules::{CONFIGURATION, Rule, Rules},
 };
 
-/// A provider builds a type's whole schema for each call. Of a type with more fields, only the top level is probed.
-const MAX_FIELDS: usize = 2500;
+/// A provider builds a type's whole schema for each call. A type with more fields would take minutes, and is left out.
+const MAX_FIELDS: usize = 2000;
 
 /// One of the provider's errors.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,13 +51,14 @@ impl Schema {
         let blocks = blocks.map(|block| (block.key(), Some((block.kind, block.name.as_str())), &block.shape));
         let open = Mutex::new(blocks.chain([(CONFIGURATION.to_owned(), None, &self.configuration)]));
         let (next, found) = (|| open.lock().unwrap().next(), Mutex::new(Rules::default()));
-        let mut sizes = Vec::new();
+        let (mut sizes, learnt) = (Vec::new(), &Mutex::default());
         for named in &self.shapes {
             sizes.push(size(&named.shape, &sizes));
         }
         let work = || {
             while let Some((key, block, shape)) = next() {
-                let rules = Probe { schema: self, provider, block, shape }.rules(size(shape, &sizes) <= MAX_FIELDS);
+                let probe = Probe { schema: self, provider, block, shape, learnt };
+                let rules = if size(shape, &sizes) <= MAX_FIELDS { probe.rules() } else { Vec::new() };
                 found.lock().unwrap().0.extend((!rules.is_empty()).then_some((key, rules)));
             }
         };
@@ -77,14 +79,20 @@ struct Probe<'a> {
     provider: &'a dyn Validator,
     block: Option<(Kind, &'a str)>,
     shape: &'a Shape,
+    /// Many types share a nested shape. An argument of one that has the same errors for two values has the same rules.
+    /// The number is the field's address.
+    learnt: &'a Mutex<HashMap<(usize, Errors), Vec<Rule>>>,
 }
+
+/// The errors of the two [`extremes`].
+type Errors = [Option<Vec<String>>; 2];
 
 type Refusals = BTreeSet<Refusal>;
 /// The errors that one value of an argument adds, without the argument's name. There are none to tell after a crash.
 type Ask<'a, T> = &'a dyn Fn(&T) -> Option<Vec<String>>;
 
 impl Probe<'_> {
-    fn rules(&self, is_deep: bool) -> Vec<Rule> {
+    fn rules(&self) -> Vec<Rule> {
         let (mut rules, mut open) =
             (Vec::new(), VecDeque::from([(String::new(), self.shape, Given::new(), Refusals::new())]));
         // `given` has the blocks around this one, and what they must be given with. `outer` are the errors without it.
@@ -95,30 +103,48 @@ impl Probe<'_> {
                 Vec::from_iter(fields.filter(|field| field.r#type.object().is_none() || field.nested().is_some()));
             let block = combinations::Members { probe: self, path: &path, given: &given };
             let names = Vec::from_iter(fields.iter().map(|field| field.name.as_str()));
-            let mut combined = [block.choices(&names, &(&alone - &outer)), block.conflicts(&names)].concat();
+            // The environment can give a provider what its configuration lacks, so that has rules for values only.
+            let is_combined = self.block.is_some();
+            if is_combined {
+                rules.extend([block.choices(&names, &(&alone - &outer)), block.conflicts(&names)].concat());
+            }
+            let suspects = self.suspects(&path, &fields, &given, &alone);
             for field in fields {
-                let (own, partners) = (joined(&path, &field.name), block.partners(&field.name));
-                combined.extend(partners.iter().map(|other| Rule::new(&path, "requires", [&field.name, other])));
+                let own = joined(&path, &field.name);
+                let partners = if is_combined { block.partners(&field.name) } else { Vec::new() };
+                rules.extend(partners.iter().map(|other| Rule::new(&path, "requires", [&field.name, other])));
                 // An argument that lacks its partners is not looked at.
                 let given = block.with(partners.iter().map(String::as_str));
                 match self.schema.shape_of(&field.r#type) {
-                    Some(inner) if is_deep => {
+                    Some(inner) => {
                         open.push_back((own.clone(), inner, config::with(&given, &own, Value::Any), alone.clone()));
                     }
-                    Some(_) => {}
+                    None if !suspects.iter().any(|suspect| own.starts_with(suspect)) => {}
                     None if partners.is_empty() => rules.extend(self.of_argument(&own, field, &given, &alone)),
                     None => {
                         rules.extend(self.ask(&given).iter().flat_map(|it| self.of_argument(&own, field, &given, it)))
                     }
                 }
             }
-            // The environment can give a provider what its configuration lacks.
-            rules.extend(combined.into_iter().filter(|_| self.block.is_some()));
         }
         rules.retain(|rule| !rule.details.iter().chain([&rule.path]).any(|text| text.contains(['\t', '\n', '\r'])));
         rules.sort();
         rules.dedup();
         rules
+    }
+
+    /// The paths that have an error when every one of `fields` has an extreme value. No other argument has a rule.
+    fn suspects(&self, path: &str, fields: &[&Field], given: &Given, without: &Refusals) -> Vec<String> {
+        let mut suspects = Vec::new();
+        for side in 0..2 {
+            let all = fields.iter().filter(|field| field.r#type.object().is_none());
+            let all = all.map(|field| (joined(path, &field.name), extremes(field)[side].clone()));
+            match self.ask(&given.iter().cloned().chain(all).collect()) {
+                Some(errors) => suspects.extend(errors.difference(without).map(|error| error.path.clone())),
+                None => suspects.push(String::new()),
+            }
+        }
+        suspects
     }
 
     fn of_argument(&self, path: &str, field: &Field, given: &Given, without: &Refusals) -> Vec<Rule> {
@@ -128,16 +154,28 @@ impl Probe<'_> {
             let texts = BTreeSet::from_iter(own.map(|own| messages::without_name(&own.text, &field.name)));
             Some(Vec::from_iter(texts))
         };
-        let found = match field.r#type.leaf {
+        let key = path.contains('.').then(|| (std::ptr::from_ref(field).addr(), extremes(field).map(ask)));
+        let known = key.as_ref().and_then(|key| self.learnt.lock().unwrap().get(key).cloned());
+        let found = known.or_else(|| match field.r#type.leaf {
             Leaf::String => text::rules(&field.name, &|text| ask(Value::Text(text.to_owned()))),
             Leaf::Number => numbers::rules(&|number| ask(Value::Number(*number))),
             _ => None,
-        };
+        });
+        self.learnt.lock().unwrap().extend(key.zip(found.clone()));
         found.into_iter().flatten().map(|rule| Rule { path: path.to_owned(), ..rule }).collect()
     }
 
     fn ask(&self, given: &Given) -> Option<Refusals> {
         Some(self.provider.validate(self.block, &config::encode(self.schema, self.shape, given))?.into_iter().collect())
+    }
+}
+
+/// Two values, of which nearly every rule refuses one.
+fn extremes(field: &Field) -> [Value; 2] {
+    match field.r#type.leaf {
+        Leaf::String => [text::long_junk(), String::new()].map(Value::Text),
+        Leaf::Number => [numbers::GREAT, -numbers::GREAT].map(Value::Number),
+        _ => [Value::Any, Value::Any],
     }
 }
 

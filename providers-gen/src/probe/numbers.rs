@@ -4,7 +4,7 @@ use super::{Ask, messages};
 use crate::rules::Rule;
 
 /// It fits in 32 bits.
-const GREAT: f64 = 2_000_000_011.0;
+pub(super) const GREAT: f64 = 2_000_000_011.0;
 /// Numbers that often have a meaning of their own, outside the range of the others.
 const SPECIAL: [f64; 7] = [-1.0, 0.0, 1.0, 100.0, 9999.0, 65535.0, 2_147_483_647.0];
 

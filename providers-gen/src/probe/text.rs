@@ -1,24 +1,23 @@
 //! The text that an argument takes: listed values, lengths and characters.
 
-use super::{Ask, formats, messages, patterns};
+use super::{Ask, characters, formats, messages, patterns};
 use crate::rules::Rule;
 
 pub(super) const JUNK: &str = "~?~";
 /// A greater limit is not looked for.
 const LONG: usize = 5000;
-/// Few arguments have a use for these.
-const RARE_CHARACTERS: &str = "!\"#&'();<>?^|~";
-/// These are tried only in names. Elsewhere they may be allowed in just one place, which no sample has.
-const NAME_CHARACTERS: &str = " +-A_";
-const NAME_ENDINGS: [&str; 7] = ["alias", "bucket", "identifier", "name", "names", "prefix", "id"];
 
 /// The rules of the argument `name`.
 pub(super) fn rules(name: &str, ask: Ask<'_, str>) -> Option<Vec<Rule>> {
-    let (long, empty) = (ask(&format!("{JUNK}{}", "a".repeat(LONG)))?, ask("")?);
+    let (long, empty) = (ask(&long_junk())?, ask("")?);
     if long.is_empty() && empty.is_empty() {
         return None;
     }
     let junk = ask(JUNK)?;
+    // The older SDK lists an `id` as optional in every type.
+    if junk == ["Invalid or unknown key"] && junk == empty && junk == long {
+        return Some(vec![Rule::new("", "computed", [name])]);
+    }
     if let Some(rule) = values(&junk, empty.is_empty(), ask) {
         return Some(vec![rule]);
     }
@@ -28,7 +27,7 @@ pub(super) fn rules(name: &str, ask: Ask<'_, str>) -> Option<Vec<Rule>> {
             formats::SAMPLES.iter().map(|(_, sample)| (*sample).to_owned()).filter(|own| passes(ask, own)).collect();
         rules.extend(formats::azure_id(&junk, &mut accepted, ask).or_else(|| formats::named(&junk, &accepted)));
         rules.extend(rules.is_empty().then(|| patterns::rule(&junk, &mut accepted, ask)).flatten());
-        rules.extend(rules.is_empty().then(|| characters(name, &accepted, ask)).flatten());
+        rules.extend(if rules.is_empty() { characters::rules(name, &junk, &accepted, ask) } else { Vec::new() });
         // The limit of length may be all that the samples break.
         let longer = messages::numbers_in(&junk).into_iter().map(|length| "a".repeat((length as usize).min(LONG)));
         accepted.extend(
@@ -45,6 +44,10 @@ pub(super) fn rules(name: &str, ask: Ask<'_, str>) -> Option<Vec<Rule>> {
         rules.push(Rule::new("", "min-length", [shortest(&empty, &accepted, ask).unwrap_or(1)]));
     }
     Some(rules)
+}
+
+pub(super) fn long_junk() -> String {
+    format!("{JUNK}{}", "a".repeat(LONG))
 }
 
 pub(super) fn passes(ask: Ask<'_, str>, text: &str) -> bool {
@@ -79,24 +82,6 @@ fn values(junk: &[String], takes_empty: bool, ask: Ask<'_, str>) -> Option<Rule>
     values.sort();
     values.dedup();
     Some(Rule::new("", if is_any_case { "values-any-case" } else { "values" }, values))
-}
-
-/// The characters that are refused wherever they are in a word. `A` stands for every capital.
-fn characters(name: &str, accepted: &[String], ask: Ask<'_, str>) -> Option<Rule> {
-    let word = formats::SAMPLES[0].1;
-    accepted.first().filter(|own| *own == word)?;
-    let is_name = NAME_ENDINGS.contains(&name.rsplit('_').next()?);
-    let is_refused = |c: &char| {
-        let mut places = vec![format!("sam{c}ple"), format!("{c}{word}"), format!("{word}{c}")];
-        if NAME_CHARACTERS.contains(*c) {
-            places.extend([format!("{word}{c}1"), format!("sam{c}{c}ple"), format!("{word}1{c}1")]);
-        }
-        let has_it = |own: &String| if *c == 'A' { own.contains(char::is_uppercase) } else { own.contains(*c) };
-        !accepted.iter().any(has_it) && places.iter().all(|own| fails_once(ask, own))
-    };
-    let tried = RARE_CHARACTERS.chars().chain(NAME_CHARACTERS.chars().filter(|_| is_name));
-    let refused = String::from_iter(tried.filter(is_refused));
-    (!refused.is_empty()).then(|| Rule::new("", "without", [refused]))
 }
 
 fn longest(errors: &[String], accepted: &[String], ask: Ask<'_, str>) -> Option<usize> {

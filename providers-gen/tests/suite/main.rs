@@ -2,6 +2,7 @@
 
 mod changes;
 mod compiled;
+mod probe;
 mod readers;
 
 use serde_json::{Value, json};
@@ -31,6 +32,6 @@ fn recursive(depth: usize, leaf: Value) -> Value {
 fn a_sample_of_the_bundled_types_validates() {
     terrane_rig::tools();
     let mut sweep = std::process::Command::new(terrane_rig::checkout().join("scripts/sweep"));
-    let totals = terrane_rig::succeed(sweep.args(["20", "1"]));
+    let totals = terrane_rig::succeed(sweep.args(["20", "1", "4"]));
     assert_eq!(totals.matches(" 0 structural errors").count(), 8, "{totals}");
 }

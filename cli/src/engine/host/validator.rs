@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use prost::Message;
 use terrane_gen::{
     Schema,
@@ -26,7 +26,9 @@ use crate::support::interrupt;
 
 const ANSWER_TIME: Duration = Duration::from_secs(60);
 /// After this many crashes, the provider is not asked any more.
-const MAX_STARTS: usize = 200;
+const MAX_CRASHES: usize = 200;
+/// Providers keep some memory for each call, so a process is replaced after this many.
+const MAX_CALLS: usize = 20_000;
 const ERROR: i32 = 1;
 
 /// The rules of the provider `program`, which has `schema`. It is never configured, so it needs no credentials.
@@ -36,11 +38,11 @@ pub fn rules(program: &Path, schema: &Schema) -> Result<Rules> {
     let (program, surroundings) = (program.to_owned(), Surroundings::of(process::id())?);
     let provider =
         Provider { program, surroundings, sockets: sockets.path().into(), started: Mutex::default(), runtime };
-    provider.process(0).context("cannot start the provider")?;
+    provider.process(0).context("cannot start the provider to learn its rules. To go without them, pass --no-rules")?;
     let rules = schema.probe(&provider, jobs);
-    let starts = provider.started.lock().unwrap().1;
     interrupt::check()?;
-    anyhow::ensure!(starts < MAX_STARTS, "the provider crashed {MAX_STARTS} times. Pass --no-rules");
+    let has_answered = provider.started.lock().unwrap().crashes < MAX_CRASHES;
+    ensure!(has_answered, "the provider keeps crashing. To go without its rules, pass --no-rules");
     Ok(rules)
 }
 
@@ -48,18 +50,28 @@ struct Provider {
     program: PathBuf,
     surroundings: Surroundings,
     sockets: PathBuf,
-    /// The process, and how many have been started.
-    started: Mutex<(Option<Plugin>, usize)>,
+    started: Mutex<Started>,
     runtime: Runtime,
+}
+
+#[derive(Default)]
+struct Started {
+    plugin: Option<Plugin>,
+    /// Counts the processes from 1.
+    number: usize,
+    calls: usize,
+    crashes: usize,
 }
 
 impl Provider {
     /// The client, protocol and number of a process that was started after the one with the number `dead`.
     fn process(&self, dead: usize) -> Result<(Client, u8, usize)> {
-        let (plugin, starts) = &mut *self.started.lock().unwrap();
-        anyhow::ensure!(*starts < MAX_STARTS, "it keeps crashing");
-        if *starts == dead {
-            *starts += 1;
+        let Started { plugin, number, calls, crashes } = &mut *self.started.lock().unwrap();
+        ensure!(*crashes < MAX_CRASHES, "it keeps crashing");
+        *calls += 1;
+        if *number == dead || *calls > MAX_CALLS {
+            *crashes += usize::from(*number == dead);
+            (*plugin, *number, *calls) = (None, *number + 1, 0);
             // A provider ends with the thread that starts it, and only the runtime's own lasts.
             let (program, surroundings, sockets) =
                 (self.program.clone(), self.surroundings.clone(), self.sockets.clone());
@@ -70,10 +82,10 @@ impl Provider {
                 call(&plugin.client, plugin.protocol, method, &[]).await?;
                 anyhow::Ok(plugin)
             };
-            *plugin = Some(self.runtime.block_on(self.runtime.spawn(start))??);
+            *plugin = Some(self.runtime.block_on(self.runtime.spawn(start))?.inspect_err(|_| *crashes = MAX_CRASHES)?);
         }
         let plugin = plugin.as_ref().context("it did not start")?;
-        Ok((plugin.client.clone(), plugin.protocol, *starts))
+        Ok((plugin.client.clone(), plugin.protocol, *number))
     }
 }
 

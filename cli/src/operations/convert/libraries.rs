@@ -143,7 +143,8 @@ impl<'a> Libraries<'a> {
             let crate_name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let schema =
                 if crate_name.starts_with("module-") { None } else { existing(&folder)?.and_then(|own| own.schema) };
-            if let Some(schema) = schema.filter(|schema| schema.source == source) {
+            if schema.is_some_and(|schema| schema.source == source) {
+                let schema = Schema::read(&folder).map_err(anyhow::Error::msg)?;
                 self.folders.borrow_mut().insert(format!("terrane-{crate_name}"), folder);
                 found = Some(Library { package: format!("terrane-{crate_name}"), schema });
             }
@@ -154,10 +155,7 @@ impl<'a> Libraries<'a> {
                 Origin::Path(folder, _) => folder,
                 Origin::Remote(_) => self.workspace.bundled(&package)?.folder,
             };
-            found = Some(Library {
-                package,
-                schema: Schema::from_snapshot(&files::read_text(&folder.join(SNAPSHOT_FILE))?)?,
-            });
+            found = Some(Library { package, schema: Schema::read(&folder).map_err(anyhow::Error::msg)? });
         }
         let found = found.map(Arc::new);
         self.providers.borrow_mut().insert(source.to_owned(), found.clone());
@@ -173,7 +171,7 @@ impl<'a> Libraries<'a> {
         };
         let schemas = |source: &str, constraint: Option<&str>| match self.present(without_default_host(source))? {
             Some(library) => Ok(library.schema.clone()),
-            None => self.fetcher.provider(source, constraint, false),
+            None => Ok(self.fetcher.provider(source, constraint)?.0),
         };
         let mut bindings = module::get(&text, Some("new"), self.workspace, self.fetcher, &schemas)?;
         // Other code may use the bindings of another module, or of another version, under the same name.

@@ -10,7 +10,7 @@ use terrane_common::{
 };
 
 use crate::{
-    engine::{Engine, Workdir, init, workdir::parse_output},
+    engine::{Engine, Workdir, init, metadata::PROTECTED, workdir::parse_output},
     operations::plan::run::run_plan,
 };
 
@@ -74,6 +74,9 @@ impl Changes {
         };
         let difference = |address: &String| {
             let (old, new) = (self.0.get(address), other.0.get(address));
+            if address.strip_prefix("output.") == Some(PROTECTED) && old != new {
+                return Some("they differ in which resources have `prevent_destroy`".to_owned());
+            }
             let (Some(old), Some(new), true) = (old, new, actions(old) == actions(new)) else {
                 return Some(format!("{address}: the HCL plans {}, and the Rust {}", actions(old), actions(new)));
             };

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use terrane_gen::Schema;
+use terrane_gen::{Schema, rules::Rules};
 use terrane_hcl::{Installed, Tree};
 use walkdir::{DirEntry, WalkDir};
 
@@ -28,6 +28,12 @@ pub struct Fetcher {
     engine: EngineChoice,
     locks: PathBuf,
     progress: Progress,
+}
+
+/// A provider's package. It is deleted when this is dropped.
+pub struct Download {
+    _folder: TempDir,
+    package: PathBuf,
 }
 
 impl Fetcher {
@@ -56,8 +62,8 @@ impl Fetcher {
         result.or_else(|error| interrupt::check().and(Err(error)))
     }
 
-    /// The newest version of the provider at `source` that `constraint` allows, perhaps `with_rules`.
-    pub fn provider(&self, source: &str, constraint: Option<&str>, with_rules: bool) -> Result<Schema> {
+    /// The newest version of the provider at `source` that `constraint` allows.
+    pub fn provider(&self, source: &str, constraint: Option<&str>) -> Result<(Schema, Download)> {
         let (folder, requirement) = (tempfile::tempdir()?, sourced(source, constraint));
         configure(&folder, &json!({ "terraform": { "required_providers": { "wanted": requirement } } }))?;
         self.step(&format!("download {source}"), || {
@@ -73,15 +79,17 @@ impl Fetcher {
             Ok(Schema::from_schema(&schema, true).context("cannot use the provider's schema")?.remove(0))
         })?;
         let (address, version) = locked.into_iter().next().unwrap_or_default();
-        if with_rules {
-            let package = installed::provider(&folder.path().join(".terraform"), &address, &version);
-            let mut names = fs::read_dir(&package)?.flatten().map(|entry| entry.file_name());
-            let name = names.find(|name| installed::is_program(&name.to_string_lossy(), &address));
-            let program = package.join(name.context("the provider's package has no program")?);
-            provider.rules = self.step("learn its rules", || engine::provider_rules(&program, &provider))?;
-        }
+        let package = installed::provider(&folder.path().join(".terraform"), &address, &version);
         provider.version = version;
-        Ok(provider)
+        Ok((provider, Download { _folder: folder, package }))
+    }
+
+    /// Asks the provider in `download`, which has `schema`, what it refuses.
+    pub fn rules(&self, schema: &Schema, download: &Download) -> Result<Rules> {
+        let mut names = fs::read_dir(&download.package)?.flatten().map(|entry| entry.file_name());
+        let name = names.find(|name| installed::is_program(&name.to_string_lossy(), &schema.source));
+        let program = download.package.join(name.context("the provider's package has no program")?);
+        self.step("learn its rules", || engine::provider_rules(&program, schema))
     }
 
     /// The module at `source` with those that it calls, and its version if it is from a registry.

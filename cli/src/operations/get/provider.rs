@@ -27,15 +27,17 @@ pub fn get(
     fetcher: &Fetcher,
 ) -> Result<Vec<Bindings>> {
     let wanted = source.map(parse).transpose()?;
-    let providers = match (schema_file, wanted) {
-        (Some(file), wanted) => fetcher.step("read the schema", || read(file, wanted))?,
-        (None, Some((source, version))) => vec![fetcher.provider(&source, version, with_rules)?],
+    let (providers, download) = match (schema_file, wanted) {
+        (Some(file), wanted) => (fetcher.step("read the schema", || read(file, wanted))?, None),
+        (None, Some((source, version))) => {
+            fetcher.provider(&source, version).map(|(one, own)| (vec![one], Some(own)))?
+        }
         (None, None) => bail!("name a provider, such as `hashicorp/vault`"),
     };
     ensure!(name.is_none() || providers.len() == 1, "the schema has several providers. Name one, or leave out --name");
 
     let mut all: Vec<Bindings> = Vec::new();
-    for schema in providers {
+    for mut schema in providers {
         if schema.version.is_empty() {
             console::note(format!(
                 "warning: the version of {0} is not known, so stacks will not pin it. Give it as `{0}@VERSION`",
@@ -65,6 +67,15 @@ pub fn get(
         let present = match (existing(&folder)?, &bundled) {
             (None, Some(bundled)) => existing(&bundled.folder)?,
             (own, _) => own,
+        };
+        // One version has the same rules each time. Damaged ones are learnt again.
+        let folders = [&folder].into_iter().chain(bundled.iter().map(|bundled| &bundled.folder));
+        let is_same =
+            |own: &Schema| (&own.source, &own.version) == (&schema.source, &schema.version) && !own.rules.0.is_empty();
+        schema.rules = match (folders.filter_map(|folder| Schema::read(folder).ok()).find(is_same), &download) {
+            (Some(known), _) => known.rules,
+            (None, Some(download)) if with_rules => fetcher.rules(&schema, download)?,
+            _ => Default::default(),
         };
         all.push(Bindings { package, folder, schema, previous: present.and_then(|present| present.schema), bundled });
     }

@@ -156,6 +156,12 @@ fn no_value_from_a_file_of_variables_is_leaked_or_lost_unnoticed() {
     );
     assert!(!user.read("live/_services/kept.toml").contains("unseen"));
 
+    let written = "resource \"local_file\" \"a\" {\n filename = \"${local.build}/a\"\n content = 1\n}";
+    user.write("built/main.tf", &format!("locals {{ build = \"${{path.module}}/build\" }}\n{written}"));
+    user.write("built/build/a", "");
+    assert!(!user.exits(0, "convert built").contains("so keep them"));
+    assert_has(&user.read("src/built.rs"), &["stack.copy_paths_in(\"build\");"]);
+
     user.write("great/main.tf", "variable \"id\" { default = 12345678901234567890 }");
     assert_has(&user.exits(1, "convert great"), &["make it a string"]);
 

@@ -134,6 +134,10 @@ fn a_project_that_takes_terrane_from_git_gets_real_providers() {
     assert_has(&user.exits(0, "get random@3.9.0"), &["Nothing has changed since 3.9.0"]);
     assert_has(&user.exits(1, "get random@0.0.1"), &["`init` failed", "0.0.1"]);
     assert_has(&user.exits(0, "get hashicorp/postgresql"), &["download hashicorp/postgresql: ok", "1.26.0"]);
+    assert_has(
+        &user.read("bindings/postgresql/rules.tsv"),
+        &["\tobject_type\tvalues\t", "\tconnection_limit\tmin\t-1\n"],
+    );
     user.engine = ENGINES[1];
     assert_has(&user.exits(0, "get 'random@~> 3.1.0'"), &["Changes since 3.9.0", "Removed", "\n  random_bytes\n"]);
     user.stack("", "library::pet(stack); stack.add(\"role\", terrane_postgresql::Role::builder().name(\"a\").build())");

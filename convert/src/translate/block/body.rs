@@ -125,7 +125,12 @@ impl Translator<'_> {
         }
         let is_secret =
             terrane_gen::is_secret(field) || (builder.is_provider && credentials::is_in_argument(name, "text"));
+        let variant =
+            value.as_str().filter(|_| wanted == Type::String && !is_secret).and_then(|text| fields.variant(name, text));
         let argument = self.counted(|this| {
+            if let Some(variant) = variant {
+                return variant;
+            }
             let value = this.expression(value);
             let value = if wanted == Type::Any && fields.library.schema.module.is_none() {
                 value.with_its_type()

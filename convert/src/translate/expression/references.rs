@@ -54,8 +54,9 @@ impl Translator<'_> {
             (part, constraint, done) = (self.steps(part, &rest[done..=done]), inner, done + 1);
         }
         part.origin.constraint = (!types::is_primitive(constraint)).then(|| constraint.to_string());
+        let is_converted = types::has_open_conversion(constraint, false) && !part.is_flat_setting();
         let value = self.steps(part.clone(), &rest[done..]);
-        match (self.stores_types && !value.r#type.is_primitive()) || types::has_tuple(constraint) {
+        match (self.stores_types && !value.r#type.is_primitive()) || is_converted {
             true => self.steps(part.with_its_type(), &rest[done..]),
             false => value,
         }

@@ -68,6 +68,11 @@ resource "terraform_data" "compared" {
   input = join(",", var.pair[1])
 }
 
+resource "terraform_data" "unified" {
+  for_each = { for name, rule in var.rules : name => jsonencode(rule) if rule.protocol == "-1" }
+  input    = each.value
+}
+
 resource "terraform_data" "listed" {
   for_each = fileset(var.site, "*.txt")
 }

@@ -149,3 +149,8 @@ variable "pair" {
 variable "site" { default = "../shared" }
 
 variable "state" { default = "../synthesized/names.tfstate" }
+
+variable "rules" {
+  type    = map(any)
+  default = { web = { protocol = "tcp" }, all = { protocol = -1 } }
+}
