@@ -106,7 +106,7 @@ impl Checker<'_> {
     fn literal(&mut self, text: &str, rules: Option<&BodyRules>, path: &Path<'_>) {
         let mut tests = rules.iter().flat_map(|rules| &rules.values);
         let Some((test, problem)) = tests.find_map(|test| Some((test, test.problem(text)?))) else { return };
-        let is_shown = !path.field.is(flag::SENSITIVE) && text.len() <= 120;
+        let is_shown = !path.field.is(flag::SENSITIVE) && (1..=120).contains(&text.len());
         let given = if is_shown { format!("is `{}`, but ", text.escape_debug()) } else { String::new() };
         let error = self.error(path, &format!("{given}{problem}")).help(WAY_ROUND);
         // The nearest of the allowed values may differ only in case.

@@ -41,7 +41,7 @@ pub(super) fn rules(name: &str, junk: &[String], accepted: &[String], ask: Ask<'
         if !RARE.contains(*c) {
             places.extend([format!("{word}{c}1"), format!("sam{c}{c}ple"), format!("{word}1{c}1")]);
         }
-        let endings = [".fifo", ".example.com"].into_iter().filter(|ending| ending.starts_with(*c));
+        let endings = [".fifo", ".example.com", ".com:sample"].into_iter().filter(|ending| ending.starts_with(*c));
         places.extend(endings.map(|ending| format!("{word}{ending}")));
         !accepted.iter().any(|own| own.chars().any(|own| class(own) == *c)) && places.iter().all(fails)
     };

@@ -82,8 +82,9 @@ impl Members<'_> {
     /// The members that `error` names, if it is of this `kind` and names nothing outside the block.
     fn named(&self, error: &Refusal, kind: Combination) -> Option<Vec<String>> {
         let (_, mut paths) = messages::combination(error).filter(|(own, _)| *own == kind)?;
-        // Some wordings leave out the argument that has the rule.
-        paths.extend((error.path.len() > self.path.len()).then(|| error.path.clone()));
+        // Some wordings leave out the argument that has the rule. "All of" does not, and its path can be wrong.
+        let is_left_out = error.path.len() > self.path.len() && !error.text.contains(": all of `");
+        paths.extend(is_left_out.then(|| error.path.clone()));
         let prefix = joined(self.path, "");
         let mut names =
             paths.iter().map(|path| Some(path.strip_prefix(&prefix)?.to_owned())).collect::<Option<Vec<_>>>()?;

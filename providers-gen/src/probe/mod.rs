@@ -140,7 +140,9 @@ impl Probe<'_> {
             let all = fields.iter().filter(|field| field.r#type.object().is_none());
             let all = all.map(|field| (joined(path, &field.name), extremes(field)[side].clone()));
             match self.ask(&given.iter().cloned().chain(all).collect()) {
-                Some(errors) => suspects.extend(errors.difference(without).map(|error| error.path.clone())),
+                // An error's path cannot be trusted in a deep block: see [`added`].
+                Some(errors) if path.contains('.') => suspects.extend(added(&errors, without).map(|_| path.to_owned())),
+                Some(errors) => suspects.extend(added(&errors, without).map(|error| error.path.clone())),
                 None => suspects.push(String::new()),
             }
         }
@@ -150,7 +152,7 @@ impl Probe<'_> {
     fn of_argument(&self, path: &str, field: &Field, given: &Given, without: &Refusals) -> Vec<Rule> {
         let ask = |value| {
             let all = self.ask(&config::with(given, path, value))?;
-            let own = all.difference(without).filter(|own| messages::combination(own).is_none());
+            let own = added(&all, without).filter(|own| messages::combination(own).is_none());
             let texts = BTreeSet::from_iter(own.map(|own| messages::without_name(&own.text, &field.name)));
             Some(Vec::from_iter(texts))
         };
@@ -168,6 +170,12 @@ impl Probe<'_> {
     fn ask(&self, given: &Given) -> Option<Refusals> {
         Some(self.provider.validate(self.block, &config::encode(self.schema, self.shape, given))?.into_iter().collect())
     }
+}
+
+/// The errors of `all` that `without` lacks. Only texts are compared: in a nested block, the older SDK may give an error
+/// the path of another argument, and not the same one each time.
+fn added<'r>(all: &'r Refusals, without: &Refusals) -> impl Iterator<Item = &'r Refusal> {
+    all.iter().filter(|own| without.iter().all(|other| other.text != own.text))
 }
 
 /// Two values, of which nearly every rule refuses one.

@@ -39,9 +39,13 @@ pub(super) fn rules(name: &str, ask: Ask<'_, str>) -> Option<Vec<Rule>> {
     }
     let first = accepted.first()?;
     let padded = ask(&resized(first, LONG))?;
-    rules.extend(longest(&padded, &accepted, ask).map(|length| Rule::new("", "max-length", [length])));
+    // Cutting a duration or an address, or adding a little to it, breaks its form and shows no limit of length.
+    let is_plain = junk.is_empty() || first == formats::SAMPLES[0].1 || first.chars().all(|c| c == 'a');
+    let longest = longest(&padded, &accepted, ask).filter(|length| is_plain || *length >= 2 * first.len());
+    rules.extend(longest.map(|length| Rule::new("", "max-length", [length])));
     if !empty.is_empty() {
-        rules.push(Rule::new("", "min-length", [shortest(&empty, &accepted, ask).unwrap_or(1)]));
+        let shortest = is_plain.then(|| shortest(&empty, &accepted, ask)).flatten();
+        rules.push(Rule::new("", "min-length", [shortest.unwrap_or(1)]));
     }
     Some(rules)
 }
