@@ -101,6 +101,8 @@ fn a_move_that_is_killed_at_any_step_loses_nothing_and_can_be_finished() {
             "state push,3,after",
             "state push,4,after",
         ]) {
+            // Each round starts from before the move, so Terrane must also forget which states had resources.
+            _ = fs::remove_dir_all(project.path(".terrane/states"));
             fs::remove_dir_all(project.path("terrane.state")).unwrap();
             project.write("terrane.state/acme/dev/big.tfstate", &big);
             project.write("count.out", "");

@@ -29,7 +29,8 @@ fn a_plan_is_stale_once_the_code_the_state_or_an_export_has_changed() {
         project.run("apply acme/dev/network --yes");
         assert_stale("the export `network` of acme/dev/network changed");
         plan();
-        project.run("exec acme/dev/app -- refresh");
+        project.run("exec acme/dev/app -- taint terraform_data.db");
+        project.run("exec acme/dev/app -- untaint terraform_data.db");
         assert_stale("the state changed");
 
         // A producer's change that leaves its export alone spoils nothing.

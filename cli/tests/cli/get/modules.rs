@@ -175,7 +175,7 @@ fn local_git_and_registry_modules_are_applied_and_moved() {
 
         _ = std::fs::remove_dir_all(user.path("terrane.state"));
         user.stack("", &CALLS.replace("add(\"local\"", "add(\"before\"").replace(".MOVED", ""));
-        user.exits(0, "apply --yes --replan");
+        user.exits(0, &format!("apply --yes --replan --allow-missing {STACK}"));
         user.stack("", &CALLS.replace("MOVED", "moved_from(\"before\")"));
         let json = user.synth();
         assert_eq!(json["module"]["counted"]["providers"], json!({ "dice": "random.alias", "dice.spare": "random" }));

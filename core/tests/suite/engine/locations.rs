@@ -15,7 +15,7 @@ use crate::{
 fn a_state_and_a_plan_name_the_state_that_was_read() {
     let main = r#"data "terraform_remote_state" "read" {
   backend = "local"
-  config  = { path = "./a/../../../../../../terrane.state/acme/dev/base.tfstate" }
+  config  = { path = "./a/../../terrane.state/acme/dev/base.tfstate" }
 }"#;
     for program in ENGINES {
         let project = adopting(main, "");
